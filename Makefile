@@ -4,7 +4,7 @@ CACHE   := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/e2elit
 VERSION ?= $(shell packaging/version.sh)
 COMMIT  ?= $(shell git rev-parse HEAD 2>/dev/null)
 LDFLAGS := -X main.version=$(VERSION) -X main.commit=$(COMMIT)
-PYTHON_SOURCE := internal/pyconfig/python cmd/e2elit/e2elit-lit.py
+PYTHON_SOURCE := internal/config/pyconfig/python cmd/e2elit/e2elit-lit.py
 
 .PHONY: build demo test lint conformance bench docs clean
 
@@ -31,7 +31,7 @@ conformance: build
 	GO='$(GO)' scripts/conformance.sh bin/e2elit '$(SHARED)'
 
 bench: build
-	$(GO) run ./internal/bench -e2elit bin/e2elit -toolchain "$$(scripts/toolchain.sh)" $(ARGS)
+	$(GO) run ./internal/testkit/bench -e2elit bin/e2elit -toolchain "$$(scripts/toolchain.sh)" $(ARGS)
 
 docs:
 	$(GO) test ./cmd/e2elit -run TestReferenceIsCurrent -update

@@ -13,8 +13,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/faketool"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/faketool"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 const oldFormat = `[opencl:acc:0] An Emulator, Emulated 1.2 [2024.1]

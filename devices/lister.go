@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/e2elit/e2elit/internal/environ"
+	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/shellquote"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/shellquote"
 )
 
 // DefaultTimeout is how long sycl-ls may take unless a [Lister] says otherwise.

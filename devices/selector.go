@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/suggest"
+	"github.com/e2elit/e2elit/internal/base/suggest"
 )
 
 // backendTypes holds the device types that tests can run on, by backend.

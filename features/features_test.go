@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 func Example() {

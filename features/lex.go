@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/pyregex"
+	"github.com/e2elit/e2elit/internal/base/pyregex"
 )
 
 // The limits are far above real use; they bound the recursion of the expression compiler.

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/realpath"
+	"github.com/e2elit/e2elit/internal/base/realpath"
 )
 
 // Paths are what the built-in substitutions are made from.

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/pyregex"
+	"github.com/e2elit/e2elit/internal/base/pyregex"
 )
 
 // The limits are far above real use. They end a runaway definition before it fills the memory.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/shell"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 	"github.com/e2elit/e2elit/substitutions"
 )
 

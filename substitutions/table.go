@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/pyregex"
+	"github.com/e2elit/e2elit/internal/base/pyregex"
 )
 
 // An Entry replaces every match of Key, a Python regular expression, with Value.

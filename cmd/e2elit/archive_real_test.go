@@ -11,7 +11,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 // TestRealArchive builds some of test-e2e in one folder, and runs it in another with only the runtime.

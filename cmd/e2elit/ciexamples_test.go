@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/e2elit/e2elit/internal/testenv"
-	"github.com/e2elit/e2elit/internal/words"
+	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 const (

@@ -15,8 +15,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/e2elit/e2elit/internal/explain"
-	"github.com/e2elit/e2elit/internal/matrix"
+	"github.com/e2elit/e2elit/internal/inspect/explain"
+	"github.com/e2elit/e2elit/internal/inspect/matrix"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/runner"
 )

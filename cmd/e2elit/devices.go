@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/inventory"
+	"github.com/e2elit/e2elit/internal/inspect/inventory"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/workspace"
 )

@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/compare"
 	"github.com/e2elit/e2elit/internal/report"
+	"github.com/e2elit/e2elit/internal/report/compare"
 )
 
 func init() { subcommands = append(subcommands, newDiffCommand) }

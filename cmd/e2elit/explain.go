@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/explain"
+	"github.com/e2elit/e2elit/internal/inspect/explain"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/workspace"
 )

@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/e2elit/e2elit/internal/litargs"
+	"github.com/e2elit/e2elit/internal/cli/litargs"
 )
 
 const (

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/cli/scaffold"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/scaffold"
-	"github.com/e2elit/e2elit/internal/shellquote"
 )
 
 func init() { subcommands = append(subcommands, newInitCommand) }

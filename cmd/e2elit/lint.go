@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/diag"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/lint"
 	"github.com/e2elit/e2elit/internal/suite"
 )

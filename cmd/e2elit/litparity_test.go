@@ -13,7 +13,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 var paritySuite = map[string]string{

@@ -16,9 +16,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/github"
-	"github.com/e2elit/e2elit/internal/litargs"
-	"github.com/e2elit/e2elit/internal/testrun"
+	"github.com/e2elit/e2elit/internal/cli/litargs"
+	"github.com/e2elit/e2elit/internal/report/github"
+	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 // An exitStatus ends the program without a message.

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/matrix"
-	"github.com/e2elit/e2elit/internal/suggest"
+	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/inspect/matrix"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
 

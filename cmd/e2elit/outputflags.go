@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/console"
-	"github.com/e2elit/e2elit/internal/diag"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
-	"github.com/e2elit/e2elit/internal/testrun"
+	"github.com/e2elit/e2elit/internal/report/console"
+	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 const reportsHeading = "Reports"

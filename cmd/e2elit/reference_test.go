@@ -109,7 +109,7 @@ func (r *reference) configuration() {
 
 func (r *reference) features(t *testing.T, profile *sycl.Profile) {
 	var names struct{ Global, Backends, Types, Device, Aspects []string }
-	data, err := os.ReadFile("../../internal/vocabulary/vocabulary.toml")
+	data, err := os.ReadFile("../../internal/sycl/vocabulary/vocabulary.toml")
 	if err == nil {
 		err = toml.Unmarshal(data, &names)
 	}

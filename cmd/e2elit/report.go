@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/console"
-	"github.com/e2elit/e2elit/internal/diag"
-	"github.com/e2elit/e2elit/internal/github"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
-	"github.com/e2elit/e2elit/internal/testrun"
+	"github.com/e2elit/e2elit/internal/report/console"
+	"github.com/e2elit/e2elit/internal/report/github"
+	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 func init() { subcommands = append(subcommands, newReportCommand, newMergeCommand) }

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/console"
-	"github.com/e2elit/e2elit/internal/github"
-	"github.com/e2elit/e2elit/internal/hostinfo"
-	"github.com/e2elit/e2elit/internal/selection"
-	"github.com/e2elit/e2elit/internal/testrun"
+	"github.com/e2elit/e2elit/internal/base/hostinfo"
+	"github.com/e2elit/e2elit/internal/report/console"
+	"github.com/e2elit/e2elit/internal/report/github"
+	"github.com/e2elit/e2elit/internal/run/selection"
+	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 // runFlags gathers the options of a run.

@@ -9,11 +9,11 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/diag"
-	"github.com/e2elit/e2elit/internal/pyregex"
-	"github.com/e2elit/e2elit/internal/selection"
-	"github.com/e2elit/e2elit/internal/testrun"
-	"github.com/e2elit/e2elit/internal/words"
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/pyregex"
+	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/run/selection"
+	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 func (f *runFlags) addTo(command *cobra.Command) {

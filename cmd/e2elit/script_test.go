@@ -18,8 +18,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/e2elit/e2elit/internal/faketool"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/faketool"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 // TestMain puts this program on PATH as e2elit, so any test of the package can run it by that name.

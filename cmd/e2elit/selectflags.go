@@ -1,6 +1,6 @@
 package main
 
-import "github.com/e2elit/e2elit/internal/selection"
+import "github.com/e2elit/e2elit/internal/run/selection"
 
 func addSelectFlag(g flagGroup, options *selection.Options) {
 	const usage = `Run only the tests for which EXPR holds, such as: "gpu" in requires && duration < 10. It also sees path, verdict and failed.`

@@ -12,13 +12,13 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/e2elit/e2elit/internal/console"
-	"github.com/e2elit/e2elit/internal/diag"
-	"github.com/e2elit/e2elit/internal/github"
-	"github.com/e2elit/e2elit/internal/litargs"
-	"github.com/e2elit/e2elit/internal/slurm"
-	"github.com/e2elit/e2elit/internal/testrun"
-	"github.com/e2elit/e2elit/internal/words"
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/cli/litargs"
+	"github.com/e2elit/e2elit/internal/report/console"
+	"github.com/e2elit/e2elit/internal/report/github"
+	"github.com/e2elit/e2elit/internal/run/slurm"
+	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 func init() { subcommands = append(subcommands, newSlurmCommand) }

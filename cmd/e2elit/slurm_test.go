@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/report"
-	"github.com/e2elit/e2elit/internal/slurm"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/run/slurm"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 	"github.com/e2elit/e2elit/runner"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/cache"
-	"github.com/e2elit/e2elit/internal/diag"
 	"github.com/e2elit/e2elit/internal/workspace"
 )
 

@@ -13,7 +13,7 @@ import (
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/store"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 const kernel = `#include <sycl/detail/core.hpp>

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/e2elit/e2elit/internal/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/atomicfile"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/host"
 	"github.com/e2elit/e2elit/internal/cache/store"

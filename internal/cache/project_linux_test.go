@@ -15,7 +15,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/cache/store"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 // A project is a folder of sources with a cache of its own. Each command is a run of its own,

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/environ"
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/substitutions"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"github.com/e2elit/e2elit/internal/pyregex"
+	"github.com/e2elit/e2elit/internal/base/pyregex"
 	"github.com/e2elit/e2elit/substitutions"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/e2elit/e2elit/internal/base/suggest"
 	"github.com/e2elit/e2elit/internal/directives"
-	"github.com/e2elit/e2elit/internal/suggest"
 )
 
 // ReadFile reads and checks an e2elit.toml. An unknown key is an error.

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/atomicfile"
 )
 
 // DefaultBaseline is looked for in a suite's root unless another file is named.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/runline"
+	"github.com/e2elit/e2elit/internal/lint/runline"
 )
 
 func (t *test) isBuildLine(step *runline.Step) bool {

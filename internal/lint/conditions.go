@@ -8,7 +8,7 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
-	"github.com/e2elit/e2elit/internal/vocabulary"
+	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
 func checkNames(kind vocabulary.Kind) func(*test, reporter) {

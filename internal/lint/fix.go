@@ -8,10 +8,10 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/atomicfile"
-	"github.com/e2elit/e2elit/internal/realpath"
-	"github.com/e2elit/e2elit/internal/runline"
-	"github.com/e2elit/e2elit/internal/textdiff"
+	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/textdiff"
+	"github.com/e2elit/e2elit/internal/lint/runline"
 )
 
 // A Change is the migration of one file.

@@ -13,13 +13,13 @@ import (
 	"sync"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/pyregex"
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/lint/runline"
 	"github.com/e2elit/e2elit/internal/plan"
-	"github.com/e2elit/e2elit/internal/pyregex"
-	"github.com/e2elit/e2elit/internal/runline"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
-	"github.com/e2elit/e2elit/internal/vocabulary"
+	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 	"github.com/e2elit/e2elit/substitutions"
 )
 

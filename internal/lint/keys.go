@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/pyregex"
-	"github.com/e2elit/e2elit/internal/runline"
-	"github.com/e2elit/e2elit/internal/suggest"
+	"github.com/e2elit/e2elit/internal/base/pyregex"
+	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/lint/runline"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/suggest"
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/lint/runline"
 	"github.com/e2elit/e2elit/internal/plan"
-	"github.com/e2elit/e2elit/internal/runline"
-	"github.com/e2elit/e2elit/internal/suggest"
 )
 
 // disabledRun is how a SYCL suite switches off one command.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/e2elit/e2elit/internal/base/realpath"
 	"github.com/e2elit/e2elit/internal/directives"
-	"github.com/e2elit/e2elit/internal/realpath"
 )
 
 var workingDir = sync.OnceValue(func() string {

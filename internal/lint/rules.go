@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/e2elit/e2elit/internal/base/suggest"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/suggest"
-	"github.com/e2elit/e2elit/internal/vocabulary"
+	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
 // A scope says which suites a rule suits. Each includes those after it.

@@ -12,8 +12,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/txtar"
 
-	"github.com/e2elit/e2elit/internal/diag"
-	"github.com/e2elit/e2elit/internal/realpath"
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/realpath"
 	"github.com/e2elit/e2elit/internal/suite"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/lint/runline"
 	"github.com/e2elit/e2elit/internal/plan"
-	"github.com/e2elit/e2elit/internal/runline"
 )
 
 // checkRunIfs passes a RUN-IF line among RUN lines if the order makes no difference that it can see.

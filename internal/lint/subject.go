@@ -11,8 +11,8 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/lint/runline"
 	"github.com/e2elit/e2elit/internal/plan"
-	"github.com/e2elit/e2elit/internal/runline"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/substitutions"
 )

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/migrate"
-	"github.com/e2elit/e2elit/internal/runline"
-	"github.com/e2elit/e2elit/internal/vocabulary"
+	"github.com/e2elit/e2elit/internal/lint/migrate"
+	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
 // compilerOptions yields the options of each command. One behind `not` is wrong on purpose, and is left out.

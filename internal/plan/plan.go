@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/diag"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"

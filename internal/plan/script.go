@@ -5,10 +5,10 @@ import (
 	"path"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/shellquote"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/directives"
-	"github.com/e2elit/e2elit/internal/environ"
-	"github.com/e2elit/e2elit/internal/shellquote"
 	"github.com/e2elit/e2elit/runner"
 	"github.com/e2elit/e2elit/substitutions"
 )

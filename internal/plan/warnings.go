@@ -10,13 +10,13 @@ import (
 	"sync"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/suggest"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/diag"
 	"github.com/e2elit/e2elit/internal/directives"
-	"github.com/e2elit/e2elit/internal/suggest"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
-	"github.com/e2elit/e2elit/internal/vocabulary"
+	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
 // warnOnce tells of something that a newer upstream may have added, at its first use only.

@@ -5,7 +5,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/e2elit/e2elit/internal/cliplog"
+	"github.com/e2elit/e2elit/internal/base/cliplog"
 )
 
 // Output is what a program printed, and how it ended.

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/e2elit/e2elit/internal/shellquote"
+	"github.com/e2elit/e2elit/internal/base/shellquote"
 )
 
 // attributeJobList is PROC_THREAD_ATTRIBUTE_JOB_LIST: the process is in the job from its first moment.

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/e2elit/e2elit/internal/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/atomicfile"
 )
 
 // CheckWritable returns an error if no report can be written to path. It leaves nothing behind.

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 // An example is a script, its verdict, and a piece of its trace. In both, DIR is the directory that it runs in.

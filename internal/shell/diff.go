@@ -13,9 +13,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/pyregex"
+	"github.com/e2elit/e2elit/internal/base/textdiff"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/pyregex"
-	"github.com/e2elit/e2elit/internal/textdiff"
 )
 
 // A comparison is one call of diff.

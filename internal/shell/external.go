@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/shellquote"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/shellquote"
 )
 
 // A ScriptLine is a command for the external shell, with a label such as "RUN: at line 3".

@@ -8,7 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
 
-	"github.com/e2elit/e2elit/internal/shellquote"
+	"github.com/e2elit/e2elit/internal/base/shellquote"
 )
 
 func TestCommands(t *testing.T) {

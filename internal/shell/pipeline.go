@@ -8,7 +8,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/e2elit/e2elit/internal/cliplog"
+	"github.com/e2elit/e2elit/internal/base/cliplog"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 

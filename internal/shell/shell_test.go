@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/testenv"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 func wantTrace(t *testing.T, r result, verdict string, pieces ...string) {

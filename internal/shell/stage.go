@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/cliplog"
+	"github.com/e2elit/e2elit/internal/base/cliplog"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 

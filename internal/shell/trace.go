@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/e2elit/e2elit/internal/cliplog"
-	"github.com/e2elit/e2elit/internal/shellquote"
+	"github.com/e2elit/e2elit/internal/base/cliplog"
+	"github.com/e2elit/e2elit/internal/base/shellquote"
 )
 
 // The trace's tail is larger than one pipeline's share, so the last pipeline, which is the one that failed, survives.

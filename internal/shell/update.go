@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/atomicfile"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 

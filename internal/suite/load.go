@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/realpath"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/pyconfig"
-	"github.com/e2elit/e2elit/internal/realpath"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
 

@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/pyconfig"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 )
 
 // dirAt returns the configuration of a directory whose tests are wanted, or nil if it is to be skipped.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/directives"
-	"github.com/e2elit/e2elit/internal/pyconfig"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/suggest"
+	"github.com/e2elit/e2elit/internal/base/suggest"
 )
 
 // defaultAOTTarget is built for when no Intel GPU says otherwise.

@@ -7,7 +7,7 @@ import (
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/pyconfig"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 )
 
 // Configure makes dir the root configuration of a SYCL suite on this machine.

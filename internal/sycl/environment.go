@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/environ"
+	"github.com/e2elit/e2elit/internal/base/environ"
 )
 
 // runtimeVariables tell the runtime where its drivers and settings are, so they reach the tests.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/diag"
-	"github.com/e2elit/e2elit/internal/environ"
-	"github.com/e2elit/e2elit/internal/manifest"
+	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 

@@ -14,12 +14,12 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/e2elit/e2elit/internal/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/shellquote"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/environ"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/shell"
-	"github.com/e2elit/e2elit/internal/shellquote"
 	"github.com/e2elit/e2elit/substitutions"
 )
 

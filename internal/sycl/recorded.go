@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/manifest"
+	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 )
 
 // NoCompiler takes the compiler's place in the commands of a machine that has none.

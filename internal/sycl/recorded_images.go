@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/manifest"
+	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 )
 
 // MissingImage says why a device cannot run what a build compiled for some of its targets, or returns "".

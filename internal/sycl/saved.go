@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/diag"
+	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
 // placeholderRoot stands for a toolchain that no parameter names.

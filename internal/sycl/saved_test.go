@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/diag"
-	"github.com/e2elit/e2elit/internal/faketool"
+	"github.com/e2elit/e2elit/internal/testkit/faketool"
 	"github.com/e2elit/e2elit/substitutions"
 )
 

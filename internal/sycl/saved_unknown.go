@@ -8,7 +8,7 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/pyconfig"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 )
 
 // untold holds the features that a live machine may have, but that its listing does not show.

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/base/suggest"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/suggest"
 )
 
 const gpuAOTTarget = "spir_gen"

@@ -11,9 +11,9 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/realpath"
-	"github.com/e2elit/e2elit/internal/words"
 	"github.com/e2elit/e2elit/substitutions"
 )
 

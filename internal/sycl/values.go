@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/suggest"
+	"github.com/e2elit/e2elit/internal/base/suggest"
 )
 
 const onWindows = runtime.GOOS == "windows"

@@ -9,11 +9,11 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/hostinfo"
+	"github.com/e2elit/e2elit/internal/base/realpath"
 	"github.com/e2elit/e2elit/internal/cache"
-	"github.com/e2elit/e2elit/internal/hostinfo"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/pyconfig"
-	"github.com/e2elit/e2elit/internal/realpath"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 )

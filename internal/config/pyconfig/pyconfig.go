@@ -1,0 +1,203 @@
+// Package pyconfig has Python evaluate lit's configuration files, and returns the result as data.
+// The Python side, in python/, is a small stand-in for what lit offers to such files.
+package pyconfig
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/config"
+)
+
+// LitVersion is the version of lit that configuration files see.
+var LitVersion = [3]int{22, 1, 1}
+
+// Settings become attributes of lit_config.
+type Settings struct {
+	Program         string            `json:"progname"`
+	Params          map[string]string `json:"params,omitempty"`
+	Path            []string          `json:"path,omitempty"`
+	ConfigPrefix    string            `json:"config_prefix"`
+	DiagnosticLevel string            `json:"diagnostic_level"`
+	Debug           bool              `json:"debug"`
+	Order           string            `json:"order"`
+	NoExecute       bool              `json:"noExecute"`
+	Valgrind        bool              `json:"useValgrind"`
+	ValgrindLeaks   bool              `json:"valgrindLeakCheck"`
+	MaxRetries      *int              `json:"maxRetriesPerTest"`
+	PerTestCoverage bool              `json:"per_test_coverage"`
+	UpdateTests     bool              `json:"update_tests"`
+	GTestSharding   bool              `json:"gtest_sharding"`
+}
+
+// Shared is what any file can set for the whole run.
+type Shared struct {
+	Groups          map[string]int `json:"groups"`
+	Timeout         *int           `json:"timeout"`
+	PerTestCoverage bool           `json:"per_test_coverage"`
+}
+
+// A Handle names a config object that lives in Python.
+type Handle int
+
+// NoHandle is the absence of one.
+const NoHandle Handle = -1
+
+// Set returns an attribute value that Python sees as a set.
+func Set(items []string) any { return map[string]any{"__set__": items} }
+
+// Tuple returns an attribute value that Python sees as a tuple.
+func Tuple(items ...any) any { return map[string]any{"__tuple__": items} }
+
+// An Error is a file's exception or its call of lit_config.fatal.
+type Error struct {
+	Origin string `json:"origin"` // "file:line"
+	Text   string `json:"text"`
+}
+
+func (e *Error) Error() string {
+	if e.Origin == "" {
+		return e.Text
+	}
+	return e.Origin + ": " + e.Text
+}
+
+// An Evaluator starts Python when it is first needed. It is not safe for concurrent use.
+type Evaluator struct {
+	Settings Settings
+	Log      *diag.Log
+	Printed  io.Writer // gets what the files print
+	Pool     *Pool     // may be nil
+
+	Shared Shared
+	child  *child
+}
+
+// Loaded is the outcome of one file.
+type Loaded struct {
+	Handle Handle      `json:"handle"`
+	Dir    *config.Dir `json:"config"`
+	// Values holds the plain attributes that a root file set, lists joined by semicolons.
+	Values map[string]string `json:"values"`
+}
+
+type reply struct {
+	Loaded
+	TestGroups []string `json:"test_groups"`
+	Shared     Shared   `json:"shared"`
+	Failure    *Error   `json:"failure"`
+	Printed    string   `json:"printed"`
+	Messages   []struct {
+		Level  diag.Level `json:"level"`
+		Origin string     `json:"origin"`
+		Text   string     `json:"text"`
+	} `json:"messages"`
+}
+
+// A Seed is a config object that has not been sent to Python yet.
+type Seed struct {
+	Dir        *config.Dir
+	Attributes map[string]any    // further attributes of the object
+	Params     map[string]string // defaults for lit_config.params
+	Base       Handle            // the object to update, or NoHandle for a new one
+}
+
+// Create makes the config object that the file at path is about to need.
+func (e *Evaluator) Create(ctx context.Context, seed Seed, path string) (Handle, error) {
+	if seed.Attributes == nil {
+		seed.Attributes = map[string]any{}
+	}
+	if seed.Params == nil {
+		seed.Params = map[string]string{}
+	}
+	r, err := e.ask(ctx, path, map[string]any{"op": "create", "data": seed.Dir, "attributes": seed.Attributes, "params": seed.Params, "base": seed.Base})
+	return r.Handle, err
+}
+
+// LoadRoot evaluates a suite's own file, starting from defaults.
+func (e *Evaluator) LoadRoot(ctx context.Context, defaults *config.Dir, path string) (Loaded, error) {
+	base, err := e.Create(ctx, Seed{Dir: defaults, Base: NoHandle}, path)
+	if err != nil {
+		return Loaded{}, err
+	}
+	r, err := e.ask(ctx, path, map[string]any{"op": "load", "base": base, "path": path, "site": true})
+	return r.Loaded, err
+}
+
+// LoadLocal evaluates a directory's file on a deep copy of its parent's object.
+func (e *Evaluator) LoadLocal(ctx context.Context, parent Handle, path string) (Loaded, error) {
+	r, err := e.ask(ctx, path, map[string]any{"op": "load", "base": parent, "path": path, "site": false})
+	return r.Loaded, err
+}
+
+// Groups calls a config's parallelism_group function for the tests at paths. The root gives the suite's name and roots.
+func (e *Evaluator) Groups(ctx context.Context, handle Handle, root *config.Dir, paths []string) ([]string, error) {
+	r, err := e.ask(ctx, root.SourceRoot, map[string]any{
+		"op": "groups", "base": handle, "name": root.Name, "source_root": root.SourceRoot, "exec_root": root.ExecRoot, "paths": paths,
+	})
+	return r.TestGroups, err
+}
+
+// ConfigMap reads the parameter config_map, which names the file to load in place of another.
+func (e *Evaluator) ConfigMap(ctx context.Context) (map[string]string, error) {
+	if e.Settings.Params["config_map"] == "" {
+		return nil, nil
+	}
+	r, err := e.ask(ctx, "the parameter config_map", map[string]any{"op": "config_map"})
+	return r.Values, err
+}
+
+// Close ends the Python process, if there is one, or leaves it to the pool.
+func (e *Evaluator) Close() {
+	if e.child != nil {
+		e.Pool.give(e.child)
+		e.child = nil
+	}
+}
+
+func (e *Evaluator) ask(ctx context.Context, subject string, request map[string]any) (r reply, err error) {
+	if e.child == nil {
+		if e.child, err = e.Pool.take(ctx); err != nil {
+			return r, fmt.Errorf("%s needs Python, but %w", subject, err)
+		}
+		if _, err := e.ask(ctx, subject, map[string]any{"op": "start", "settings": e.Settings, "lit_version": LitVersion}); err != nil {
+			return r, err
+		}
+	}
+	line, err := e.child.exchange(request)
+	if err != nil {
+		e.child = nil
+		return r, fmt.Errorf("evaluating %s: %w", subject, err)
+	}
+	if err := json.Unmarshal(line, &r); err != nil {
+		return r, fmt.Errorf("evaluating %s: %w", subject, err)
+	}
+	e.forward(ctx, r.Printed)
+	for _, message := range r.Messages {
+		e.Log.Report(message.Level, message.Origin, message.Text)
+	}
+	if r.Failure != nil {
+		return r, r.Failure
+	}
+	e.Shared = r.Shared
+	return r, nil
+}
+
+// forward passes on what a file printed, but does not let a reader hold up a stop.
+func (e *Evaluator) forward(ctx context.Context, printed string) {
+	if printed == "" {
+		return
+	}
+	written := make(chan struct{})
+	go func() {
+		defer close(written)
+		fmt.Fprint(e.Printed, printed)
+	}()
+	select {
+	case <-written:
+	case <-ctx.Done():
+	}
+}

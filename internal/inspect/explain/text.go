@@ -1,0 +1,188 @@
+package explain
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/runner"
+)
+
+// How much of a probe's output people get. JSON has all of it.
+const (
+	probeLines = 20
+	probeWidth = 240
+)
+
+// WriteText prints each test: its outcome, the grounds for it, and then its script.
+func (r *Report) WriteText(w io.Writer) error {
+	out := bufio.NewWriter(w)
+	for i, t := range r.Tests {
+		if i > 0 {
+			fmt.Fprintf(out, "\n%s\n", strings.Repeat("-", 80))
+		}
+		t.write(out)
+	}
+	return out.Flush()
+}
+
+func (t *Test) write(out io.Writer) {
+	fmt.Fprintf(out, "%s\n%s\n", t.Name, t.outcome())
+	for _, c := range t.Candidates {
+		c.write(out)
+	}
+	if len(t.Conditions) > 0 {
+		fmt.Fprintln(out)
+		writeConditions(out, t.Conditions)
+	}
+	writeBranches(out, t.Branches)
+	for _, probe := range t.Probes {
+		writeProbe(out, probe)
+	}
+	if len(t.Notes) > 0 {
+		fmt.Fprintf(out, "\n%s\n", strings.Join(t.Notes, "\n"))
+	}
+	if t.Script != "" {
+		fmt.Fprintf(out, "\nTo do the same by hand, paste this into bash:\n\n%s", t.Script)
+	}
+}
+
+func (t *Test) outcome() string {
+	if t.Verdict == runner.Unsupported && len(t.Candidates) > 1 && !slices.ContainsFunc(t.Candidates, func(c Candidate) bool { return c.Chosen }) {
+		return "UNSUPPORTED: every candidate is left out" // the reason would only repeat what follows
+	}
+	if t.Verdict != "" {
+		return fmt.Sprintf("%s: %s", t.Verdict, t.Reason)
+	}
+	var names []string
+	for _, c := range t.Candidates {
+		if c.Chosen && c.Undecided && !t.Undecided && t.Mode != sycl.BuildOnly {
+			names = append(names, "perhaps "+c.Name)
+		} else if c.Chosen {
+			names = append(names, c.Name)
+		}
+	}
+	verb, preposition := "Runs", " on "
+	if t.Undecided {
+		verb = "May run"
+	}
+	if t.Mode == sycl.BuildOnly {
+		verb, preposition = "Is built", " for "
+	}
+	if len(names) > 0 {
+		verb += preposition + strings.Join(names, ", ")
+	}
+	parts := []string{verb}
+	if t.ExpectFailure {
+		parts = append(parts, "expected to fail")
+	}
+	if t.TimeoutSeconds > 0 {
+		parts = append(parts, fmt.Sprintf("time limit %d s", t.TimeoutSeconds))
+	}
+	if t.Retries > 0 {
+		parts = append(parts, fmt.Sprintf("up to %d attempts", t.Retries+1))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (c *Candidate) write(out io.Writer) {
+	state := "left out"
+	switch {
+	case c.Undecided && len(c.Covers) == 0:
+		state = "chosen, because what a build cannot decide does not exclude it"
+	case c.Undecided:
+		state = "undecided, because the listing cannot tell"
+	case c.Chosen:
+		state = "chosen"
+	}
+	fmt.Fprintf(out, "\n%s: %s\n", c.Name, state)
+	if len(c.Covers) > 0 {
+		fmt.Fprintf(out, "    %s; target %s\n", strings.Join(c.Covers, ", "), c.Target)
+	}
+	if len(c.Conditions) == 0 {
+		fmt.Fprintf(out, "    %s\n", cmp.Or(c.Reason, "the test sets no condition"))
+	}
+	writeConditions(out, c.Conditions)
+}
+
+var valueWords = map[string]string{"true": "holds", "false": "does not hold", "unknown": "is unknown"}
+
+// writeConditions marks the decisive one with ">".
+func writeConditions(out io.Writer, conditions []Condition) {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, c := range conditions {
+		mark := "    "
+		if c.Decisive {
+			mark = "  > "
+		}
+		outcome := cmp.Or(c.Detail, valueWords[c.Value])
+		if len(c.Features) > 1 || len(c.Features) == 1 && c.Features[0].Name != c.Text { // or it would only repeat the outcome
+			outcome += " (" + states(c.Features) + ")"
+		}
+		fmt.Fprintf(table, "%s%s\t%s %s\t%s\n", mark, directives.Position(c.File, c.Line), c.Keyword, oneLine(c.Text), outcome)
+	}
+	_ = table.Flush() // out keeps the error
+}
+
+// states words features as in "present: gpu, linux; absent: cuda".
+func states(list []Feature) string {
+	var groups []string
+	for _, state := range slices.Backward(stateWords[:]) {
+		var names []string
+		for _, f := range list {
+			if f.State == state {
+				names = append(names, f.Name)
+			}
+		}
+		if len(names) > 0 {
+			groups = append(groups, state+": "+strings.Join(names, ", "))
+		}
+	}
+	return strings.Join(groups, "; ")
+}
+
+func writeBranches(out io.Writer, branches []Branch) {
+	if len(branches) > 0 {
+		fmt.Fprintln(out, "\nBranches")
+	}
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	for _, b := range branches {
+		place, outcome := fmt.Sprint("line ", b.Line), "not taken"
+		if b.Device != "" {
+			place += " on " + b.Device
+		}
+		if b.Taken {
+			outcome = "taken"
+		}
+		if slices.ContainsFunc(b.Features, func(f Feature) bool { return f.State == "unknown" }) {
+			outcome += ", supposing that what is unknown is absent"
+		}
+		fmt.Fprintf(table, "    %s\t%%if %s\t%s (%s)\n", place, oneLine(b.Condition), outcome, states(b.Features))
+	}
+	_ = table.Flush() // out keeps the error
+}
+
+func writeProbe(out io.Writer, probe sycl.ProbeResult) {
+	outcome := "absent, because this failed"
+	if probe.Passed {
+		outcome = "present, because this succeeded"
+	}
+	fmt.Fprintf(out, "\n%s is %s:\n    $ %s\n", probe.Feature, outcome, shellquote.Join(probe.Command))
+	lines := slices.Collect(strings.Lines(probe.Output))
+	for _, line := range lines[:min(len(lines), probeLines)] {
+		if line = strings.TrimRight(line, "\r\n"); len(line) > probeWidth {
+			line = strings.ToValidUTF8(line[:probeWidth], "") + "..."
+		}
+		fmt.Fprintf(out, "    %s\n", line)
+	}
+	if len(lines) > probeLines {
+		fmt.Fprintf(out, "    ... and %d more lines, which --json has\n", len(lines)-probeLines)
+	}
+}

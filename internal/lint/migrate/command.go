@@ -1,0 +1,158 @@
+package migrate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/lint/runline"
+)
+
+var (
+	errNoDevice = errors.New("no -device says which GPUs it is for")
+
+	objectFile = regexp.MustCompile(`(\.(o|obj|a|lib|bc)|%obj_ext)$`)
+)
+
+// A rewrite is the migration of one command.
+type rewrite struct {
+	Use
+	command runline.Command
+	options Options
+
+	list    List     // the -fsycl-targets that has spir64_gen
+	targets []string // what takes its place
+	device  *Passed  // the option that has -device, if any
+	rest    string   // its value without that
+	edits   []runline.Edit
+}
+
+// separate reports whether the command writes or reads objects, whose targets must agree with other commands'.
+func (r *rewrite) separate() bool {
+	return slices.ContainsFunc(r.command.Words, func(w runline.Word) bool {
+		return w.Text == "-c" || w.Text == "/c" || objectFile.MatchString(w.Text)
+	})
+}
+
+// findTargets reads the command's -device. Without one it returns errNoDevice.
+func (r *rewrite) findTargets(catalog *devices.Catalog) (err error) {
+	switch lists := r.options.Lists; {
+	case r.Marked:
+		return errors.New("it is marked -Wno-deprecated")
+	case r.Negated:
+		return errors.New("the command is expected to fail, and might not with other targets")
+	case len(lists) > 1:
+		return errors.New("it has several -fsycl-targets options")
+	case len(lists) == 0 || !slices.ContainsFunc(lists[0].Entries, IsGen):
+		return errors.New("no -fsycl-targets beside it has spir64_gen")
+	}
+	r.list = r.options.Lists[0]
+	for i, passed := range r.options.Passed {
+		if !passed.NamesDevice() || passed.Triple != "" && !IsGen(passed.Triple) {
+			continue
+		}
+		if r.device != nil {
+			return errors.New("it has -device more than once")
+		}
+		r.device = &r.options.Passed[i]
+	}
+	if r.device == nil {
+		return errNoDevice
+	}
+	var list string
+	if list, r.rest, err = cutDevice(*r.device); err == nil {
+		r.targets, err = targetsFor(list, catalog)
+	}
+	return err
+}
+
+// makeEdits needs the targets.
+func (r *rewrite) makeEdits(catalog *devices.Catalog) error {
+	var entries []string
+	for _, entry := range r.list.Entries {
+		if IsGen(entry) {
+			entries = append(entries, r.targets...)
+		} else if strings.HasPrefix(entry, devices.IntelGPUPrefix) && r.targets[0] == RunTargets || entry == RunTargets {
+			return errors.New("the targets of the run could repeat one that it names")
+		} else {
+			entries = append(entries, entry)
+		}
+	}
+	if len(catalog.Distinct(entries)) < len(entries) {
+		return errors.New("it would name one architecture twice")
+	}
+	if err := r.respell(r.list.Word, strings.Join(r.list.Entries, ","), strings.Join(entries, ",")); err != nil {
+		return err
+	}
+	for i := range r.options.Passed {
+		if err := r.rewritePassed(&r.options.Passed[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// respell replaces a piece of a word, and keeps its quotes.
+func (r *rewrite) respell(word runline.Word, old, replacement string) error {
+	if !strings.Contains(word.Raw, old) {
+		return fmt.Errorf("%s has quotes in the middle", word.Raw)
+	}
+	return r.replace(word, strings.Replace(word.Raw, old, replacement, 1))
+}
+
+func (r *rewrite) replace(word runline.Word, text string) error {
+	switch {
+	case text == word.Raw:
+		return nil
+	case !word.At.Line.InTest():
+		return errors.New("it comes from the configuration, which --fix does not edit")
+	case !word.Whole():
+		return fmt.Errorf("%s is put together by a substitution or a %%if", word.Raw)
+	}
+	r.edits = append(r.edits, word.Replace(text))
+	return nil
+}
+
+func (r *rewrite) rewritePassed(p *Passed) error {
+	value := p.Value.Raw
+	if p == r.device {
+		value = r.rest
+	}
+	options, err := r.spellings(p)
+	switch {
+	case value == "":
+		return cmp.Or(r.replace(p.Option, ""), r.replace(p.Value, ""))
+	case err != nil:
+		return err
+	}
+	text := value
+	for _, option := range options[1:] {
+		text += " " + option + " " + value
+	}
+	return cmp.Or(r.replace(p.Option, options[0]), r.replace(p.Value, text))
+}
+
+// spellings returns the options that together reach what one option reached before.
+func (r *rewrite) spellings(p *Passed) (options []string, err error) {
+	several := len(r.targets) > 1 || r.targets[0] == RunTargets
+	alone := len(r.list.Entries) == 1
+	needsTriple := p.Triple == "" && p.Name != everyBackend && alone && several
+	switch {
+	case !IsGen(p.Triple) && !needsTriple:
+		return []string{p.Option.Raw}, nil
+	case p.Name == frontendOption:
+		return nil, errors.New("some compilers silently drop " + frontendOption + "=intel_gpu_*")
+	case r.targets[0] != RunTargets:
+		for _, target := range r.targets {
+			options = append(options, p.Name+"="+target)
+		}
+		return options, nil
+	case p.Name == backendOption && alone && !r.command.Has("-c"): // with -c, the compiler objects that -Xs is unused
+		return []string{everyBackend}, nil
+	}
+	return nil, fmt.Errorf("%s cannot be aimed at each entry of %s", p.Name, RunTargets)
+}

@@ -1,0 +1,155 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+
+	"github.com/e2elit/e2elit/internal/base/atomicfile"
+)
+
+const (
+	// ownPrefix begins the name of everything that e2elit keeps for itself in an execution root.
+	ownPrefix = ".e2elit-"
+	// FileName is the manifest's name in the execution root.
+	FileName = ownPrefix + "manifest.json"
+	lockName = ownPrefix + "manifest.lock"
+)
+
+// ErrDamaged marks a manifest that no release could have written.
+var ErrDamaged = errors.New("the manifest is damaged")
+
+// Read returns the manifest of an execution root, or nil if there is none.
+func Read(execRoot string) (*Manifest, error) {
+	file := filepath.Join(execRoot, FileName)
+	data, err := os.ReadFile(file)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	m, err := Parse(data)
+	if errors.Is(err, ErrDamaged) {
+		return nil, fmt.Errorf("%s: %w; build again, or delete the file to run without it", file, err)
+	} else if err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	return m, nil
+}
+
+// Parse reads and checks a manifest.
+func Parse(data []byte) (*Manifest, error) {
+	m := &Manifest{}
+	// A newer format may not fit our types, but its version is decoded all the same.
+	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), m)
+	if m.Version > Version {
+		return nil, fmt.Errorf("the manifest has format %d, and this e2elit reads format %d; use the release that built the tests", m.Version, Version)
+	}
+	if err == nil {
+		err = m.checkRecords()
+	}
+	if err == nil {
+		m = m.respelled(unescapeName)
+		err = m.checkFiles()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%w (%w)", ErrDamaged, err)
+	}
+	return m, nil
+}
+
+func (m *Manifest) checkRecords() error {
+	switch {
+	case m.Version != Version:
+		return errors.New("it has no format version")
+	case m.Builds[m.Latest] == nil || slices.Contains(slices.Collect(maps.Values(m.Builds)), nil) || m.Tests == nil:
+		return errors.New("it lacks its build or its tests")
+	}
+	for name, test := range m.Tests {
+		if test == nil || m.Builds[test.Build] == nil || !slices.Contains([]Outcome{Built, Failed, NotBuilt}, test.Outcome) {
+			return fmt.Errorf("the record of %q lacks its build or its outcome", name)
+		}
+	}
+	return nil
+}
+
+func (m *Manifest) checkFiles() error {
+	for _, name := range m.Files() {
+		if err := CheckName(name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// CheckName refuses a name that a build's file cannot have.
+func CheckName(name string) error {
+	if _, err := filepath.Localize(strings.ToValidUTF8(name, "_")); err != nil || name == "." {
+		return fmt.Errorf("%q leads outside the execution root, or is not a plain path", name)
+	}
+	if strings.HasPrefix(name, ownPrefix) {
+		return fmt.Errorf("%q is a name that e2elit keeps for itself", name)
+	}
+	return nil
+}
+
+// Encode writes the manifest as JSON.
+func (m *Manifest) Encode(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(m.respelled(escapeName))
+}
+
+// Update adds a run to the manifest of an execution root, and returns the result. The records of the tests
+// in forget are dropped first. Concurrent callers keep each other's records. A damaged manifest is replaced.
+func Update(execRoot string, run *Manifest, forget ...string) (*Manifest, error) {
+	if err := os.MkdirAll(execRoot, 0o777); err != nil {
+		return nil, err
+	}
+	unlock, err := lockedfile.MutexAt(filepath.Join(execRoot, lockName)).Lock()
+	if err != nil {
+		return nil, err
+	}
+	defer unlock()
+	m, err := Read(execRoot)
+	if err != nil && !errors.Is(err, ErrDamaged) {
+		return nil, err
+	}
+	if m == nil {
+		m = New(run.Builds[run.Latest])
+	}
+	for _, name := range forget {
+		delete(m.Tests, name)
+	}
+	m.Add(run)
+	m.dropUnusedBuilds()
+	m.dropVanished(&Tree{ExecRoot: execRoot})
+	return m, atomicfile.Write(filepath.Join(execRoot, FileName), m.Encode)
+}
+
+// dropVanished keeps the shared files, which no later record replaces, from piling up.
+func (m *Manifest) dropVanished(tree *Tree) {
+	for dir, files := range m.Shared {
+		if m.Shared[dir] = slices.DeleteFunc(files, tree.Lacks); len(m.Shared[dir]) == 0 {
+			delete(m.Shared, dir)
+		}
+	}
+}
+
+func (m *Manifest) dropUnusedBuilds() {
+	used := map[string]bool{m.Latest: true}
+	for _, test := range m.Tests {
+		used[test.Build] = true
+	}
+	maps.DeleteFunc(m.Builds, func(id string, _ *Build) bool { return !used[id] })
+}

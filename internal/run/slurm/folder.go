@@ -1,0 +1,95 @@
+package slurm
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/e2elit/e2elit/internal/base/atomicfile"
+)
+
+// batchScript is the same for every run. All that varies comes as its arguments: the working directory,
+// the run's folder and the command. It opens the log itself, because --output reads % and \ in a path.
+// The command replaces the shell, so that `scancel --batch` reaches it.
+const batchScript = `#!/bin/sh
+# e2elit batch script, format 1
+attempt=$2/$SLURM_ARRAY_TASK_ID-$SLURM_ARRAY_JOB_ID-${SLURM_RESTART_COUNT:-0}
+exec 2>>"$attempt.err" >>"$attempt.out"
+cd "$1" || exit 2
+program=$3
+shift 3
+exec "$program" slurm --attempt="$attempt" -- --run-shard="$SLURM_ARRAY_TASK_ID" "$@"
+`
+
+// The files of an attempt. Their common stem is SHARD-JOB-RESTARTS, so
+// a task that lives on in a node that was given up overwrites no later one's.
+const (
+	messagesSuffix = ".err"
+	journalSuffix  = ".events"
+	outcomeSuffix  = ".outcome"
+)
+
+// An attemptID names one start of a shard.
+type attemptID struct {
+	shard    int
+	job      string
+	restarts int // by Slurm itself
+}
+
+func parseAttempt(file string) (id attemptID, ok bool) {
+	stem, isLog := strings.CutSuffix(file, messagesSuffix)
+	_, err := fmt.Sscanf(strings.ReplaceAll(stem, "-", " "), "%d %s %d", &id.shard, &id.job, &id.restarts)
+	return id, isLog && err == nil
+}
+
+// makeFolder creates the run's folder in parent, and returns it with the batch script's path.
+func makeFolder(parent string) (dir, script string, err error) {
+	if parent, err = filepath.Abs(parent); err != nil {
+		return "", "", err
+	}
+	if dir, err = os.MkdirTemp(parent, ".e2elit-slurm-"); err != nil {
+		return "", "", fmt.Errorf("%w; give --work-dir a folder that you can write and the nodes share", err)
+	}
+	script = filepath.Join(dir, "batch-script")
+	return dir, script, atomicfile.Write(script, func(w io.Writer) error {
+		_, err := io.WriteString(w, batchScript)
+		return err
+	})
+}
+
+const outcomeFormat = 1
+
+// An outcome says how an attempt ended. Slurm without accounting soon forgets that.
+type outcome struct {
+	Format int    `json:"format"`
+	Status int    `json:"status"`
+	Error  string `json:"error,omitempty"`
+}
+
+func (o *outcome) signalled() bool { return o.Status > 128 }
+
+// Attempt is the node's side. It calls run with the path for its --events, and records the exit status and the set-up error.
+func Attempt(stem string, run func(eventsFile string) (status int, err error)) (int, error) {
+	status, err := run(stem + journalSuffix)
+	ended := outcome{Format: outcomeFormat, Status: status}
+	if err != nil {
+		ended.Error = err.Error()
+	}
+	return status, atomicfile.Write(stem+outcomeSuffix, func(w io.Writer) error { return json.NewEncoder(w).Encode(ended) })
+}
+
+// readOutcome returns nil while there is none. A shared file system's errors may pass, so they count as that too.
+func readOutcome(stem string) *outcome {
+	var ended outcome
+	text, err := os.ReadFile(stem + outcomeSuffix)
+	if err != nil || json.Unmarshal(text, &ended) != nil {
+		return nil
+	}
+	if ended.Format != outcomeFormat {
+		return &outcome{Status: 2, Error: "its node has another version of e2elit"}
+	}
+	return &ended
+}

@@ -1,0 +1,173 @@
+package winetest
+
+import (
+	"encoding/json"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/e2elit/e2elit/internal/testkit/faketool"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
+)
+
+// TestUnderWine runs testdata/*.txtar. The scripts' files are on drive Z:, at $WINWORK, and the toolchain on C:, at $TC.
+func TestUnderWine(t *testing.T) {
+	w := wine{program: testenv.Program(t, "wine")}
+	testenv.Program(t, "x86_64-w64-mingw32-gcc")
+	prefix := strings.TrimSpace(output(t, exec.Command("../../../scripts/wine.sh")))
+	w.install(t, prefix)
+	toolchain := `C:\` + filepath.Base(w.root)
+	testscript.Run(t, testscript.Params{
+		Dir: "testdata",
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"e2elit": w.run, "signalled": w.signalled, "verdicts": verdicts, "gone": gone,
+		},
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("WINEPREFIX", prefix)
+			env.Setenv("WINEDEBUG", "-all")
+			env.Setenv("WINEPATH", toolchain+`\bin`)
+			env.Setenv("LC_ALL", "C.UTF-8")
+			env.Setenv("TMPDIR", os.TempDir()) // Debian's Wine keeps its server's socket there
+			env.Setenv("TC", toolchain)
+			env.Setenv("STANDIN", filepath.Join(w.root, "bin", "standin.exe"))
+			env.Setenv("WINWORK", "Z:"+strings.ReplaceAll(env.WorkDir, "/", `\`))
+			env.Setenv("SLASHWORK", "Z:"+env.WorkDir)
+			return nil
+		},
+	})
+}
+
+type wine struct {
+	program string
+	root    string // of the toolchain, whose bin/ has e2elit too
+}
+
+func output(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	cmd.Stderr = os.Stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v", cmd, err)
+	}
+	return string(out)
+}
+
+func (w *wine) install(t *testing.T, prefix string) {
+	t.Helper()
+	root, err := os.MkdirTemp(filepath.Join(prefix, "drive_c"), "one API ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	w.root = root
+	t.Cleanup(func() { _ = os.RemoveAll(root) })
+	bin := filepath.Join(root, "bin")
+	build := exec.Command("go", "build", "-trimpath", "-overlay=testdata/overlay.json", "-ldflags=-s -w -checklinkname=0",
+		"-o", bin+"/", "../../../cmd/e2elit", "./standin")
+	build.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0")
+	output(t, build)
+	dependOnSources(t)
+	listing := faketool.Listing("level_zero:gpu,arch=intel_gpu_bmg_g21", "opencl:gpu,arch=intel_gpu_bmg_g21,driver=32.0.101.6078")
+	err = os.WriteFile(filepath.Join(root, "listing"), []byte(listing), 0o666)
+	for _, name := range []string{"clang++.exe", "clang-cl.exe", "sycl-ls.exe"} {
+		err = errors.Join(err, os.Link(filepath.Join(bin, "standin.exe"), filepath.Join(bin, name)))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// dependOnSources opens the program's folders, or `go test` would repeat its last result after they have changed.
+func dependOnSources(t *testing.T) {
+	t.Helper()
+	folders := output(t, exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.Dir}}{{end}}", "../../../cmd/e2elit", "./standin"))
+	for folder := range strings.Lines(folders) {
+		if _, err := os.ReadDir(strings.TrimSpace(folder)); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+// start returns a function that waits for e2elit, requires an exit status, and hands on both streams as stdout.
+func (w *wine) start(ts *testscript.TestScript, args []string) (*os.Process, func(status string)) {
+	// Wine's services would keep a pipe open after the program has ended.
+	log, err := os.CreateTemp(ts.Getenv("WORK"), "output")
+	ts.Check(err)
+	cmd := exec.Command(w.program, append([]string{filepath.Join(w.root, "bin", "e2elit.exe")}, args...)...)
+	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), log, log
+	for _, name := range []string{"PATH", "TMPDIR", "LC_ALL", "WINEPREFIX", "WINEDEBUG", "WINEPATH"} {
+		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
+	}
+	cmd.Env = append(cmd.Env, strings.Fields(ts.Getenv("VARIABLES"))...)
+	ts.Check(errors.Join(cmd.Start(), log.Close()))
+	watchdog := time.AfterFunc(2*time.Minute, func() { _ = cmd.Process.Kill() })
+	return cmd.Process, func(status string) {
+		err := cmd.Wait()
+		watchdog.Stop()
+		_, _ = ts.Stdout().Write([]byte(ts.ReadFile(log.Name())))
+		if strconv.Itoa(cmd.ProcessState.ExitCode()) != status {
+			ts.Fatalf("ended with %v, want status %s", err, status)
+		}
+	}
+}
+
+// run is the command `e2elit STATUS ARG...`. $VARIABLES holds additions to its environment.
+func (w *wine) run(ts *testscript.TestScript, _ bool, args []string) {
+	_, finish := w.start(ts, args[1:])
+	finish(args[0])
+}
+
+// signalled is the command `signalled INT|KILL FILE STATUS ARG...`. It sends
+// e2elit the signal once FILE exists. Wine turns SIGINT into Ctrl-C.
+func (w *wine) signalled(ts *testscript.TestScript, _ bool, args []string) {
+	process, finish := w.start(ts, args[3:])
+	eventually(ts, args[1]+" exists", func() bool {
+		_, err := os.Stat(ts.MkAbs(args[1]))
+		return err == nil
+	})
+	ts.Check(process.Signal(map[string]syscall.Signal{"INT": syscall.SIGINT, "KILL": syscall.SIGKILL}[args[0]]))
+	finish(args[2])
+}
+
+// verdicts is the command `verdicts REPORT PATH=CODE...`, which requires exactly those results.
+func verdicts(ts *testscript.TestScript, _ bool, args []string) {
+	var report struct{ Tests []struct{ Name, Code string } }
+	ts.Check(json.Unmarshal([]byte(ts.ReadFile(args[0])), &report))
+	var got []string
+	for _, test := range report.Tests {
+		_, path, _ := strings.Cut(test.Name, " :: ")
+		got = append(got, path+"="+test.Code)
+	}
+	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(args[1:]))) {
+		ts.Fatalf("the verdicts are %q", got)
+	}
+}
+
+// gone is the command `gone FILE`: a process wrote FILE, and none with that argument is left. Wine's processes are Linux's too.
+func gone(ts *testscript.TestScript, _ bool, args []string) {
+	ts.ReadFile(args[0])
+	argument := strings.ReplaceAll(ts.MkAbs(args[0]), "/", `\`)
+	eventually(ts, "the writer of "+args[0]+" has ended", func() bool {
+		paths, _ := filepath.Glob("/proc/[0-9]*/cmdline")
+		return !slices.ContainsFunc(paths, func(path string) bool {
+			line, _ := os.ReadFile(path)
+			return strings.Contains(string(line), argument)
+		})
+	})
+}
+
+func eventually(ts *testscript.TestScript, what string, holds func() bool) {
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			ts.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
