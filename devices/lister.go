@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/environ"
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -49,7 +49,7 @@ func (l Lister) List(ctx context.Context, variables ...string) ([]Device, error)
 		list, err = Parse(out.Stdout)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w%s", shellquote.Join(args), err, complaints(out.Stderr))
+		return nil, fmt.Errorf("%s: %w%s", words.Join(args), err, complaints(out.Stderr))
 	}
 	return list, nil
 }

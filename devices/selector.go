@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
 // backendTypes holds the device types that tests can run on, by backend.
@@ -62,7 +62,7 @@ func parseSelector(text string) (Selector, error) {
 		return s, fmt.Errorf("write backend:type, backend:N or backend:%sNAME, separated by semicolons, or all alone", architecturePrefix)
 	case !known:
 		backends := slices.Sorted(maps.Keys(backendTypes))
-		return s, fmt.Errorf("the backends are %s%s", strings.Join(backends, ", "), suggest.Hint(backend, backends))
+		return s, fmt.Errorf("the backends are %s%s", strings.Join(backends, ", "), diag.Hint(backend, backends))
 	case numberErr != nil && s.architecture() == "" && !slices.Contains(types, which):
 		return s, fmt.Errorf("after %s: comes %s, a number or %sNAME", backend, strings.Join(types, ", "), architecturePrefix)
 	}

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // Paths are what the built-in substitutions are made from.
@@ -50,8 +50,8 @@ func Builtins(p Paths) []Entry {
 		entries = append(entries,
 			Entry{Key: keys[0], Value: word(path)},
 			Entry{Key: keys[1], Value: word(slashed)},
-			Entry{Key: keys[2], lazy: func() string { return word(realpath.Of(path)) }},
-			Entry{Key: keys[3], lazy: func() string { return word(forwardSlashes(realpath.Of(path))) }},
+			Entry{Key: keys[2], lazy: func() string { return word(files.RealPath(path)) }},
+			Entry{Key: keys[3], lazy: func() string { return word(forwardSlashes(files.RealPath(path))) }},
 			Entry{Key: keys[4], lazy: func() string { return word(forRegexReplacement.Replace(slashed)) }},
 			Entry{Key: keys[5], lazy: func() string { return word(withoutRoot(slashed)) }},
 		)

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/cli/scaffold"
 	"github.com/e2elit/e2elit/internal/config"
 )
@@ -35,7 +35,7 @@ func newInitCommand() *cobra.Command {
 				fmt.Println("Wrote", path)
 			}
 			if err == nil {
-				fmt.Println("Run it with:", shellquote.ForUser([]string{invocation(), "-v", dir}))
+				fmt.Println("Run it with:", words.JoinForUser([]string{invocation(), "-v", dir}))
 			}
 			return err
 		},

@@ -11,7 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/inspect/matrix"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
@@ -100,7 +100,7 @@ func (f *matrixFlags) run(command *cobra.Command, paths []string) error {
 	for _, name := range slices.Sorted(maps.Keys(f.params)) {
 		at := slices.Index(f.names(), name)
 		if at < 0 {
-			return fmt.Errorf("no --machine is called %q%s", name, suggest.Hint(name, f.names()))
+			return fmt.Errorf("no --machine is called %q%s", name, diag.Hint(name, f.names()))
 		}
 		f.fleet[at].Params = f.params[name]
 	}

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/host"
 	"github.com/e2elit/e2elit/internal/cache/store"
@@ -77,7 +77,7 @@ func (r *request) restore(outputs []output) error {
 func writeOutput(path string, out output, umask *int) error {
 	// A child forked meanwhile would hold the file open for writing, and running it would fail with ETXTBSY.
 	syscall.ForkLock.RLock()
-	err := atomicfile.Write(path, func(w io.Writer) error {
+	err := files.WriteAtomic(path, func(w io.Writer) error {
 		_, err := w.Write(out.Data)
 		return err
 	})

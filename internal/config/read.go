@@ -13,7 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/directives"
 )
 
@@ -28,7 +28,7 @@ func ReadFile(path string) (*File, error) {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		key := strings.Join(unknown.Errors[0].Key(), ".")
-		return nil, fmt.Errorf("%s:%d: unknown key %q%s", path, line, key, suggest.Hint(key, keyNames()))
+		return nil, fmt.Errorf("%s:%d: unknown key %q%s", path, line, key, diag.Hint(key, keyNames()))
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
@@ -127,7 +127,7 @@ func (f *File) checkRule(rule Rule) error {
 		return errors.New(`it has no paths; write paths = ["**"] for all tests`)
 	}
 	if _, known := f.Groups[rule.Group]; !known && rule.Group != "" {
-		return fmt.Errorf("group %q is not in [groups]%s", rule.Group, suggest.Hint(rule.Group, slices.Collect(maps.Keys(f.Groups))))
+		return fmt.Errorf("group %q is not in [groups]%s", rule.Group, diag.Hint(rule.Group, slices.Collect(maps.Keys(f.Groups))))
 	}
 	lists := map[string][]string{directives.Requires: rule.Requires, directives.Unsupported: rule.Unsupported, directives.XFail: rule.XFail}
 	for keyword, list := range lists {

@@ -14,7 +14,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // DefaultBaseline is looked for in a suite's root unless another file is named.
@@ -140,7 +140,7 @@ func (r *Result) WriteBaselines(given string) (paths []string, err error) {
 			}
 		}
 		maps.Copy(counts, found)
-		if err := atomicfile.Write(path, func(w io.Writer) error { return writeBaseline(w, counts) }); err != nil {
+		if err := files.WriteAtomic(path, func(w io.Writer) error { return writeBaseline(w, counts) }); err != nil {
 			return nil, err
 		}
 		paths = append(paths, shown(path))

@@ -8,8 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/textdiff"
 	"github.com/e2elit/e2elit/internal/lint/runline"
 )
@@ -38,7 +37,7 @@ func (t *test) migrate() (change *Change, left []Finding) {
 // WriteChanges replaces the files.
 func (r *Result) WriteChanges() error {
 	for _, change := range r.Changes {
-		if err := atomicfile.Replace(change.File, change.after); err != nil {
+		if err := files.ReplaceAtomic(change.File, change.after); err != nil {
 			return err
 		}
 	}
@@ -61,7 +60,7 @@ func (r *Result) WriteDiff(ctx context.Context, w io.Writer) error {
 
 // patchName suits patch, which refuses a symbolic link, and ends a name at a space unless a tab follows it.
 func patchName(file string) string {
-	name := filepath.ToSlash(shown(realpath.Of(file)))
+	name := filepath.ToSlash(shown(files.RealPath(file)))
 	if strings.Contains(name, " ") {
 		return name + "\t"
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
-	"github.com/e2elit/e2elit/internal/base/suggest"
 	"github.com/e2elit/e2elit/internal/lint/runline"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
@@ -82,7 +82,7 @@ func (t *test) keyHint(word, prefix string) string {
 			known = append(known, line.Name)
 		}
 	}
-	nearest := suggest.Nearest(word, known)
+	nearest := diag.Nearest(word, known)
 	for _, respelt := range []string{"%{" + word[1:] + "}", "%" + strings.Trim(word, "%{}")} {
 		if slices.Contains(known, respelt) {
 			nearest = respelt

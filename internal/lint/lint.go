@@ -12,7 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
@@ -98,7 +98,7 @@ func (r *Result) prepare(found *suite.Found, paths []string) (jobs []job, err er
 			return nil, err
 		}
 		linters[s].whole = slices.ContainsFunc(paths, func(path string) bool {
-			inside, err := filepath.Rel(realpath.Of(path), s.Home)
+			inside, err := filepath.Rel(files.RealPath(path), s.Home)
 			return err == nil && filepath.IsLocal(inside)
 		})
 		r.suites = append(r.suites, linters[s])
@@ -127,7 +127,7 @@ func (r *Result) gather(outcomes []outcome) {
 		if o.change == nil {
 			continue
 		}
-		if target := realpath.Of(o.change.File); !changed[target] { // two tests may be links to one file
+		if target := files.RealPath(o.change.File); !changed[target] { // two tests may be links to one file
 			changed[target] = true
 			r.Changes = append(r.Changes, *o.change)
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/lint/runline"
 	"github.com/e2elit/e2elit/internal/plan"
@@ -21,7 +21,7 @@ const commentMarks = "/#;*! \t\uFEFF"
 func checkNearMisses(t *test, r reporter) {
 	for _, d := range t.file.Unknown {
 		if !t.isCheckPrefix(strings.TrimSuffix(d.Keyword, ":")) {
-			r.add(t.at(d.Line), d.Keyword, "%s is no directive, and is ignored%s", d.Keyword, suggest.Hint(d.Keyword, t.keywords))
+			r.add(t.at(d.Line), d.Keyword, "%s is no directive, and is ignored%s", d.Keyword, diag.Hint(d.Keyword, t.keywords))
 		}
 	}
 	for _, line := range t.lines {
@@ -64,7 +64,7 @@ func (l *linter) resembled(word string) string {
 	if known, ok := l.nearest.Load(word); ok {
 		return known.(string)
 	}
-	keyword := suggest.Nearest(word+":", l.keywords)
+	keyword := diag.Nearest(word+":", l.keywords)
 	l.nearest.Store(word, keyword)
 	return keyword
 }

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/directives"
 )
 
 var workingDir = sync.OnceValue(func() string {
 	dir, _ := os.Getwd() // without one, paths stay absolute
-	return realpath.Of(dir)
+	return files.RealPath(dir)
 })
 
 // shown returns a path relative to the working directory, if it lies in it.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
@@ -63,7 +63,7 @@ func enabledRules(file *config.File, widest scope) ([]Rule, error) {
 	}
 	for _, name := range file.Lint.Disable {
 		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("%s: lint.disable has %q, which is no rule of `e2elit lint --help`%s", file.Path, name, suggest.Hint(name, names))
+			return nil, fmt.Errorf("%s: lint.disable has %q, which is no rule of `e2elit lint --help`%s", file.Path, name, diag.Hint(name, names))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(Rules), func(rule Rule) bool {

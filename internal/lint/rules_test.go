@@ -13,7 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/suite"
 )
 
@@ -76,7 +76,7 @@ func TestRules(t *testing.T) {
 				wants := unpack(t, archive, root, ending)
 				for _, f := range lintPath(t, root).Findings {
 					tested[f.Rule] = true
-					file, _ := filepath.Rel(realpath.Of(root), f.File)
+					file, _ := filepath.Rel(files.RealPath(root), f.File)
 					place := fmt.Sprint(filepath.ToSlash(file), ":", f.Line)
 					at := slices.IndexFunc(wants, func(w expected) bool {
 						return w.place == place && w.rule == f.Rule && strings.Contains(f.Message, w.piece)

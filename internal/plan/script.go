@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/environ"
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/runner"
@@ -63,7 +63,7 @@ func (d *draft) addStep(from directives.Directive, step runner.Step) {
 	if d.Planner.PerTestCoverage && step.Command != "" {
 		name := path.Base(d.source.Path)
 		profile := fmt.Sprintf("%s%d.profraw", strings.TrimSuffix(name, path.Ext(name)), len(d.Steps))
-		export := "export LLVM_PROFILE_FILE=" + shellquote.Word(profile) + "; "
+		export := "export LLVM_PROFILE_FILE=" + words.Quote(profile) + "; "
 		step.Command = export + step.Command
 		for i := range step.Placements {
 			step.Placements[i].Command = export + step.Placements[i].Command

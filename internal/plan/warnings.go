@@ -11,7 +11,6 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/diag"
-	"github.com/e2elit/e2elit/internal/base/suggest"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -39,7 +38,7 @@ func (d *draft) definition(lines ...string) string {
 func (d *draft) warnOfUnknownDirectives() {
 	for _, directive := range d.File.Unknown {
 		d.warnOnce(directive.Keyword, directive.Line, func() string {
-			return fmt.Sprintf("unknown directive %s is ignored%s", directive.Keyword, suggest.Hint(directive.Keyword, ExtraKeywords(d.source.Suite.Machine))) +
+			return fmt.Sprintf("unknown directive %s is ignored%s", directive.Keyword, diag.Hint(directive.Keyword, ExtraKeywords(d.source.Suite.Machine))) +
 				d.definition("[sycl.directives]", strings.TrimSuffix(directive.Keyword, ":")+` = "ignore"  # or "requires", or a driver format: "lin", "win", "cpu"`)
 		})
 	}
@@ -50,7 +49,7 @@ func (e *syclExpander) warnOfUnknownKey(key string) {
 		if key == sycl.RunMarker {
 			return "%{run} works only where a RUN line spells it out, not inside a substitution"
 		}
-		return fmt.Sprintf("unknown substitution %s is left in the command%s", key, suggest.Hint(key, append(e.table.Keys(), sycl.RunMarker))) +
+		return fmt.Sprintf("unknown substitution %s is left in the command%s", key, diag.Hint(key, append(e.table.Keys(), sycl.RunMarker))) +
 			e.definition("[substitutions]", fmt.Sprintf(`%q = "..."`, key))
 	})
 }

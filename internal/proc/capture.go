@@ -4,8 +4,6 @@ import (
 	"context"
 	"io"
 	"os"
-
-	"github.com/e2elit/e2elit/internal/base/cliplog"
 )
 
 // Output is what a program printed, and how it ended.
@@ -38,7 +36,7 @@ func Capture(ctx context.Context, cmd Command, stdin string) (Output, error) {
 
 // Record runs a command through exec and keeps the head and tail of each output stream, limit bytes in all.
 func Record(ctx context.Context, exec Exec, cmd Command, limit int) (Output, error) {
-	stdout := cliplog.Buffer{Head: limit / 2, Tail: limit / 2}
+	stdout := ClippedBuffer{Head: limit / 2, Tail: limit / 2}
 	stderr := stdout
 	outDrain, err := Collect(&stdout)
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 )
 
 // attributeJobList is PROC_THREAD_ATTRIBUTE_JOB_LIST: the process is in the job from its first moment.
@@ -69,9 +69,9 @@ func createProcess(cmd Command, job windows.Handle) (windows.Handle, error) {
 // commandLine has cmd.exe run a batch file, as the documentation of CreateProcess asks.
 func commandLine(cmd Command) (program, line string, err error) {
 	if extension := strings.ToLower(filepath.Ext(cmd.Path)); extension != ".bat" && extension != ".cmd" {
-		return cmd.Path, shellquote.Windows(cmd.Args), nil
+		return cmd.Path, words.JoinWindows(cmd.Args), nil
 	}
-	line = shellquote.Cmd(append([]string{filepath.Clean(cmd.Path)}, cmd.Args[1:]...))
+	line = words.JoinCmd(append([]string{filepath.Clean(cmd.Path)}, cmd.Args[1:]...))
 	if strings.ContainsAny(line, "\r\n") {
 		return "", "", errors.New("an argument of a batch file cannot contain a line break")
 	}

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // CheckWritable returns an error if no report can be written to path. It leaves nothing behind.
@@ -17,7 +17,7 @@ func CheckWritable(path string) error {
 	errProbe := errors.New("only probing")
 	file, err := regularTarget(path)
 	if err == nil && file != "" {
-		err = atomicfile.Write(file, func(io.Writer) error { return errProbe })
+		err = files.WriteAtomic(file, func(io.Writer) error { return errProbe })
 	}
 	if err == nil || errors.Is(err, errProbe) {
 		return nil
@@ -38,7 +38,7 @@ func publish(path string, fill func(io.Writer) error) error {
 		return err
 	}
 	if file != "" {
-		return atomicfile.Write(file, fill)
+		return files.WriteAtomic(file, fill)
 	}
 	stream, err := openStream(path)
 	if err != nil {

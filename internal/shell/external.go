@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -65,7 +65,7 @@ func posixScript(options Options, lines []ScriptLine) string {
 	}
 	for _, entry := range options.Env {
 		if strings.HasPrefix(entry, "DYLD_") { // macOS drops these on the way into a system shell
-			script.WriteString("export " + shellquote.Word(entry) + ";")
+			script.WriteString("export " + words.Quote(entry) + ";")
 		}
 	}
 	script.WriteString("set -x;")
@@ -77,8 +77,8 @@ func posixScript(options Options, lines []ScriptLine) string {
 }
 
 func posixLine(line ScriptLine) string {
-	announce := func(words ...string) string {
-		return "{ set +x; } 2>/dev/null && echo " + shellquote.Join(words) + " >&2 && { set -x; } 2>/dev/null"
+	announce := func(args ...string) string {
+		return "{ set +x; } 2>/dev/null && echo " + words.Join(args) + " >&2 && { set -x; } 2>/dev/null"
 	}
 	command := strings.TrimLeftFunc(line.Command, isSpace)
 	if command == "" {
@@ -87,7 +87,7 @@ func posixLine(line ScriptLine) string {
 	// The status of cat is lost in $(...), so each file is checked as well.
 	checks := ""
 	command = readFilePattern.ReplaceAllStringFunc(command, func(match string) string {
-		path := shellquote.Word(readFilePath(match))
+		path := words.Quote(readFilePath(match))
 		checks += " && test -e " + path
 		return "$(cat " + path + ")"
 	})

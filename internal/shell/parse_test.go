@@ -8,7 +8,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 	"pgregory.net/rapid"
 
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 )
 
 func TestCommands(t *testing.T) {
@@ -49,9 +49,9 @@ func TestParseErrors(t *testing.T) {
 func TestQuotedWordsComeBack(t *testing.T) {
 	characters := rapid.RuneFrom([]rune("a2 \t\n'\"\\$*?|&;<>é\u00a0"))
 	rapid.Check(t, func(t *rapid.T) {
-		words := append([]string{"x"}, rapid.SliceOf(rapid.StringOf(characters)).Draw(t, "words")...)
-		line, err := Parse(shellquote.Join(words))
-		if err != nil || !reflect.DeepEqual(line.Commands(), [][]string{words}) {
+		args := append([]string{"x"}, rapid.SliceOf(rapid.StringOf(characters)).Draw(t, "words")...)
+		line, err := Parse(words.Join(args))
+		if err != nil || !reflect.DeepEqual(line.Commands(), [][]string{args}) {
 			t.Fatalf("got %+v, %v", line, err)
 		}
 	})
@@ -75,15 +75,15 @@ func FuzzParse(f *testing.F) {
 }
 
 func checkCommand(t *testing.T, c command) {
-	words := texts(c.words)
-	again, err := Parse(shellquote.Join(words))
-	if err != nil || !reflect.DeepEqual(again.Commands(), [][]string{words}) {
-		t.Fatalf("%q came back as %+v, %v", words, again, err)
+	args := texts(c.words)
+	again, err := Parse(words.Join(args))
+	if err != nil || !reflect.DeepEqual(again.Commands(), [][]string{args}) {
+		t.Fatalf("%q came back as %+v, %v", args, again, err)
 	}
 	// What reads these later must not panic.
 	_, _ = planStreams(c.redirects)
-	_, _, _ = getopt(words, "uU:", "long")
-	_, _ = echoText(words)
+	_, _, _ = getopt(args, "uU:", "long")
+	_, _ = echoText(args)
 	for _, w := range c.words {
 		if w.isPattern() {
 			if pattern, _ := translatePattern(w); !doublestar.ValidatePattern(pattern) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/e2elit/e2elit/internal/base/cliplog"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -16,7 +15,7 @@ func (s *Shell) runPipeline(ctx context.Context, commands []command) (int, error
 	stages := make([]*stage, len(commands))
 	kept := pipelineLogSize / 2 / len(commands)
 	for i, c := range commands {
-		log := cliplog.Buffer{Head: kept, Tail: kept}
+		log := proc.ClippedBuffer{Head: kept, Tail: kept}
 		stages[i] = &stage{command: c, shown: c.words, stdout: log, stderr: log}
 	}
 	defer func() {
@@ -62,7 +61,7 @@ func (s *Shell) setUp(ctx context.Context, st *stage, alone bool) error {
 // abandon traces the command that kept its pipeline from running, and returns its error.
 func (s *Shell) abandon(st *stage) (int, error) {
 	if isHard(st.err) {
-		report := stage{shown: st.shown, status: statusHardError, stderr: cliplog.Buffer{Head: pipelineLogSize}}
+		report := stage{shown: st.shown, status: statusHardError, stderr: proc.ClippedBuffer{Head: pipelineLogSize}}
 		_, _ = report.stderr.Write([]byte(st.err.Error()))
 		s.trace.command(&report, nil, pipelineLogSize)
 	}
@@ -119,7 +118,7 @@ func (s *Shell) runTogether(ctx context.Context, stages []*stage) {
 }
 
 // log returns where the trace keeps what is sent to a standard descriptor.
-func (st *stage) log(standard int) *cliplog.Buffer {
+func (st *stage) log(standard int) *proc.ClippedBuffer {
 	// After "2>&1 >file" only errors arrive there, and lit calls them so.
 	onlyErrors := st.streams[stdout].file != nil && st.streams[stderr] == stream{standard: stdout}
 	if standard == stderr || onlyErrors {

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/cliplog"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -37,7 +36,7 @@ type stage struct {
 	status         int
 	err            error
 	note           string
-	stdout, stderr cliplog.Buffer
+	stdout, stderr proc.ClippedBuffer
 	drains         []*proc.Drain
 }
 

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/e2elit/e2elit/internal/base/cliplog"
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/proc"
 )
 
 // The trace's tail is larger than one pipeline's share, so the last pipeline, which is the one that failed, survives.
@@ -23,14 +23,14 @@ const (
 
 // A trace is the log of an attempt, in lit's format.
 type trace struct {
-	text       cliplog.Buffer
+	text       proc.ClippedBuffer
 	hasTimeout bool
 	background sharedLog // what processes print after their command has ended
 }
 
 type sharedLog struct {
 	sync.Mutex
-	log cliplog.Buffer
+	log proc.ClippedBuffer
 }
 
 func (l *sharedLog) Write(data []byte) (int, error) {
@@ -41,9 +41,9 @@ func (l *sharedLog) Write(data []byte) (int, error) {
 
 func newTrace(hasTimeout bool) trace {
 	return trace{
-		text:       cliplog.Buffer{Head: traceHead, Tail: traceTail},
+		text:       proc.ClippedBuffer{Head: traceHead, Tail: traceTail},
 		hasTimeout: hasTimeout,
-		background: sharedLog{log: cliplog.Buffer{Head: backgroundLogSize / 2, Tail: backgroundLogSize / 2}},
+		background: sharedLog{log: proc.ClippedBuffer{Head: backgroundLogSize / 2, Tail: backgroundLogSize / 2}},
 	}
 }
 
@@ -100,12 +100,12 @@ func (t *trace) timedOut() {
 }
 
 // quoteCommand leaves a leading "!" bare, since quoted it would name a program.
-func quoteCommand(words []string) string {
+func quoteCommand(args []string) string {
 	bangs := 0
-	for bangs < len(words) && words[bangs] == "!" {
+	for bangs < len(args) && args[bangs] == "!" {
 		bangs++
 	}
-	return strings.Repeat("! ", bangs) + shellquote.Join(words[bangs:])
+	return strings.Repeat("! ", bangs) + words.Join(args[bangs:])
 }
 
 // redirectedOutput lists the files that a pipeline's programs and utilities wrote to, by name.
@@ -184,6 +184,6 @@ func colorAfter(line, before string) string {
 
 func (t *trace) finish() string {
 	t.box("background output", t.background.log.Excerpt(backgroundLogSize, len(boxMargin)), "")
-	t.background.log = cliplog.Buffer{}
+	t.background.log = proc.ClippedBuffer{}
 	return decode(t.text.String())
 }

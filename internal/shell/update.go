@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -117,7 +117,7 @@ func rewriteFile(path, text string) error {
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return atomicfile.Write(path, fill)
+		return files.WriteAtomic(path, fill)
 	}
 	if !info.Mode().IsRegular() {
 		return fmt.Errorf("%s is not a regular file", path)
@@ -125,7 +125,7 @@ func rewriteFile(path, text string) error {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return err
 	}
-	if err := atomicfile.Write(path, fill); err != nil {
+	if err := files.WriteAtomic(path, fill); err != nil {
 		return err
 	}
 	return os.Chmod(path, info.Mode().Perm())

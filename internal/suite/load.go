@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/sycl"
@@ -33,7 +33,7 @@ func (f *finder) rootFile(dir string) string {
 	python := firstExisting(dir, prefix+".site.cfg.py", prefix+".site.cfg", prefix+".cfg.py", prefix+".cfg")
 	if len(f.configMap) > 0 && python != "" {
 		for source, mapped := range f.configMap {
-			if filepath.Base(source) == filepath.Base(python) && realpath.Of(source) == realpath.Of(python) {
+			if filepath.Base(source) == filepath.Base(python) && files.RealPath(source) == files.RealPath(python) {
 				return mapped
 			}
 		}
@@ -56,12 +56,12 @@ func (f *finder) suiteAt(ctx context.Context, dir string) (*Suite, error) {
 	if file == "" {
 		return nil, nil
 	}
-	key := filepath.Join(realpath.Of(filepath.Dir(file)), filepath.Base(file))
+	key := filepath.Join(files.RealPath(filepath.Dir(file)), filepath.Base(file))
 	if s := f.suites[key]; s != nil {
 		return s, nil
 	}
 	f.Log.Debugf("loading suite config '%s'", file)
-	s := &Suite{Home: realpath.Of(dir), File: &config.File{}, dirs: map[string]*Dir{}}
+	s := &Suite{Home: files.RealPath(dir), File: &config.File{}, dirs: map[string]*Dir{}}
 	if err := f.load(ctx, s, file); err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
 		}
 	}
 	dir := root.Dir
-	dir.SourceRoot = realpath.Of(cmp.Or(dir.SourceRoot, s.Home))
+	dir.SourceRoot = files.RealPath(cmp.Or(dir.SourceRoot, s.Home))
 	dir.ExecRoot = f.execRoot(dir, cmp.Or(dir.ExecRoot, root.Values["sycl_obj_root"], s.Home))
 	s.SourceRoot, s.ExecRoot = dir.SourceRoot, dir.ExecRoot
 
@@ -110,9 +110,9 @@ func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
 // execRoot applies --exec-root. Suites after the first keep apart from it.
 func (f *finder) execRoot(dir *config.Dir, own string) string {
 	if f.ExecRoot == "" {
-		return realpath.Of(own)
+		return files.RealPath(own)
 	}
-	root := realpath.Of(f.ExecRoot)
+	root := files.RealPath(f.ExecRoot)
 	if len(f.found.Suites) == 0 {
 		return root
 	}

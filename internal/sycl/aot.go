@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
 // defaultAOTTarget is built for when no Intel GPU says otherwise.
@@ -36,7 +36,7 @@ func (m *Machine) settleAOTTargets(selections []devices.Selection, takesFamily b
 	given := catalog.Distinct(strings.Fields(strings.ReplaceAll(m.Values["gpu_aot_target"], ",", " ")))
 	for _, target := range given {
 		if strings.HasPrefix(target, devices.IntelGPUPrefix) && catalog.Aliases[catalog.Canonical(target)] == nil && catalog.Groups[target] == nil {
-			m.log.Warnf("gpu_aot_target has %s, which e2elit does not know%s", target, suggest.Hint(target, slices.Sorted(maps.Keys(catalog.Aliases))))
+			m.log.Warnf("gpu_aot_target has %s, which e2elit does not know%s", target, diag.Hint(target, slices.Sorted(maps.Keys(catalog.Aliases))))
 		}
 	}
 	m.Values["ocloc_devices"] = oclocDevices(catalog, given)

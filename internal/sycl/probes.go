@@ -14,9 +14,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
 	"github.com/e2elit/e2elit/internal/base/environ"
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/files"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/shell"
@@ -118,10 +118,10 @@ func (m *Machine) runProbe(ctx context.Context, options ProbeOptions, probe conf
 		err = fmt.Errorf("the compiler does not work (status %d): %.1000s", status, strings.TrimSpace(output))
 	}
 	if err != nil {
-		return result, fmt.Errorf("the probe for %s: %s: %w", probe.Feature, shellquote.Join(result.Command), err)
+		return result, fmt.Errorf("the probe for %s: %s: %w", probe.Feature, words.Join(result.Command), err)
 	}
 	result.Passed, result.Output = status == 0, output
-	m.log.Debugf("probe %s: %s: exit status %d\n%s", probe.Feature, shellquote.Join(result.Command), status, output)
+	m.log.Debugf("probe %s: %s: exit status %d\n%s", probe.Feature, words.Join(result.Command), status, output)
 	return result, nil
 }
 
@@ -131,7 +131,7 @@ func probeArguments(options ProbeOptions, probe config.Probe, entries []substitu
 	name := fmt.Sprintf(".probe-%x", digest[:8]) // hidden, so that a cache inside a suite adds no tests
 	source := filepath.Join(options.SourceDir, name+".cpp")
 	if stored, err := os.ReadFile(source); err != nil || string(stored) != probe.Source {
-		err := atomicfile.Write(source, func(w io.Writer) error {
+		err := files.WriteAtomic(source, func(w io.Writer) error {
 			_, err := io.WriteString(w, probe.Source)
 			return err
 		})

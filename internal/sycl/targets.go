@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/config"
 )
 
@@ -37,7 +37,7 @@ func (p *Profile) InOrder(names []string) []string {
 func (m *Machine) namedTarget(parameter, text string) (string, error) {
 	name, known := strings.TrimPrefix(strings.TrimSpace(text), "target-"), m.Profile.targetNames()
 	if !slices.Contains(known, name) {
-		return "", m.Values.invalid(parameter, fmt.Sprintf("%q is not one of %s%s", name, strings.Join(known, ", "), suggest.Hint(name, known)))
+		return "", m.Values.invalid(parameter, fmt.Sprintf("%q is not one of %s%s", name, strings.Join(known, ", "), diag.Hint(name, known)))
 	}
 	return name, nil
 }

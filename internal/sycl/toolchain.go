@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/substitutions"
@@ -61,7 +61,7 @@ func compilerOnPath(dirs []string) (string, error) {
 			if !found {
 				continue
 			}
-			for _, candidate := range []string{compiler, realpath.Of(compiler)} {
+			for _, candidate := range []string{compiler, files.RealPath(compiler)} {
 				if _, found := program("sycl-ls", filepath.Dir(candidate)); found {
 					return keepName(candidate, name), nil
 				}

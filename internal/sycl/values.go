@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
 const onWindows = runtime.GOOS == "windows"
@@ -92,7 +92,7 @@ var steeringParameters = []string{
 // warnOfNearMisses catches the slips that would run the wrong tests. Any other name may be a local configuration's.
 func (m *Machine) warnOfNearMisses(params map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(params)) {
-		if meant := suggest.Nearest(name, steeringParameters); meant != "" && meant != name && m.log.First("parameter "+name) {
+		if meant := diag.Nearest(name, steeringParameters); meant != "" && meant != name && m.log.First("parameter "+name) {
 			m.log.Warnf("the parameter %s has no effect; did you mean %s?", name, meant)
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/hostinfo"
-	"github.com/e2elit/e2elit/internal/base/realpath"
 	"github.com/e2elit/e2elit/internal/cache"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/proc"
@@ -44,7 +44,7 @@ func Open(options Options) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
-	w := &Workspace{Options: options, tempDir: realpath.Of(dir), caches: map[string]*cache.Cache{}}
+	w := &Workspace{Options: options, tempDir: files.RealPath(dir), caches: map[string]*cache.Cache{}}
 	if _, preserve := os.LookupEnv("LIT_PRESERVES_TMP"); !preserve {
 		for _, name := range []string{"TEMP", "TEMPDIR", "TMP", "TMPDIR"} {
 			w.TempVariables = append(w.TempVariables, name+"="+w.tempDir)
@@ -88,7 +88,7 @@ func (w *Workspace) prepareCache() (sources string, err error) {
 			return "", err
 		}
 	}
-	w.Cache.Dir = realpath.Of(w.Cache.Dir)
+	w.Cache.Dir = files.RealPath(w.Cache.Dir)
 	sources = filepath.Join(w.Cache.Dir, "probes")
 	if err := os.MkdirAll(sources, 0o777); err != nil {
 		return "", err

@@ -1,4 +1,4 @@
-// Package words splits the command lines that users put into variables, parameters and options.
+// Package words splits command lines into words, and quotes words into command lines.
 package words
 
 import (

@@ -20,7 +20,7 @@ import (
 
 	"github.com/klauspost/compress/zstd"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/cache/host"
 )
 
@@ -102,7 +102,7 @@ func Write(path string, value any) (int64, error) {
 		return 0, err
 	}
 	data := slices.Concat([]byte(header), checksum(path, body), body)
-	return int64(len(data)), atomicfile.Write(path, func(w io.Writer) error {
+	return int64(len(data)), files.WriteAtomic(path, func(w io.Writer) error {
 		_, err := w.Write(data)
 		return err
 	})

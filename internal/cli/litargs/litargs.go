@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/words"
 )
 
@@ -82,7 +82,7 @@ func spellOut(arg string, flags *pflag.FlagSet) (spelled string, takesNext bool,
 			}
 		})
 		if len(matches) == 0 {
-			return "", false, fmt.Errorf("unknown option --%s%s", name, suggest.Hint("--"+name, all))
+			return "", false, fmt.Errorf("unknown option --%s%s", name, diag.Hint("--"+name, all))
 		}
 		if len(matches) > 1 {
 			return "", false, fmt.Errorf("ambiguous option: --%s could match %s", name, strings.Join(matches, ", "))

@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+
+	"github.com/e2elit/e2elit/internal/proc"
 )
 
 //go:embed python/*.py
@@ -61,7 +63,7 @@ func startChild(ctx context.Context) (*child, error) {
 	}
 	c := &child{cmd: exec.CommandContext(ctx, python, "-B", "-c", source("e2elit_boot"))} // -B keeps source trees clean
 	c.cmd.Stderr = os.Stderr
-	ownProcessGroup(c.cmd)
+	proc.InOwnGroup(c.cmd) // or Ctrl-C would make Python print a traceback
 	if c.requests, err = c.cmd.StdinPipe(); err != nil {
 		return nil, err
 	}

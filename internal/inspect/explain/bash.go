@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/shell"
 	"github.com/e2elit/e2elit/runner"
@@ -25,7 +25,7 @@ var functions = map[string]string{
 // none of the user's aliases, and the user's shell stays as it was. Standard input is empty, as in a run.
 func script(p *plan.Plan) string {
 	if p.Interpreter == runner.Executable {
-		return shellquote.Word(p.Test.File) + "\n"
+		return words.Quote(p.Test.File) + "\n"
 	}
 	t := translator{used: map[string]bool{}}
 	var commands []string
@@ -39,7 +39,7 @@ func script(p *plan.Plan) string {
 	for _, name := range slices.Sorted(maps.Keys(t.used)) {
 		lines = append(lines, functions[name])
 	}
-	lines = append(lines, fmt.Sprintf("mkdir -p %s && cd %s || exit", shellquote.Word(filepath.Dir(p.TempBase)), shellquote.Word(p.Dir)))
+	lines = append(lines, fmt.Sprintf("mkdir -p %s && cd %s || exit", words.Quote(filepath.Dir(p.TempBase)), words.Quote(p.Dir)))
 	body, end := strings.Join(append(lines, commands...), "\n"), "END"
 	for strings.Contains(body, "\n"+end+"\n") {
 		end += "_"
@@ -48,7 +48,7 @@ func script(p *plan.Plan) string {
 	text.WriteString("env -i \\\n")
 	for _, variable := range p.Env {
 		name, value, _ := strings.Cut(variable, "=")
-		text.WriteString("  " + shellquote.Word(name) + "=" + shellquote.Word(value) + " \\\n")
+		text.WriteString("  " + words.Quote(name) + "=" + words.Quote(value) + " \\\n")
 	}
 	return fmt.Sprintf("%s  \"$BASH\" --norc /dev/fd/3 </dev/null 3<<'%s'\n%s\n%[2]s\n", text.String(), end, body)
 }
@@ -141,7 +141,7 @@ func takeNegations(words []shell.Token) (negations []string, rest []shell.Token)
 var readFile = regexp.MustCompile(`%\{readfile:[^}]*\}`)
 
 func catFile(match string) string {
-	return "$(cat " + shellquote.Word(match[len("%{readfile:"):len(match)-1]) + ")"
+	return "$(cat " + words.Quote(match[len("%{readfile:"):len(match)-1]) + ")"
 }
 
 // quote writes a word so that only its wildcards and its %{readfile:} are expanded.
@@ -150,7 +150,7 @@ func quote(token shell.Token) string {
 	done := 0
 	add := func(start, end int, bare string) {
 		if start > done {
-			text.WriteString(shellquote.Word(token.Word[done:start]))
+			text.WriteString(words.Quote(token.Word[done:start]))
 		}
 		text.WriteString(bare)
 		done = end
@@ -166,7 +166,7 @@ func quote(token shell.Token) string {
 		}
 	}
 	if done == 0 || done < len(token.Word) {
-		text.WriteString(shellquote.Word(token.Word[done:]))
+		text.WriteString(words.Quote(token.Word[done:]))
 	}
 	return text.String()
 }

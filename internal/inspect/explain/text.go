@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
@@ -174,7 +174,7 @@ func writeProbe(out io.Writer, probe sycl.ProbeResult) {
 	if probe.Passed {
 		outcome = "present, because this succeeded"
 	}
-	fmt.Fprintf(out, "\n%s is %s:\n    $ %s\n", probe.Feature, outcome, shellquote.Join(probe.Command))
+	fmt.Fprintf(out, "\n%s is %s:\n    $ %s\n", probe.Feature, outcome, words.Join(probe.Command))
 	lines := slices.Collect(strings.Lines(probe.Output))
 	for _, line := range lines[:min(len(lines), probeLines)] {
 		if line = strings.TrimRight(line, "\r\n"); len(line) > probeWidth {

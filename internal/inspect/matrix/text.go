@@ -9,7 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
 
@@ -162,11 +162,11 @@ func (m *Matrix) writeMachines(out io.Writer) {
 }
 
 func (m *Matrix) writeBuild(out io.Writer) {
-	words := []string{"--param", "test-mode=" + string(sycl.BuildOnly), "--param", "sycl_build_targets=" + m.Build.Targets}
+	args := []string{"--param", "test-mode=" + string(sycl.BuildOnly), "--param", "sycl_build_targets=" + m.Build.Targets}
 	if m.Build.GPUAOTTarget != "" {
-		words = append(words, "--param", "gpu_aot_target="+m.Build.GPUAOTTarget)
+		args = append(args, "--param", "gpu_aot_target="+m.Build.GPUAOTTarget)
 	}
-	fmt.Fprintf(out, "\nA build job for this fleet needs:\n  %s\n", shellquote.Join(words))
+	fmt.Fprintf(out, "\nA build job for this fleet needs:\n  %s\n", words.Join(args))
 	if len(m.Build.Missing) > 0 {
 		fmt.Fprintf(out, "The gpu_aot_target that is given leaves out %s.\n", strings.Join(m.Build.Missing, ", "))
 	}

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"unicode/utf8"
 
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // An entry is one thing to pack.
@@ -74,7 +74,7 @@ func (l *lister) describeLink(name string, e *entry) (ok bool, err error) {
 		if !filepath.IsAbs(target) {
 			absolute = filepath.Join(filepath.Dir(e.file), target)
 		}
-		absolute = filepath.Join(realpath.Of(filepath.Dir(absolute)), filepath.Base(absolute))
+		absolute = filepath.Join(files.RealPath(filepath.Dir(absolute)), filepath.Base(absolute))
 		relative, _ = filepath.Rel(filepath.Dir(e.file), absolute) // empty on another volume
 		relative = filepath.ToSlash(relative)
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 const (
@@ -134,7 +134,7 @@ func Update(execRoot string, run *Manifest, forget ...string) (*Manifest, error)
 	m.Add(run)
 	m.dropUnusedBuilds()
 	m.dropVanished(&Tree{ExecRoot: execRoot})
-	return m, atomicfile.Write(filepath.Join(execRoot, FileName), m.Encode)
+	return m, files.WriteAtomic(filepath.Join(execRoot, FileName), m.Encode)
 }
 
 // dropVanished keeps the shared files, which no later record replaces, from piling up.

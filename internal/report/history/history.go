@@ -17,7 +17,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -81,7 +81,7 @@ func Record(execRoot, sourceRoot string, times Times) error {
 	defer lock(execRoot)()
 	all := Read(execRoot, sourceRoot)
 	maps.Copy(all, times)
-	if err := atomicfile.Write(filepath.Join(execRoot, fileName), all.write); err != nil {
+	if err := files.WriteAtomic(filepath.Join(execRoot, fileName), all.write); err != nil {
 		return err
 	}
 	return all.writeVerdicts(execRoot)

@@ -6,7 +6,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -52,5 +52,5 @@ func (times Times) writeVerdicts(dir string) error {
 	if len(file.Tests) == 0 {
 		return nil
 	}
-	return atomicfile.Write(filepath.Join(dir, verdictsName), func(w io.Writer) error { return json.NewEncoder(w).Encode(file) })
+	return files.WriteAtomic(filepath.Join(dir, verdictsName), func(w io.Writer) error { return json.NewEncoder(w).Encode(file) })
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/vm"
 
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/report/history"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -48,7 +48,7 @@ func ParseQuery(text string) (*Query, error) {
 	}
 	for _, word := range q.uses.verdicts {
 		if known := verdictNames(); word != "" && !slices.Contains(known, word) {
-			return nil, fmt.Errorf("%q is not a verdict; they are %s%s", word, strings.Join(known, ", "), suggest.Hint(strings.ToUpper(word), known))
+			return nil, fmt.Errorf("%q is not a verdict; they are %s%s", word, strings.Join(known, ", "), diag.Hint(strings.ToUpper(word), known))
 		}
 	}
 	return q, nil
@@ -68,7 +68,7 @@ func advise(err error) error {
 		return fmt.Errorf("%w\n  It must be true or false for each test; %s", err, types)
 	}
 	if name, unknown := strings.CutPrefix(fault.Message, "unknown name "); unknown {
-		return fmt.Errorf("%w\n  The names are %s, and text goes in quotes%s", err, strings.Join(factNames, ", "), suggest.Hint(name, factNames))
+		return fmt.Errorf("%w\n  The names are %s, and text goes in quotes%s", err, strings.Join(factNames, ", "), diag.Hint(name, factNames))
 	}
 	return fmt.Errorf("%w\n  The language is expr; %s", err, types)
 }

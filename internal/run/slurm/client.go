@@ -12,6 +12,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/e2elit/e2elit/internal/proc"
 )
 
 // A job is a job array. Its cluster is empty unless sbatch was asked to choose one.
@@ -127,7 +129,9 @@ var withheld = []string{"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SLURM_RESTART_CO
 func callSlurm(ctx context.Context, name string, args ...string) (stdout, stderr string, err error) {
 	var out, messages bytes.Buffer
 	command := exec.CommandContext(ctx, name, args...)
-	command.Stdout, command.Stderr, command.SysProcAttr, command.WaitDelay = &out, &messages, ownProcessGroup, time.Second
+	command.Stdout, command.Stderr = &out, &messages
+	command.WaitDelay = time.Second
+	proc.InOwnGroup(command) // an sbatch that Ctrl-C interrupts could leave a job whose ID nobody knows
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		return slices.ContainsFunc(withheld, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 	})

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // batchScript is the same for every run. All that varies comes as its arguments: the working directory,
@@ -54,7 +54,7 @@ func makeFolder(parent string) (dir, script string, err error) {
 		return "", "", fmt.Errorf("%w; give --work-dir a folder that you can write and the nodes share", err)
 	}
 	script = filepath.Join(dir, "batch-script")
-	return dir, script, atomicfile.Write(script, func(w io.Writer) error {
+	return dir, script, files.WriteAtomic(script, func(w io.Writer) error {
 		_, err := io.WriteString(w, batchScript)
 		return err
 	})
@@ -78,7 +78,7 @@ func Attempt(stem string, run func(eventsFile string) (status int, err error)) (
 	if err != nil {
 		ended.Error = err.Error()
 	}
-	return status, atomicfile.Write(stem+outcomeSuffix, func(w io.Writer) error { return json.NewEncoder(w).Encode(ended) })
+	return status, files.WriteAtomic(stem+outcomeSuffix, func(w io.Writer) error { return json.NewEncoder(w).Encode(ended) })
 }
 
 // readOutcome returns nil while there is none. A shared file system's errors may pass, so they count as that too.

@@ -9,8 +9,7 @@ import (
 	"slices"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/base/atomicfile"
-	"github.com/e2elit/e2elit/internal/base/realpath"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/prebuilt/archive"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 	"github.com/e2elit/e2elit/internal/report"
@@ -81,7 +80,7 @@ func (r *run) pack(ctx context.Context) error {
 	}
 	root := r.found.Suites[slices.IndexFunc(r.found.Suites, func(s *suite.Suite) bool { return s.Machine != nil })].ExecRoot
 	var packed archive.Packed
-	err := atomicfile.Write(realpath.Of(r.Archives.Out), func(w io.Writer) (err error) {
+	err := files.WriteAtomic(files.RealPath(r.Archives.Out), func(w io.Writer) (err error) {
 		packed, err = archive.Pack(ctx, w, root, r.toPack)
 		return errors.Join(err, context.Cause(ctx))
 	})

@@ -9,7 +9,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
-	"github.com/e2elit/e2elit/internal/base/shellquote"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/history"
@@ -96,7 +96,7 @@ func (r *recorder) rerunCommand(test *suite.Test, variant string) string {
 	if variant != "" {
 		command = append(command, "--filter", pyregex.Escape("["+variant+"]"))
 	}
-	return shellquote.ForUser(append(command, filepath.Join(test.Suite.Home, filepath.FromSlash(test.Path))))
+	return words.JoinForUser(append(command, filepath.Join(test.Suite.Home, filepath.FromSlash(test.Path))))
 }
 
 // noteTime keeps one entry for a file, whatever the number of its devices.

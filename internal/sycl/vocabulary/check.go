@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/base/suggest"
+	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
 // A Kind says what an unknown name was meant to be.
@@ -70,7 +70,7 @@ func (v *Vocabulary) advice(name string, defined []features.Set) string {
 	for _, set := range defined {
 		known = append(known, set.Sorted()...)
 	}
-	return suggest.Hint(name, known)
+	return diag.Hint(name, known)
 }
 
 // checkPattern passes a {{regex}} that matches a known name, or begins like one whose ending is free.
@@ -105,7 +105,7 @@ func (v *Vocabulary) IsDeviceName(name string) bool {
 	_, retired := data().Retired[name]
 	meantAsFamily := strings.HasPrefix(name, "gpu-intel-") && !strings.HasPrefix(name, "gpu-intel-r-")
 	return v.catalog != nil && strings.HasPrefix(name, namePrefix) && !retired && !meantAsFamily && !v.Has(name) && slug.MatchString(name) &&
-		suggest.Nearest(name, slices.Collect(maps.Keys(v.catalog.Families))) == ""
+		diag.Nearest(name, slices.Collect(maps.Keys(v.catalog.Families))) == ""
 }
 
 // NamesNoGPU reports whether a name feature is that of a platform or a CPU.
@@ -124,5 +124,5 @@ func (v *Vocabulary) CheckTarget(target string) *Unknown {
 		return nil
 	}
 	known := slices.Concat(data().Architectures, slices.Sorted(maps.Keys(v.catalog.Aliases)))
-	return &Unknown{Architecture, fmt.Sprintf("unknown architecture %q in -fsycl-targets%s", target, suggest.Hint(target, known))}
+	return &Unknown{Architecture, fmt.Sprintf("unknown architecture %q in -fsycl-targets%s", target, diag.Hint(target, known))}
 }

@@ -1,5 +1,4 @@
-// Package cliplog keeps the beginning and the end of a stream of any length.
-package cliplog
+package proc
 
 import (
 	"bytes"
@@ -7,9 +6,9 @@ import (
 	"slices"
 )
 
-// A Buffer keeps the first Head and the last Tail bytes written to it.
+// A ClippedBuffer keeps the first Head and the last Tail bytes written to it.
 // It allocates only as data arrives, and is not safe for concurrent use.
-type Buffer struct {
+type ClippedBuffer struct {
 	Head, Tail int
 
 	head   []byte
@@ -19,7 +18,7 @@ type Buffer struct {
 }
 
 // Write never fails.
-func (b *Buffer) Write(data []byte) (int, error) {
+func (b *ClippedBuffer) Write(data []byte) (int, error) {
 	size := len(data)
 	b.total += int64(size)
 	b.head, data = fill(b.head, b.Head, data)
@@ -39,16 +38,16 @@ func fill(kept []byte, limit int, data []byte) (filled, rest []byte) {
 }
 
 // Len returns the number of bytes written, kept or not.
-func (b *Buffer) Len() int64 { return b.total }
+func (b *ClippedBuffer) Len() int64 { return b.total }
 
 // String returns what was kept, with a line that says how much is missing, if anything is.
-func (b *Buffer) String() string {
+func (b *ClippedBuffer) String() string {
 	return b.Excerpt(b.Head+b.Tail, 0)
 }
 
 // Excerpt is String within a smaller size. Each line counts for perLine more
 // bytes than it has, for callers that will put something in front of it.
-func (b *Buffer) Excerpt(size, perLine int) string {
+func (b *ClippedBuffer) Excerpt(size, perLine int) string {
 	kept := slices.Concat(b.head, b.ring[b.oldest:], b.ring[:b.oldest])
 	head, tail := kept, kept
 	if int64(len(kept)) < b.total {

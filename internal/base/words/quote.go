@@ -1,10 +1,9 @@
-// Package shellquote writes words so that a POSIX shell reads them back unchanged.
-package shellquote
+package words
 
 import "strings"
 
-// Word quotes a word unless it is plainly safe, with the result of Python's shlex.quote.
-func Word(word string) string {
+// Quote quotes a word unless it is plainly safe, with the result of Python's shlex.quote.
+func Quote(word string) string {
 	if word != "" && !strings.ContainsFunc(word, unsafe) {
 		return word
 	}
@@ -15,7 +14,7 @@ func Word(word string) string {
 func Join(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		quoted[i] = Word(word)
+		quoted[i] = Quote(word)
 	}
 	return strings.Join(quoted, " ")
 }

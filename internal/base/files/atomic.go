@@ -1,5 +1,5 @@
-// Package atomicfile publishes files whole or not at all.
-package atomicfile
+// Package files holds the file operations that many packages share.
+package files
 
 import (
 	"bufio"
@@ -12,11 +12,11 @@ import (
 	"github.com/rogpeppe/go-internal/robustio"
 )
 
-// Write calls fill with a temporary file beside path, then renames that file to path.
-func Write(path string, fill func(io.Writer) error) error { return write(path, nil, fill) }
+// WriteAtomic calls fill with a temporary file beside path, then renames that file to path.
+func WriteAtomic(path string, fill func(io.Writer) error) error { return write(path, nil, fill) }
 
-// Replace gives an existing file new contents. It keeps the permissions, and a symbolic link stays one.
-func Replace(path string, data []byte) error {
+// ReplaceAtomic gives an existing file new contents. It keeps the permissions, and a symbolic link stays one.
+func ReplaceAtomic(path string, data []byte) error {
 	target, err := filepath.EvalSymlinks(path)
 	if err != nil {
 		return err

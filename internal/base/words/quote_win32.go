@@ -1,21 +1,21 @@
-package shellquote
+package words
 
 import (
 	"runtime"
 	"strings"
 )
 
-// Windows joins arguments by the rules of Microsoft's C runtime. Like lit it
+// JoinWindows joins arguments by the rules of Microsoft's C runtime. Like lit it
 // also quotes those with "[" or ";", which MSYS programs would otherwise take apart.
-func Windows(words []string) string { return joinWindows(words, " \t\"[;", `\"`) }
+func JoinWindows(words []string) string { return joinWindows(words, " \t\"[;", `\"`) }
 
-// Cmd is [Windows] for a line that cmd.exe reads first. Nothing keeps that from expanding %NAME%.
-func Cmd(words []string) string { return joinWindows(words, " \t\"[;&|<>^(),=", `""`) }
+// JoinCmd is [JoinWindows] for a line that cmd.exe reads first. Nothing keeps that from expanding %NAME%.
+func JoinCmd(words []string) string { return joinWindows(words, " \t\"[;&|<>^(),=", `""`) }
 
-// ForUser returns a command to paste into this system's usual shell.
-func ForUser(words []string) string {
+// JoinForUser returns a command to paste into this system's usual shell.
+func JoinForUser(words []string) string {
 	if runtime.GOOS == "windows" {
-		return Cmd(words)
+		return JoinCmd(words)
 	}
 	return Join(words)
 }

@@ -1,4 +1,4 @@
-package cliplog
+package proc
 
 import (
 	"regexp"
@@ -13,7 +13,7 @@ var cutLine = regexp.MustCompile(`(?s)^(.*)\[\.\.\. (\d+) bytes cut \.\.\.\]\n(.
 
 func TestExcerptAccountsForEveryByte(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		b := Buffer{Head: rapid.IntRange(1, 30).Draw(t, "head"), Tail: rapid.IntRange(0, 30).Draw(t, "tail")}
+		b := ClippedBuffer{Head: rapid.IntRange(1, 30).Draw(t, "head"), Tail: rapid.IntRange(0, 30).Draw(t, "tail")}
 		writes := rapid.SliceOf(rapid.StringOf(rapid.RuneFrom([]rune("abc\n")))).Draw(t, "writes")
 		for _, text := range writes {
 			_, _ = b.Write([]byte(text))
@@ -41,7 +41,7 @@ func TestExcerptAccountsForEveryByte(t *testing.T) {
 }
 
 func TestCutsBetweenLines(t *testing.T) {
-	b := Buffer{Head: 6, Tail: 8}
+	b := ClippedBuffer{Head: 6, Tail: 8}
 	_, _ = b.Write([]byte("one\ntwo\nthree\nfour\nfive\n"))
 	if got, want := b.String(), "one\n[... 15 bytes cut ...]\nfive\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)

@@ -1,10 +1,9 @@
-// Package realpath resolves paths that need not exist.
-package realpath
+package files
 
 import "path/filepath"
 
-// Of makes path absolute and resolves the links in as much of it as exists.
-func Of(path string) string {
+// RealPath makes path absolute and resolves the links in as much of it as exists.
+func RealPath(path string) string {
 	if absolute, err := filepath.Abs(path); err == nil {
 		path = absolute
 	}
@@ -15,5 +14,5 @@ func Of(path string) string {
 	if parent == path {
 		return path
 	}
-	return filepath.Join(Of(parent), filepath.Base(path))
+	return filepath.Join(RealPath(parent), filepath.Base(path))
 }
