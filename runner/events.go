@@ -65,7 +65,7 @@ type Result struct {
 	FailedRepeats int
 	Quarantined   bool
 
-	Failure *Failure       // the step that failed or timed out, if one did
+	Failure *Failure       // the step that failed or timed out, or Plan.Failure
 	Devices []DeviceResult // one for each candidate device
 	Spans   []Span
 	Leaks   []string // processes that outlived their commands, as "pid 12 (sleep 60)"

@@ -46,6 +46,8 @@ type Plan struct {
 	Reason string
 	// Unmet lists the REQUIRES entries that do not hold.
 	Unmet []string
+	// Failure is, if Verdict is set, the line at fault. It may be nil.
+	Failure *Failure
 
 	Steps        []Step
 	Interpreter  Interpreter

@@ -142,6 +142,7 @@ func (r *run) runJob(ctx context.Context, index int, job Job, worker *seat) {
 		var x *execution
 		if plan.Verdict != "" {
 			result.Verdict, result.Log, result.Reason, result.Unmet = plan.Verdict, plan.Log, plan.Reason, plan.Unmet
+			result.Failure = plan.Failure
 			result.Elapsed = time.Since(start)
 		} else {
 			x = &execution{run: r, test: result.Test, plan: plan, result: result, seat: worker, built: built}
@@ -175,6 +176,8 @@ func deviceResults(plan *Plan, result *Result) []DeviceResult {
 	for i := range list {
 		switch d, failure := &list[i], result.Failure; {
 		case d.Verdict != "":
+		case plan.Verdict != "": // no step ran, so no device has passed
+			d.Verdict, d.Reason = result.Verdict, result.Reason
 		case failure == nil || failure.Device == "" || failure.Device == d.Device:
 			d.Verdict, d.Reason = result.Verdict, result.Reason
 		case finishedBefore(plan.Steps, d.Device, failure.step):
