@@ -17,8 +17,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/e2elit/e2elit/internal/cli/litargs"
+	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/github"
-	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 // An exitStatus ends the program without a message.
@@ -52,7 +52,7 @@ func main() {
 	err := execute(ctx, os.Args[1:])
 	runtime.KeepAlive(ballast)
 	status, isStatus := errors.AsType[exitStatus](err)
-	if signal, signalled := errors.AsType[testrun.SignalError](context.Cause(ctx)); signalled && err != nil && !isStatus {
+	if signal, signalled := errors.AsType[report.SignalError](context.Cause(ctx)); signalled && err != nil && !isStatus {
 		status = statusSignal + exitStatus(signal)
 	} else if err != nil && !isStatus {
 		printError(err)
@@ -109,7 +109,7 @@ func withSignals() context.Context {
 	}
 	go func() {
 		number := (<-received).(syscall.Signal)
-		stop(testrun.SignalError(number))
+		stop(report.SignalError(number))
 		for first := time.Now(); time.Since(first) < patience; {
 			<-received
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
-	"github.com/e2elit/e2elit/internal/run/testrun"
+	"github.com/e2elit/e2elit/internal/report/htmlreport"
 )
 
 const reportsHeading = "Reports"
@@ -46,12 +46,12 @@ func addConsoleFlags(command *cobra.Command, o *console.Options, messages *diag.
 	}
 }
 
-func addReportFlags(command *cobra.Command, r *testrun.Reports) {
+func addReportFlags(command *cobra.Command, r *report.Files) {
 	ours := groupOf(command, reportsHeading)
 	lit := ours.ofLit()
 	output := func(format report.Format) func(string) error {
 		return func(path string) error {
-			others := slices.DeleteFunc(r.Outputs, func(o report.Output) bool { return o.Format == format })
+			others := slices.DeleteFunc(r.Outputs, func(o report.Output) bool { return o.Format.Name == format.Name })
 			r.Outputs = append(others, report.Output{Format: format, Path: path})
 			return nil
 		}
@@ -60,7 +60,7 @@ func addReportFlags(command *cobra.Command, r *testrun.Reports) {
 	lit.value("xunit-xml-output FILE", "Write an xunit (JUnit) report.", output(report.XUnit))
 	lit.value("resultdb-output FILE", "Write a ResultDB report.", output(report.ResultDB))
 	lit.value("time-trace-output FILE", "Write a trace for Chrome's viewer.", output(report.TimeTrace))
-	ours.value("html FILE", "Write one self-contained page.", output(report.HTML))
+	ours.value("html FILE", "Write one self-contained page.", output(htmlreport.Format))
 	lit.on("report-failures-only", "Put only failures into the reports.", &r.FailuresOnly)
 	lit.on("use-unique-output-file-name", "Put a random part into each report's name.", &r.UniqueNames)
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/github"
-	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 func init() { subcommands = append(subcommands, newReportCommand, newMergeCommand) }
@@ -18,7 +17,7 @@ func init() { subcommands = append(subcommands, newReportCommand, newMergeComman
 // replayFlags are the options of a command that reports on runs that have ended.
 type replayFlags struct {
 	console console.Options
-	reports testrun.Reports
+	reports report.Files
 	level   diag.Level
 }
 
@@ -31,7 +30,7 @@ func (f *replayFlags) addTo(command *cobra.Command) {
 // replay writes the reports and the summary of a run, and ends as the run would.
 func (f *replayFlags) replay(run *report.Run) error {
 	f.console.GitHub = github.Enabled()
-	return asError(testrun.Replay(run, f.reports, f.console, os.Stdout, os.Stderr))
+	return asError(console.Replay(run, f.reports, f.console, os.Stdout, os.Stderr))
 }
 
 func newReportCommand() *cobra.Command {
@@ -65,7 +64,7 @@ would. A missing or repeated shard or test is an error.`,
 		Example: "  e2elit merge -o all.json --html all.html shard-*.json",
 		Args:    needArguments("the reports of the shards", 1, -1),
 		RunE: func(_ *cobra.Command, paths []string) error {
-			merged, err := testrun.MergeFiles(paths)
+			merged, err := report.MergeFiles(paths)
 			if err != nil {
 				return err
 			}

@@ -15,10 +15,10 @@ import (
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/cli/litargs"
+	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/github"
 	"github.com/e2elit/e2elit/internal/run/slurm"
-	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 func init() { subcommands = append(subcommands, newSlurmCommand) }
@@ -137,7 +137,7 @@ func runAttempt(ctx context.Context, stem string, args []string) error {
 		if status, isStatus := errors.AsType[exitStatus](err); isStatus || err == nil {
 			return int(status), nil
 		}
-		if signal, signalled := errors.AsType[testrun.SignalError](context.Cause(ctx)); signalled {
+		if signal, signalled := errors.AsType[report.SignalError](context.Cause(ctx)); signalled {
 			return int(statusSignal) + int(signal), nil
 		}
 		return int(statusSetUp), err

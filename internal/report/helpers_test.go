@@ -63,7 +63,7 @@ func wantSameRun(t *testing.T, got, want *Run) {
 	a, b := *got, *want
 	a.Tests, b.Tests, a.logs, b.logs = got.Scheduled(), want.Scheduled(), nil, nil
 	if !reflect.DeepEqual(a, b) {
-		t.Errorf("got %s\nwant %s", render(t, got, JSON, WriteOptions{}), render(t, want, JSON, WriteOptions{}))
+		t.Errorf("got %s\nwant %s", render(t, got, JSON), render(t, want, JSON))
 	}
 }
 
@@ -74,10 +74,10 @@ func contents(t testing.TB, path string) string {
 	return string(text)
 }
 
-func render(t *testing.T, r *Run, format Format, o WriteOptions) string {
+func render(t *testing.T, r *Run, format Format) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report")
-	check(t, Write(r, []Output{{format, path}}, o))
+	check(t, Files{Outputs: []Output{{format, path}}}.Write(r))
 	return contents(t, path)
 }
 

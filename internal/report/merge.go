@@ -204,3 +204,21 @@ func (r *Run) addCounter(counter Counter) {
 		}
 	}
 }
+
+// MergeFiles reads reports and joins them. The caller closes the result.
+func MergeFiles(paths []string) (*Run, error) {
+	runs := make([]*Run, 0, len(paths))
+	defer func() {
+		for _, run := range runs {
+			run.Close()
+		}
+	}()
+	for _, path := range paths {
+		run, err := Read(path)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return Merge(runs, paths)
+}

@@ -36,7 +36,7 @@ func journalOf(t testing.TB, r *Run) string {
 }
 
 func TestReadingBackLosesNothing(t *testing.T) {
-	for _, text := range []string{render(t, fullRun(), JSON, WriteOptions{}), journalOf(t, fullRun())} {
+	for _, text := range []string{render(t, fullRun(), JSON), journalOf(t, fullRun())} {
 		resaved := "\uFEFF" + strings.ReplaceAll(strings.TrimSpace(text), "\n", "\r\n")
 		for _, text := range []string{text, resaved} {
 			got, err := readText(t, text)
@@ -74,7 +74,7 @@ func TestJournalNamesTheTestThatWasRunning(t *testing.T) {
 }
 
 func TestReadRefuses(t *testing.T) {
-	report, journal := render(t, fullRun(), JSON, WriteOptions{}), journalOf(t, fullRun())
+	report, journal := render(t, fullRun(), JSON), journalOf(t, fullRun())
 	for text, want := range map[string]string{
 		"":                     "in.json: the file is cut short",
 		report[:len(report)/2]: "cut short",
@@ -108,7 +108,7 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		defer r.Close()
-		for _, write := range []Renderer{writeXUnit, writeResultDB, writeTimeTrace} {
+		for _, write := range []func(io.Writer, *Run) error{writeXUnit, writeResultDB, writeTimeTrace} {
 			check(t, write(io.Discard, r))
 		}
 		var written bytes.Buffer

@@ -57,26 +57,6 @@ func NamesDigest(names []string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// A StopKind says what cut a run short. It is empty for a run that reached its end.
-type StopKind string
-
-// The ways to stop.
-const (
-	Signal         StopKind = "signal"
-	MaxTime        StopKind = "max-time"
-	MaxFailures    StopKind = "max-failures"
-	OutputClosed   StopKind = "output-closed"
-	Infrastructure StopKind = "infrastructure"
-	Truncated      StopKind = "truncated" // a journal has no end
-)
-
-// A Stop says why a run ended early.
-type Stop struct {
-	Kind    StopKind `json:"kind"`
-	Signal  int      `json:"signal,omitempty"`
-	Message string   `json:"message,omitempty"` // the cause of an Infrastructure stop
-}
-
 // A Counter is an extra line of the summary, such as "Compile Cache: 3 hits, 1 misses".
 type Counter struct {
 	Title string `json:"title"`

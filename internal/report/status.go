@@ -7,12 +7,6 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// Signal numbers, which are the same on every system that has them.
-const (
-	sigint  = 2
-	sigpipe = 13
-)
-
 // ExitStatus returns the status that the run ends with.
 func (r *Run) ExitStatus() int {
 	status := r.Stop.exitStatus()
@@ -75,42 +69,6 @@ func (r *Run) nothingExecuted() bool {
 		return false
 	}
 	return !slices.ContainsFunc(r.Tests, func(t *Test) bool { return t.Verdict.Executed() })
-}
-
-func (s Stop) exitStatus() int {
-	switch s.Kind {
-	case "":
-		return 0
-	case Signal:
-		return 128 + s.Signal
-	case OutputClosed:
-		return 128 + sigpipe
-	case Infrastructure:
-		return 2
-	default:
-		return 1
-	}
-}
-
-// String gives the cause of the stop, in lit's words where lit has them.
-func (s Stop) String() string {
-	switch s.Kind {
-	case Signal:
-		if s.Signal == sigint {
-			return "interrupted by user"
-		}
-		return fmt.Sprintf("stopped by signal %d", s.Signal)
-	case MaxTime:
-		return "reached timeout"
-	case MaxFailures:
-		return "reached maximum number of test failures"
-	case OutputClosed:
-		return "standard output was closed"
-	case Truncated:
-		return "the event file ends before the run did"
-	default:
-		return s.Message
-	}
 }
 
 // A Category is a verdict with its label in lit's summary.

@@ -11,15 +11,18 @@ import (
 )
 
 // A Format is a kind of report.
-type Format string
+type Format struct {
+	Name string
+	// Render writes a run whose tests are in scheduled order.
+	Render func(io.Writer, *Run) error
+}
 
-// The formats.
-const (
-	JSON      Format = "JSON"
-	XUnit     Format = "xunit"
-	ResultDB  Format = "ResultDB"
-	TimeTrace Format = "time trace"
-	HTML      Format = "HTML"
+// The formats that lit has too.
+var (
+	JSON      = Format{"JSON", writeJSON}
+	XUnit     = Format{"xunit", writeXUnit}
+	ResultDB  = Format{"ResultDB", writeResultDB}
+	TimeTrace = Format{"time trace", writeTimeTrace}
 )
 
 // An Output is a report to write.
@@ -28,34 +31,38 @@ type Output struct {
 	Path   string
 }
 
-// A Renderer writes a run, whose tests are in scheduled order, in one format.
-type Renderer func(io.Writer, *Run) error
-
-// WriteOptions apply to every report of a run.
-type WriteOptions struct {
+// Files are the reports to write at the end of a run, a merge or a replay.
+type Files struct {
+	Outputs      []Output
 	FailuresOnly bool
-	UniqueNames  bool     // put a random part before each file's extension
-	HTML         Renderer // needed for the HTML format, whose package imports this one
+	UniqueNames  bool // put a random part before each file's extension
+}
+
+// Check returns an error for the first path that cannot be written.
+func (f Files) Check() error {
+	for _, output := range f.Outputs {
+		if err := CheckWritable(output.Path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Write writes every report that it can, and returns the errors of the others.
-func Write(r *Run, outputs []Output, o WriteOptions) error {
-	if len(outputs) == 0 {
+func (f Files) Write(r *Run) error {
+	if len(f.Outputs) == 0 {
 		return nil
 	}
-	renderers := map[Format]Renderer{
-		JSON: writeJSON, XUnit: writeXUnit, ResultDB: writeResultDB, TimeTrace: writeTimeTrace, HTML: o.HTML,
-	}
-	view := r.reported(o.FailuresOnly)
+	view := r.reported(f.FailuresOnly)
 	var errs []error
-	for _, output := range outputs {
+	for _, output := range f.Outputs {
 		path := output.Path
-		if o.UniqueNames {
+		if f.UniqueNames {
 			path = uniqueName(path)
 		}
-		err := publish(path, func(w io.Writer) error { return renderers[output.Format](w, view) })
+		err := publish(path, func(w io.Writer) error { return output.Format.Render(w, view) })
 		if err != nil {
-			errs = append(errs, fmt.Errorf("cannot write the %s report: %w", output.Format, err))
+			errs = append(errs, fmt.Errorf("cannot write the %s report: %w", output.Format.Name, err))
 		}
 	}
 	return errors.Join(errs...)

@@ -73,13 +73,15 @@ func TestWhichTestsAreReported(t *testing.T) {
 	unselected := result("unselected", runner.Excluded)
 	unselected.Start = runner.Result{}.Start
 	r := runOf(result("failed", runner.Fail), result("passed", runner.Pass), result("xfail", runner.Excluded), unselected)
-	names := func(o WriteOptions) string {
+	names := func(failuresOnly bool) string {
+		path := filepath.Join(t.TempDir(), "report")
+		check(t, Files{Outputs: []Output{{XUnit, path}}, FailuresOnly: failuresOnly}.Write(r))
 		return fmt.Sprint(regexp.MustCompile(`\w*(failed|passed|xfail|unselected)\b`).FindAllString(
-			regexp.MustCompile(`message="[^"]*"`).ReplaceAllString(render(t, r, XUnit, o), ""), -1))
+			regexp.MustCompile(`message="[^"]*"`).ReplaceAllString(contents(t, path), ""), -1))
 	}
-	got := names(WriteOptions{}) + names(WriteOptions{FailuresOnly: true})
+	got := names(false) + names(true)
 	r.Shard = &Shard{Index: 1, Count: 2}
-	if got += names(WriteOptions{}); got != "[failed passed unselected xfail][failed][failed passed xfail]" {
+	if got += names(false); got != "[failed passed unselected xfail][failed][failed passed xfail]" {
 		t.Errorf("all, failures only, and in a shard: %s", got)
 	}
 }
@@ -87,7 +89,7 @@ func TestWhichTestsAreReported(t *testing.T) {
 func TestOneFailingReportDoesNotStarveTheOthers(t *testing.T) {
 	dir := t.TempDir()
 	outputs := []Output{{JSON, filepath.Join(dir, "absent", "a.json")}, {XUnit, filepath.Join(dir, "b.xml")}}
-	wantError(t, Write(fullRun(), outputs, WriteOptions{UniqueNames: true}), "cannot write the JSON report")
+	wantError(t, Files{Outputs: outputs, UniqueNames: true}.Write(fullRun()), "cannot write the JSON report")
 	if found, _ := filepath.Glob(filepath.Join(dir, "b.????????.xml")); len(found) != 1 {
 		t.Errorf("found %v, want one xunit report with a unique name", found)
 	}
@@ -112,7 +114,7 @@ func BenchmarkWrite(b *testing.B) {
 			t.Order, t.Log, t.Unmet = i, "Test requires the following unavailable features: gpu", []string{"gpu"}
 			r.Add(t)
 		}
-		for format, write := range map[Format]Renderer{JSON: writeJSON, XUnit: writeXUnit} {
+		for format, write := range map[string]func(io.Writer, *Run) error{JSON.Name: writeJSON, XUnit.Name: writeXUnit} {
 			b.Run(fmt.Sprint(format, "/", size), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {

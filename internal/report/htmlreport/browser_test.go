@@ -126,7 +126,7 @@ func (b *browser) setScheme(scheme string) {
 func (b *browser) open(r *report.Run) {
 	b.t.Helper()
 	path := filepath.Join(b.t.TempDir(), "report.html")
-	check(b.t, report.Write(r, []report.Output{{Format: report.HTML, Path: path}}, report.WriteOptions{HTML: Write}))
+	check(b.t, report.Files{Outputs: []report.Output{{Format: Format, Path: path}}}.Write(r))
 	b.send("Page.navigate", object{"url": (&url.URL{Scheme: "file", Path: path}).String()})
 	b.await(func(m message) bool { return m.Method == "Page.loadEventFired" })
 }

@@ -21,8 +21,10 @@ var files embed.FS
 // scripts are joined in this order into one module.
 var scripts = []string{"util.js", "model.js", "grid.js", "detail.js", "lanes.js", "timeline.js", "main.js"}
 
-// Write writes the page. It is a [report.Renderer].
-func Write(out io.Writer, r *report.Run) error {
+// Format is the HTML report.
+var Format = report.Format{Name: "HTML", Render: writePage}
+
+func writePage(out io.Writer, r *report.Run) error {
 	style, script := source("style.css"), source(scripts...)
 	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script))
 	before, after, _ := strings.Cut(source("index.html"), "{{data}}")

@@ -215,7 +215,7 @@ func TestLogsAreCutToKeepThePageSmall(t *testing.T) {
 	failure.Log = "first" + strings.Repeat("x", 8<<20) + "last"
 	r.Add(failure)
 	var page strings.Builder
-	check(t, Write(&page, r))
+	check(t, writePage(&page, r))
 	if page.Len() > 1<<20 || !strings.Contains(page.String(), "firstxxx") || !strings.Contains(page.String(), "xxxlast") {
 		t.Errorf("the page has %d bytes, or lacks an end of the log", page.Len())
 	}
@@ -232,7 +232,7 @@ func BenchmarkPage(b *testing.B) {
 			}
 		})
 	}
-	measure("write", func() { check(b, Write(io.Discard, r)) })
+	measure("write", func() { check(b, writePage(io.Discard, r)) })
 	measure("open", func() { tab.open(r); tab.eval("0") })
 	measure("search", func() { tab.choose("search", "cpp usm"); tab.eval("0") })
 	tab.t = b

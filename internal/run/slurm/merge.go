@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/report"
-	"github.com/e2elit/e2elit/internal/run/testrun"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -20,7 +19,7 @@ func (r *run) conclude(stopped error) (status int, err error) {
 			run.Close()
 		}
 	}()
-	stop := r.stopFor(stopped)
+	stop := r.stopReason(stopped)
 	merged := &report.Run{}
 	switch {
 	case len(runs) > 0:
@@ -81,17 +80,9 @@ func merge(runs []*report.Run, names []string, complete bool) (*report.Run, erro
 	return report.Merge(runs, names)
 }
 
-func (r *run) stopFor(stopped error) report.Stop {
-	if signal, signalled := errors.AsType[testrun.SignalError](stopped); signalled {
-		return report.Stop{Kind: report.Signal, Signal: int(signal)}
-	}
-	if errors.Is(stopped, errOutputClosed) {
-		return report.Stop{Kind: report.OutputClosed}
-	}
-	if err := errors.Join(stopped, asError(r.problems())); err != nil {
-		return report.Stop{Kind: report.Infrastructure, Message: err.Error()}
-	}
-	return report.Stop{}
+// stopReason prefers a signal or a closed output to the shards' problems, which those cause.
+func (r *run) stopReason(stopped error) report.Stop {
+	return report.StopFor(errors.Join(stopped, asError(r.problems())))
 }
 
 // problems has a line for each different problem, with the shards that had it.

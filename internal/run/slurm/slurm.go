@@ -13,7 +13,6 @@ import (
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
-	"github.com/e2elit/e2elit/internal/run/testrun"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -28,7 +27,7 @@ type Options struct {
 
 	// These are for the merged result.
 	Console    console.Options
-	Reports    testrun.Reports
+	Reports    report.Files
 	EventsFile string
 
 	Log            *diag.Log
@@ -45,8 +44,6 @@ type run struct {
 	attempts map[attemptID]*attempt
 	progress *progress
 }
-
-var errOutputClosed = errors.New("standard output was closed")
 
 // Run returns the exit status of the whole run. When ctx ends, it cancels its jobs and reports what has finished.
 func Run(ctx context.Context, options Options) (status int, err error) {
@@ -87,7 +84,7 @@ func runWith(ctx context.Context, options Options, c client) (status int, err er
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	out := console.New(r.Stdout, r.Stderr, r.Console, func() { stop(errOutputClosed) })
+	out := console.New(r.Stdout, r.Stderr, r.Console, func() { stop(report.ErrOutputClosed) })
 	defer out.Close()
 	r.Log.Redirect(out.Message)
 	r.progress = &progress{console: out, log: r.Log, verdicts: map[runner.Test]runner.Verdict{}, speakers: map[string]int{}}

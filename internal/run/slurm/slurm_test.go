@@ -16,7 +16,6 @@ import (
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
-	"github.com/e2elit/e2elit/internal/run/testrun"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -153,7 +152,7 @@ var scenes = map[string]scene{
 	}), 2, 2, []string{"lost, and then sbatch refused", "sbatch: Unable to contact"}},
 	"a signal comes before any shard starts, and scancel fails": {plays(func(s *stage) {
 		s.state, s.down["scancel"] = "PENDING", true
-		s.stop(testrun.SignalError(2))
+		s.stop(report.SignalError(2))
 	}), 130, 1, []string{"cancel job 1 yourself", "interrupted by user"}},
 }
 

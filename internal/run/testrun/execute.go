@@ -2,8 +2,6 @@ package testrun
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -37,17 +35,17 @@ func (r *run) execute(ctx context.Context) (status int, err error) {
 
 	ctx, out.stop = context.WithCancelCause(ctx)
 	defer out.stop(nil)
-	out.console = console.New(r.Stdout, r.Stderr, r.Console, func() { out.stop(errOutputClosed) })
+	out.console = console.New(r.Stdout, r.Stderr, r.Console, func() { out.stop(report.ErrOutputClosed) })
 	defer context.AfterFunc(ctx, out.console.Stopping)()
 	direct := r.log.Redirect(out.console.Message)
 	defer r.log.Redirect(direct)
 	if r.MaxTime > 0 {
-		defer time.AfterFunc(r.MaxTime, func() { out.stop(errMaxTime) }).Stop()
+		defer time.AfterFunc(r.MaxTime, func() { out.stop(report.ErrMaxTime) }).Stop()
 	}
 
 	out.begin()
 	cause := runner.Run(ctx, jobs, options, out.handle)
-	if record.Stop = stopFor(cause); cause != nil {
+	if record.Stop = report.StopFor(cause); cause != nil {
 		out.stop(cause)
 	}
 	record.Elapsed = time.Since(record.Start)
@@ -85,31 +83,4 @@ func (r *run) plansOf(item *selection.Item) []runner.Plan {
 		}
 	}
 	return plans
-}
-
-// A SignalError is the cause with which a signal ends the context given to [Run].
-type SignalError int
-
-func (s SignalError) Error() string { return fmt.Sprintf("signal %d", int(s)) }
-
-var (
-	errMaxTime      = errors.New("--max-time is up")
-	errOutputClosed = errors.New("standard output was closed")
-)
-
-func stopFor(cause error) report.Stop {
-	signal, signalled := errors.AsType[SignalError](cause)
-	switch {
-	case cause == nil:
-		return report.Stop{}
-	case signalled:
-		return report.Stop{Kind: report.Signal, Signal: int(signal)}
-	case errors.Is(cause, errMaxTime):
-		return report.Stop{Kind: report.MaxTime}
-	case errors.Is(cause, errOutputClosed):
-		return report.Stop{Kind: report.OutputClosed}
-	case errors.Is(cause, runner.ErrMaxFailures):
-		return report.Stop{Kind: report.MaxFailures}
-	}
-	return report.Stop{Kind: report.Infrastructure, Message: cause.Error()}
 }

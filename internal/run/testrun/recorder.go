@@ -127,8 +127,8 @@ func (r *recorder) end(ctx context.Context) (status int, err error) {
 		r.console.Message(fmt.Sprintf("\n%d warning(s) in tests", count))
 	}
 	r.console.Close()
-	if status = r.record.ExitStatus(); status == 0 && errors.Is(context.Cause(ctx), errOutputClosed) {
-		r.record.Stop = stopFor(errOutputClosed)
+	if status = r.record.ExitStatus(); status == 0 && errors.Is(context.Cause(ctx), report.ErrOutputClosed) {
+		r.record.Stop = report.StopFor(report.ErrOutputClosed)
 		status = r.record.ExitStatus()
 	}
 	if stale > 0 {

@@ -30,7 +30,7 @@ type Options struct {
 	Plan      plan.Options
 	Runner    runner.Options
 	Console   console.Options
-	Reports   Reports
+	Reports   report.Files
 	Devices   DeviceOptions
 	Listing   Listing
 	Archives  Archives
