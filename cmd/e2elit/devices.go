@@ -49,7 +49,7 @@ func addMachineFlag(command *cobra.Command, f *suiteFlags) {
 	const usage = "Use the saved output of sycl-ls --verbose, and ask neither the compiler nor a device."
 	groupOf(command, "Options").value("machine FILE", usage, func(path string) error {
 		listing, err := sycl.ReadListing(path)
-		f.Machine = func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) { return sycl.Describe(in, listing, "") }
+		f.Machine = func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) { return sycl.Describe(in, listing) }
 		return err
 	})
 }

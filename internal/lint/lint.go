@@ -57,7 +57,7 @@ type Result struct {
 
 // Run lints the tests at or below the paths.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	options.Suite.Machine = func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) { return sycl.Describe(in, nil, "") }
+	options.Suite.Machine = func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) { return sycl.Describe(in, nil) }
 	found, err := suite.Discover(ctx, options.Paths, options.Suite)
 	if err != nil {
 		return nil, err

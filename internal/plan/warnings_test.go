@@ -25,7 +25,7 @@ func BenchmarkUnknownFeatures(b *testing.B) {
 			b.Fatal(err)
 		}
 	}
-	describe := func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) { return sycl.Describe(in, nil, "") }
+	describe := func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) { return sycl.Describe(in, nil) }
 	found, err := suite.Discover(b.Context(), []string{root}, suite.Options{Machine: describe, Log: diag.Discard(), Printed: io.Discard})
 	if err != nil {
 		b.Fatal(err)

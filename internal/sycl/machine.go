@@ -14,7 +14,6 @@ import (
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -26,8 +25,8 @@ type Inputs struct {
 	Base   *config.Dir // the suite's roots, and lit's environment and features
 	Path   []string    // the folders of --path
 	Log    *diag.Log
-	// Manifest, in run-only, takes the place of the one in the execution root.
-	Manifest *manifest.Manifest
+	// Build is the latest build of the tests. It is nil except in run-only with a manifest.
+	Build *Build
 }
 
 // ProbeOptions say how the live machine is asked.
@@ -61,8 +60,6 @@ type Machine struct {
 	Targets   []string // the names of this run's targets, in the profile's order
 	// AOTTargets is the value of gpu_aot_target, as a list.
 	AOTTargets []string
-	// Manifest says what was built. It is nil except in run-only, and may be there too.
-	Manifest *manifest.Manifest
 
 	inputs    Inputs
 	version   string // what the compiler prints for --version, in build-only
@@ -94,13 +91,12 @@ func newMachine(in Inputs) (*Machine, error) {
 
 // Probe describes the machine that we are running on. The compiler and sycl-ls are asked at the same time.
 func Probe(ctx context.Context, in Inputs, options ProbeOptions) (*Machine, error) {
-	in, err := in.withManifest(options)
-	if err != nil {
-		return nil, err
+	if in.Build != nil {
+		in.Site = travelledSite(in.Site, in.Build.Site)
 	}
 	m, err := newMachine(in)
 	if err == nil {
-		m.inputs, m.Manifest = in, in.Manifest
+		m.inputs = in
 		err = m.locate(in, options)
 	}
 	if err != nil {

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 )
 
 // NoCompiler takes the compiler's place in the commands of a machine that has none.
@@ -19,20 +18,6 @@ var versionQuestion = config.Probe{Feature: "--version", Arguments: "--version"}
 
 // Mode returns the value of test-mode, which has not been checked yet.
 func (in Inputs) Mode() Mode { return Mode(newValues(in)["test-mode"]) }
-
-// withManifest gives a run-only run what is known of its build.
-func (in Inputs) withManifest(options ProbeOptions) (_ Inputs, err error) {
-	if options.DevicesOnly || in.Mode() != RunOnly {
-		return in, nil
-	}
-	if in.Manifest == nil {
-		if in.Manifest, err = manifest.Read(in.Base.ExecRoot); in.Manifest == nil {
-			return in, err
-		}
-	}
-	in.Site = travelledSite(in.Site, in.Manifest.Builds[in.Manifest.Latest].Site)
-	return in, nil
-}
 
 // portableSiteValues say how the tests are compiled, and nothing of the machine that CMake ran on.
 var portableSiteValues = []string{"cxx_flags", "c_flags", "sycl_threads_lib", "amd_arch"}
@@ -55,7 +40,7 @@ func travelledSite(own, built map[string]string) map[string]string {
 // doWithoutCompiler returns nil if the run can go on although looking for the compiler gave that error.
 func (m *Machine) doWithoutCompiler(in Inputs, options ProbeOptions, missing error) error {
 	given := m.Values["dpcpp_compiler"]
-	if in.Manifest == nil {
+	if in.Build == nil {
 		if options.DevicesOnly && given == "" && m.findRuntime(in.Path) {
 			return nil
 		}
@@ -78,7 +63,7 @@ func (m *Machine) HasCompiler() bool { return m.Values["dpcpp_compiler"] != NoCo
 
 // recordedAnswers stands in for asking the compiler.
 func (m *Machine) recordedAnswers() answers {
-	build := m.Manifest.Builds[m.Manifest.Latest]
+	build := m.inputs.Build
 	for _, name := range build.Toolchain.Features {
 		m.addIf(name != "preview-breaking-changes-supported" || m.Values["test-preview-mode"] == "", name)
 	}
@@ -96,14 +81,14 @@ func (m *Machine) isToolchainFeature(name string) bool {
 }
 
 // Record describes this run for the manifest.
-func (m *Machine) Record() *manifest.Build {
+func (m *Machine) Record() *Build {
 	version, _, _ := strings.Cut(strings.TrimSpace(m.version), "\n")
 	parameters := m.inputs.File.DefaultParams()
 	maps.Copy(parameters, m.inputs.Params)
-	return &manifest.Build{
+	return &Build{
 		Parameters: parameters, Site: m.inputs.Site, Features: m.Features.Sorted(),
 		Targets: m.Targets, AOTTargets: m.AOTTargets, AMDArch: m.Values["amd_arch"],
-		Toolchain: manifest.Toolchain{
+		Toolchain: Toolchain{
 			Compiler: m.Values["dpcpp_compiler"], Version: strings.TrimSpace(version),
 			Features: slices.DeleteFunc(m.Features.Sorted(), func(name string) bool { return !m.isToolchainFeature(name) }),
 		},
@@ -112,7 +97,7 @@ func (m *Machine) Record() *manifest.Build {
 }
 
 // FeatureChanges returns the features that decide what is built, and that only a build had, or only this run has.
-func (m *Machine) FeatureChanges(build *manifest.Build) (lost, gained []string) {
+func (m *Machine) FeatureChanges(build *Build) (lost, gained []string) {
 	telling := func(name string) bool {
 		ofStage := name == "build-mode" || name == "run-mode" || name == "jit" || strings.HasPrefix(name, "any-target-is-")
 		ofOtherTarget := strings.HasPrefix(name, "cuda-ge-") && (!slices.Contains(m.Targets, "nvidia") || !slices.Contains(build.Targets, "nvidia"))

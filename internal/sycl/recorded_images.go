@@ -6,12 +6,11 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 )
 
 // MissingImage says why a device cannot run what a build compiled for some of its targets, or returns "".
 // UsesAOTTarget says that the architectures of gpu_aot_target were among them.
-func (m *Machine) MissingImage(d *Device, build *manifest.Build, targets []string, usesAOTTarget bool) string {
+func (m *Machine) MissingImage(d *Device, build *Build, targets []string, usesAOTTarget bool) string {
 	if !slices.ContainsFunc(targets, func(target string) bool { return runs(d, target) }) {
 		return fmt.Sprintf("%s needs the target %s, but the build was for %s", d.Name, d.Target, strings.Join(targets, ", "))
 	}

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,14 +18,9 @@ import (
 const placeholderRoot = "/path/to/toolchain"
 
 // Describe returns the machine that printed a saved `sycl-ls --verbose` listing. It touches no compiler
-// and no device, so what only they can tell is [Machine.Unknown]. Selectors, if not empty, replace the
-// parameter sycl_devices. A nil listing gives a machine without devices, on which every substitution is defined.
-func Describe(in Inputs, listing []devices.Device, selectors string) (*Machine, error) {
-	if selectors != "" {
-		params := map[string]string{}
-		maps.Copy(params, in.Params)
-		params["sycl_devices"], in.Params = selectors, params
-	}
+// and no device, so what only they can tell is [Machine.Unknown].
+// A nil listing gives a machine without devices, on which every substitution is defined.
+func Describe(in Inputs, listing []devices.Device) (*Machine, error) {
 	m, err := newMachine(in)
 	if err != nil {
 		return nil, err

@@ -20,7 +20,7 @@ func describeSpecs(t *testing.T, params map[string]string, specs ...string) *Mac
 			t.Fatal(err)
 		}
 	}
-	m, err := Describe(Inputs{Params: params, File: &config.File{}, Base: config.Default(nil, nil), Log: diag.Discard()}, listing, "")
+	m, err := Describe(Inputs{Params: params, File: &config.File{}, Base: config.Default(nil, nil), Log: diag.Discard()}, listing)
 	if err != nil {
 		t.Fatal(err)
 	}

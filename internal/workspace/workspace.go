@@ -13,6 +13,7 @@ import (
 	"github.com/e2elit/e2elit/internal/base/hostinfo"
 	"github.com/e2elit/e2elit/internal/cache"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
+	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
@@ -34,6 +35,11 @@ type Workspace struct {
 	// TempVariables point programs at the private folder. LIT_PRESERVES_TMP leaves them out.
 	TempVariables []string
 
+	// Manifest, if set, replaces the one in the execution root.
+	Manifest *manifest.Manifest
+	// Manifests holds, by execution root, those of the suites that are loaded in run-only.
+	Manifests map[string]*manifest.Manifest
+
 	tempDir string
 	caches  map[string]*cache.Cache // by compiler
 }
@@ -45,6 +51,7 @@ func Open(options Options) (*Workspace, error) {
 		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
 	}
 	w := &Workspace{Options: options, tempDir: files.RealPath(dir), caches: map[string]*cache.Cache{}}
+	w.Manifests = map[string]*manifest.Manifest{}
 	if _, preserve := os.LookupEnv("LIT_PRESERVES_TMP"); !preserve {
 		for _, name := range []string{"TEMP", "TEMPDIR", "TMP", "TMPDIR"} {
 			w.TempVariables = append(w.TempVariables, name+"="+w.tempDir)
@@ -76,6 +83,19 @@ func (w *Workspace) Probe(ctx context.Context, in sycl.Inputs) (*sycl.Machine, e
 			w.Log.Warnf("compiling without a cache: %v; give --cache-dir or --no-cache", err)
 		} else {
 			options.SourceDir, options.Cache = sources, w.openCache
+		}
+	}
+	if in.Mode() == sycl.RunOnly && !w.DevicesOnly {
+		if w.Manifest == nil {
+			var err error
+			if w.Manifests[in.Base.ExecRoot], err = manifest.Read(in.Base.ExecRoot); err != nil {
+				return nil, err
+			}
+		} else {
+			w.Manifests[in.Base.ExecRoot] = w.Manifest
+		}
+		if m := w.Manifests[in.Base.ExecRoot]; m != nil {
+			in.Build = m.Builds[m.Latest]
 		}
 	}
 	return sycl.Probe(ctx, in, options)

@@ -41,7 +41,7 @@ func (v *view) load(ctx context.Context, paths []string, options suite.Options) 
 	maps.Copy(params, v.Params)
 	options.Settings.Params = params
 	options.Machine = func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) {
-		return sycl.Describe(in, v.Listing, "")
+		return sycl.Describe(in, v.Listing)
 	}
 	if v.found, err = suite.Discover(ctx, paths, options); err != nil {
 		return fmt.Errorf("%s: %w", v.Name, err)

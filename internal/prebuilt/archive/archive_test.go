@@ -22,6 +22,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/prebuilt/archive"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
+	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
@@ -46,7 +47,7 @@ func write(t failer, root, name, text string, mode fs.FileMode) {
 }
 
 func listing(files ...string) *manifest.Manifest {
-	m := manifest.New(&manifest.Build{})
+	m := manifest.New(&sycl.Build{})
 	m.Tests["a.cpp"] = &manifest.Test{Build: m.Latest, Outcome: manifest.Built, Files: files}
 	return m
 }

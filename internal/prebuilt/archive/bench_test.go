@@ -18,6 +18,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/prebuilt/archive"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
+	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
@@ -72,7 +73,7 @@ func fillRoot(b *testing.B, root string) {
 	code, err := os.ReadFile("/proc/self/exe")
 	must(b, err)
 	random := rand.New(rand.NewPCG(1, 2))
-	m := manifest.New(&manifest.Build{})
+	m := manifest.New(&sycl.Build{})
 	const mean = benchBytes / benchTests
 	spread := 0
 	for i := range benchTests {

@@ -12,6 +12,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -20,32 +21,12 @@ const Version = 1
 
 // A Manifest describes one execution root. Its paths are slash-separated, and relative to that root.
 type Manifest struct {
-	Version int               `json:"version"`
-	Latest  string            `json:"latest"` // a key of Builds
-	Builds  map[string]*Build `json:"builds"`
-	Tests   map[string]*Test  `json:"tests"` // by path in the suite
+	Version int                    `json:"version"`
+	Latest  string                 `json:"latest"` // a key of Builds
+	Builds  map[string]*sycl.Build `json:"builds"`
+	Tests   map[string]*Test       `json:"tests"` // by path in the suite
 	// Shared holds, by folder of tests, what their builds wrote outside their own %t.
 	Shared map[string][]string `json:"shared,omitempty"`
-}
-
-// A Build is the setting of a run that built tests.
-type Build struct {
-	Parameters map[string]string `json:"parameters"`
-	Site       map[string]string `json:"site,omitempty"` // the values of a CMake site file
-	Features   []string          `json:"features"`
-	Targets    []string          `json:"targets"`
-	AOTTargets []string          `json:"gpu_aot_target"`
-	AMDArch    string            `json:"amd_arch,omitempty"`
-	Toolchain  Toolchain         `json:"toolchain"`
-	SourceRoot string            `json:"source_root"`
-	ExecRoot   string            `json:"exec_root"`
-}
-
-// A Toolchain is what a machine without the compiler needs to know of it.
-type Toolchain struct {
-	Compiler string   `json:"compiler"`
-	Version  string   `json:"version,omitempty"`
-	Features []string `json:"features"`
 }
 
 // An Outcome says how far a test's build lines got.
@@ -76,10 +57,10 @@ type Test struct {
 }
 
 // New returns the manifest of a run that has not built anything yet.
-func New(build *Build) *Manifest {
+func New(build *sycl.Build) *Manifest {
 	text, _ := json.Marshal(build) // it holds only strings
 	id := fmt.Sprintf("%.6x", sha256.Sum256(text))
-	return &Manifest{Version: Version, Latest: id, Builds: map[string]*Build{id: build}, Tests: map[string]*Test{}, Shared: map[string][]string{}}
+	return &Manifest{Version: Version, Latest: id, Builds: map[string]*sycl.Build{id: build}, Tests: map[string]*Test{}, Shared: map[string][]string{}}
 }
 
 // HashSource identifies a test's text, whichever line ends a checkout gave it.

@@ -16,11 +16,12 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
+	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 )
 
 func runOf(target string, tests map[string]manifest.Test) *manifest.Manifest {
-	m := manifest.New(&manifest.Build{Targets: []string{target}})
+	m := manifest.New(&sycl.Build{Targets: []string{target}})
 	for name, test := range tests {
 		test.Build = m.Latest
 		m.Tests[name] = &test

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/e2elit/e2elit/internal/sycl"
 )
 
 // A file's name need not be UTF-8, but JSON's strings are. So each stray byte is stored as NUL, which no name holds, and two hex digits.
@@ -42,7 +44,7 @@ func (m *Manifest) respelled(spell func(string) string) *Manifest {
 		}
 		return spelled
 	}
-	to := &Manifest{Version: m.Version, Latest: m.Latest, Builds: map[string]*Build{}, Tests: map[string]*Test{}, Shared: map[string][]string{}}
+	to := &Manifest{Version: m.Version, Latest: m.Latest, Builds: map[string]*sycl.Build{}, Tests: map[string]*Test{}, Shared: map[string][]string{}}
 	for id, original := range m.Builds {
 		build := *original
 		build.SourceRoot, build.ExecRoot = spell(build.SourceRoot), spell(build.ExecRoot)

@@ -16,6 +16,7 @@ import (
 	"github.com/rogpeppe/go-internal/lockedfile"
 
 	"github.com/e2elit/e2elit/internal/base/files"
+	"github.com/e2elit/e2elit/internal/sycl"
 )
 
 const (
@@ -151,5 +152,5 @@ func (m *Manifest) dropUnusedBuilds() {
 	for _, test := range m.Tests {
 		used[test.Build] = true
 	}
-	maps.DeleteFunc(m.Builds, func(id string, _ *Build) bool { return !used[id] })
+	maps.DeleteFunc(m.Builds, func(id string, _ *sycl.Build) bool { return !used[id] })
 }

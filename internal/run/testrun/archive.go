@@ -60,7 +60,7 @@ func (r *run) requireMode(option string, mode sycl.Mode) {
 			return nil, fmt.Errorf("%s takes one SYCL suite, and %s is a second; give each its own run", option, in.Base.SourceRoot)
 		}
 		if r.archive != nil {
-			in.Manifest = r.archive.Manifest
+			r.workspace.Manifest = r.archive.Manifest
 		}
 		return probe(ctx, in)
 	}

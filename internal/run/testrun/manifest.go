@@ -33,7 +33,7 @@ func (r *run) openStages(ctx context.Context) (err error) {
 		case s.Machine == nil:
 		case s.Machine.Mode != sycl.RunOnly:
 			err = r.openBuildStage(s)
-		case s.Machine.Manifest != nil:
+		case r.workspace.Manifests[s.ExecRoot] != nil:
 			err = r.openRunStage(ctx, s)
 		}
 		if err != nil {

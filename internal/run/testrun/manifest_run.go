@@ -35,7 +35,7 @@ func (r *run) openRunStage(ctx context.Context, s *suite.Suite) error {
 			return err
 		}
 	}
-	stage := &runStage{run: r, suite: s, machine: s.Machine, built: s.Machine.Manifest}
+	stage := &runStage{run: r, suite: s, machine: s.Machine, built: r.workspace.Manifests[s.ExecRoot]}
 	stage.warnOfBuilds(tests)
 	stage.warnOfMovedRoots(tests)
 	if !s.Machine.HasCompiler() {
