@@ -104,7 +104,7 @@ func (d *draft) applyXFail(chosen []*Candidate) error {
 		return c.Device != nil && c.Undecided // a target is built for even if it is undecided
 	})
 	for _, c := range chosen {
-		j := judge{available: c.Features, unknown: func(name string) bool { return machine.Untold(c.Device, name) }, checks: c.Checks}
+		j := judge{available: c.Features, unknown: func(name string) bool { return machine.OpenInListing(c.Device, name) }, checks: c.Checks}
 		if c.Cause = first(j.all(directives.XFail, d.xfail, features.True)); j.err != nil {
 			return j.err
 		}

@@ -213,5 +213,5 @@ func (m *Machine) finish() {
 
 // Unknown reports whether a name in REQUIRES or UNSUPPORTED has to be left undecided.
 func (m *Machine) Unknown(name string) bool {
-	return m.Mode == BuildOnly && !m.Profile.IsBuildFeature(name) && !m.Features.Has(name) || m.Untold(nil, name)
+	return m.Mode == BuildOnly && !m.Profile.IsBuildFeature(name) && !m.Features.Has(name) || m.OpenInListing(nil, name)
 }

@@ -79,9 +79,9 @@ func systemOf(listing []devices.Device) string {
 	return ""
 }
 
-// Untold reports whether a saved listing leaves open a name, as an expression spells it, on a device or,
+// OpenInListing reports whether a saved listing leaves open a name, as an expression spells it, on a device or,
 // if that is nil, on the machine. It is false on a live machine.
-func (m *Machine) Untold(d *Device, name string) bool {
+func (m *Machine) OpenInListing(d *Device, name string) bool {
 	if m.untold == nil || m.Features.Has(name) {
 		return false
 	}
@@ -107,7 +107,7 @@ func (m *Machine) UnknownOn(d *Device, name string) bool {
 	if d == nil {
 		return m.Unknown(name)
 	}
-	return m.Untold(d, name)
+	return m.OpenInListing(d, name)
 }
 
 // matchesAny leaves a faulty pattern to the evaluation, which reports it.

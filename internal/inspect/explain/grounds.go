@@ -132,7 +132,7 @@ func (e *explainer) features(expr *features.Expr, available features.Set, unknow
 func (e *explainer) branches() (list []Branch) {
 	for _, b := range e.plan.Branches {
 		shown := Branch{Line: b.Line, Condition: strings.TrimSpace(b.Condition.String()), Taken: b.Taken}
-		shown.Features = e.features(b.Condition, b.Features, func(name string) bool { return e.machine.Untold(b.Device, name) })
+		shown.Features = e.features(b.Condition, b.Features, func(name string) bool { return e.machine.OpenInListing(b.Device, name) })
 		if b.Device != nil {
 			shown.Device = b.Device.Name
 		}
