@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/e2elit/e2elit/internal/proc"
@@ -17,78 +16,90 @@ import (
 // killedStatus is what lit reports for a test that it had to kill.
 const killedStatus = -9
 
-// A manner says how an attempt differs from the first.
-type manner struct {
-	alone bool // nothing else may use its devices meanwhile
-	reuse bool // what is still built need not be built again
+// attemptOptions are what differs between the attempts of one test.
+type attemptOptions struct {
+	exclusive   bool // no other test may use its devices at the same time
+	reuseBuilds bool // build steps whose outputs are unchanged are left out
+}
+
+// An attemptResult is how one attempt ended.
+type attemptResult struct {
+	verdict     Verdict // before XFAIL is applied
+	log         string
+	skipReason  string // set if it is Skipped because a device is lost
+	failure     *Failure
+	cause       failureCause
+	missingTool bool // the machine lacks a program that it ought to have
 }
 
 // An attempt is one pass through a plan's commands, with a process tree and a time limit of its own.
 type attempt struct {
-	*execution
-	manner
-	outcome
-	options shell.Options
-	spent   time.Duration  // of the time limit
-	placed  map[string]int // the placement chosen for each Step.Device
+	execution    *execution
+	plan         *Plan
+	options      attemptOptions
+	shellOptions shell.Options
 
-	treeClosed     bool
-	status         int
-	stdout, stderr string
-	remarks        []string // lines that end the log
+	timeUsed   time.Duration  // counts toward Plan.Timeout
+	placements map[string]int // the index into Step.Placements that was chosen for each Step.Device
+	treeClosed bool
+
+	output attemptOutput
+	result attemptResult
 }
 
-func (x *execution) attempt(ctx context.Context, how manner) outcome {
+// runAttempt executes the plan once.
+func (x *execution) runAttempt(ctx context.Context, options attemptOptions) attemptResult {
+	// Checking first saves the build of a test that could not run afterwards.
 	if lost := x.lostDevice(); lost != nil {
-		return outcome{verdict: Skipped, reason: lost.loss}
+		return attemptResult{verdict: Skipped, skipReason: lost.health.lossMessage}
 	}
-	plan := x.plan
-	a := &attempt{execution: x, manner: how, options: shell.Options{
-		Dir: plan.Dir, Env: plan.Env, Pipefail: plan.Pipefail, Tree: proc.NewTree(),
-		Intercept: x.Intercept, HasTimeout: plan.Timeout > 0,
-	}}
-	if x.NotFound != nil {
-		a.options.NotFound = func(name string) string {
-			advice := x.NotFound(name)
-			a.lackedTool = advice != ""
+	a := newAttempt(x, options)
+	err := a.runCommands(ctx)
+	a.setVerdict(ctx, err)
+	a.result.log = formatLog(a.plan, a.result.verdict, a.output)
+	if a.result.verdict.IsFailure() && a.result.cause != deviceFailed {
+		a.stopIfDiskFull()
+	}
+	return a.result
+}
+
+// lostDevice returns a lost device that one of the plan's steps needs, or nil.
+func (x *execution) lostDevice() *device {
+	if x.scheduler.options.Probe == nil {
+		return nil
+	}
+	return x.scheduler.pool.lostDeviceFor(x.plan.Steps)
+}
+
+func newAttempt(x *execution, options attemptOptions) *attempt {
+	runOptions := &x.scheduler.options
+	a := &attempt{execution: x, plan: x.plan, options: options}
+	a.shellOptions = shell.Options{
+		Dir:        x.plan.Dir,
+		Env:        x.plan.Env,
+		Pipefail:   x.plan.Pipefail,
+		Tree:       proc.NewTree(),
+		Intercept:  runOptions.Intercept,
+		HasTimeout: x.plan.Timeout > 0,
+	}
+	if runOptions.NotFound != nil {
+		a.shellOptions.NotFound = func(name string) string {
+			advice := runOptions.NotFound(name)
+			a.result.missingTool = advice != ""
 			return advice
 		}
 	}
-	if x.UpdateTests && !plan.ExpectFailure {
-		a.options.UpdateTest = x.test.File
+	if runOptions.UpdateTests && !x.plan.ExpectFailure {
+		a.shellOptions.UpdateTest = x.test.File
 	}
-	err := a.interpret(ctx)
-	a.conclude(ctx, err)
-	a.log = a.formatLog()
-	if a.verdict.IsFailure() && !a.victim {
-		if dir := fullDisk(plan, err, a.log); dir != "" {
-			x.stop(fmt.Errorf("%w under %s", ErrDiskFull, dir))
-			a.verdict, a.failure = Skipped, nil
-		}
-	}
-	return a.outcome
+	return a
 }
 
-// lostDevice spares a test its build if it could not run afterwards.
-func (x *execution) lostDevice() *device {
-	if x.Probe == nil {
-		return nil
-	}
-	x.pool.mu.Lock()
-	defer x.pool.mu.Unlock()
-	for i := range x.plan.Steps {
-		r := x.plan.Steps[i].request()
-		if lost := x.pool.lostAmong(r.slots, r.choices); lost != nil {
-			return lost
-		}
-	}
-	return nil
-}
-
-func (a *attempt) interpret(ctx context.Context) error {
+// runCommands hands the plan to its interpreter.
+func (a *attempt) runCommands(ctx context.Context) error {
 	if a.plan.Interpreter == Executable {
-		return a.runWhole(ctx, func(ctx context.Context) (string, string, int, error) {
-			return shell.RunProgram(ctx, a.options, a.test.File)
+		return a.runProgram(ctx, func(ctx context.Context) (string, string, int, error) {
+			return shell.RunProgram(ctx, a.shellOptions, a.execution.test.File)
 		})
 	}
 	if err := os.MkdirAll(filepath.Dir(a.plan.TempBase), 0o777); err != nil {
@@ -101,34 +112,39 @@ func (a *attempt) interpret(ctx context.Context) error {
 	for i, step := range a.plan.Steps {
 		lines[i] = shell.ScriptLine{Label: step.Label, Command: step.Command}
 	}
-	return a.runWhole(ctx, func(ctx context.Context) (string, string, int, error) {
-		return shell.RunExternal(ctx, a.options, a.plan.ShellCommand, a.plan.TempBase+".script", lines)
+	return a.runProgram(ctx, func(ctx context.Context) (string, string, int, error) {
+		return shell.RunExternal(ctx, a.shellOptions, a.plan.ShellCommand, a.plan.TempBase+".script", lines)
 	})
 }
 
-func (a *attempt) runWhole(ctx context.Context, program func(context.Context) (string, string, int, error)) error {
+// A program runs a whole test as one command.
+type program func(context.Context) (stdout, stderr string, status int, err error)
+
+func (a *attempt) runProgram(ctx context.Context, run program) error {
 	defer a.closeTree()
-	return a.timed(ctx, Span{Phase: PhaseRun}, func(ctx context.Context) (err error) {
-		a.stdout, a.stderr, a.status, err = program(ctx)
+	return a.withTimeLimit(ctx, Span{Phase: PhaseRun}, func(ctx context.Context) (err error) {
+		a.output.stdout, a.output.stderr, a.output.status, err = run(ctx)
 		return err
 	})
 }
 
 var errTimeout = errors.New("the test's time is up")
 
-// timed gives work what is left of the attempt's time limit. Only such work counts toward the limit.
-func (a *attempt) timed(ctx context.Context, span Span, work func(context.Context) error) error {
+// withTimeLimit runs work within what is left of the attempt's time limit, and records it as a span.
+// Time spent outside such work, as in waiting for a device, does not count toward the limit.
+func (a *attempt) withTimeLimit(ctx context.Context, span Span, work func(context.Context) error) error {
 	if a.plan.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, a.plan.Timeout-a.spent, errTimeout)
+		ctx, cancel = context.WithTimeoutCause(ctx, a.plan.Timeout-a.timeUsed, errTimeout)
 		defer cancel()
 	}
-	span.Worker, span.Start = a.seat.number, time.Now()
+	span.Worker = a.execution.worker.number
+	span.Start = time.Now()
 	err := work(ctx)
 	span.Elapsed = time.Since(span.Start)
-	a.spent += span.Elapsed
-	a.addSpan(span)
-	if err == nil && slices.Contains(stopSignals, -a.status) {
+	a.timeUsed += span.Elapsed
+	a.execution.addSpan(span)
+	if err == nil && slices.Contains(stopSignals, -a.output.status) {
 		err = awaitStop(ctx)
 	}
 	if err != nil && errors.Is(context.Cause(ctx), errTimeout) {
@@ -140,8 +156,8 @@ func (a *attempt) timed(ctx context.Context, span Span, work func(context.Contex
 // stopSignals are SIGHUP, SIGINT and SIGTERM.
 var stopSignals = []int{1, 2, 15}
 
-// awaitStop keeps a stopped job from giving false failures: a batch
-// system signals every process of it, and may reach a test before us.
+// awaitStop waits a moment to see whether the run is being stopped. A batch system signals every process
+// of a job, so a test may die before e2elit gets its own signal. That test is Skipped, not a failure.
 func awaitStop(ctx context.Context) error {
 	select {
 	case <-ctx.Done():
@@ -151,68 +167,55 @@ func awaitStop(ctx context.Context) error {
 	}
 }
 
+// closeTree kills the processes that the attempt left running, and reports them as leaks.
 func (a *attempt) closeTree() {
 	if a.treeClosed {
 		return
 	}
 	a.treeClosed = true
-	leaked, unkillable := a.options.Tree.Close()
+	leaked, unkillable := a.shellOptions.Tree.Close()
 	for _, process := range leaked {
-		a.remarks = append(a.remarks, "Leaked process, now killed: "+process)
+		a.output.addNote("Leaked process, now killed: " + process)
 	}
 	for _, process := range unkillable {
-		a.remarks = append(a.remarks, "Leaked process that could not be killed: "+process)
+		a.output.addNote("Leaked process that could not be killed: " + process)
 	}
-	a.result.Leaks = append(append(a.result.Leaks, leaked...), unkillable...)
+	result := a.execution.result
+	result.Leaks = slices.Concat(result.Leaks, leaked, unkillable)
 }
 
-// conclude turns the way in which the commands ended into a verdict.
-func (a *attempt) conclude(ctx context.Context, err error) {
+// setVerdict derives the verdict from the exit status and from the error of runCommands.
+func (a *attempt) setVerdict(ctx context.Context, err error) {
 	switch {
-	case a.verdict != "":
+	case a.result.verdict != "": // a step found its device lost
 	case errors.Is(err, errTimeout):
-		a.verdict, a.status = Timeout, killedStatus
+		a.result.verdict = Timeout
+		a.output.status = killedStatus
 	case err != nil && ctx.Err() != nil:
-		a.verdict, a.status, a.failure = Skipped, killedStatus, nil
+		a.result.verdict = Skipped
+		a.result.failure = nil
+		a.output.status = killedStatus
 	case err != nil:
-		a.verdict, a.status = Unresolved, 1
-		a.remarks = append(a.remarks, err.Error())
-	case a.status != 0:
-		a.verdict = Fail
+		a.result.verdict = Unresolved
+		a.output.status = 1
+		a.output.addNote(err.Error())
+	case a.output.status != 0:
+		a.result.verdict = Fail
 	default:
-		a.verdict = Pass
+		a.result.verdict = Pass
 	}
-	if a.failure != nil && a.failure.Device != "" {
-		a.remarks = append(a.remarks, "Failed on device: "+a.failure.Device)
+	if failure := a.result.failure; failure != nil && failure.Device != "" {
+		a.output.addNote("Failed on device: " + failure.Device)
 	}
 }
 
-// formatLog gives the log lit's form.
-func (a *attempt) formatLog() string {
-	var log strings.Builder
-	log.Grow(len(a.stdout) + len(a.stderr) + 128)
-	if a.plan.Interpreter != Executable {
-		fmt.Fprintf(&log, "Exit Code: %d\n", a.status)
+// stopIfDiskFull stops the run and skips the test if a full disk explains the attempt's failure.
+func (a *attempt) stopIfDiskFull() {
+	dir := fullDisk(a.plan, a.result.log)
+	if dir == "" {
+		return
 	}
-	if a.verdict == Timeout {
-		fmt.Fprintf(&log, "Timeout: Reached timeout of %v seconds\n", a.plan.Timeout.Seconds())
-	}
-	switch {
-	case a.plan.Interpreter != Executable:
-		log.WriteString("\n")
-		writeSection(&log, "stdout", a.stdout)
-		writeSection(&log, "stderr", a.stderr)
-	case a.verdict != Pass:
-		log.WriteString(a.stdout + a.stderr)
-	}
-	for _, remark := range a.remarks {
-		log.WriteString(remark + "\n")
-	}
-	return log.String()
-}
-
-func writeSection(log *strings.Builder, stream, text string) {
-	if text != "" {
-		fmt.Fprintf(log, "Command Output (%s):\n--\n%s\n--\n", stream, text)
-	}
+	a.execution.scheduler.stop(fmt.Errorf("%w under %s", ErrDiskFull, dir))
+	a.result.verdict = Skipped
+	a.result.failure = nil
 }

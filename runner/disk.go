@@ -7,41 +7,40 @@ import (
 )
 
 const (
-	// With less room than this, any test may have failed for the lack of it.
-	noRoom = 64 << 10
-	// A compiler deletes what it could not finish, so its complaint is believed up to this much room.
-	littleRoom = 1 << 30
+	// With less free space than this, any failure is put down to the disk.
+	minFreeBytes = 64 << 10
+	// A compiler deletes its unfinished output, so an error about a full disk is believed up to this much free space.
+	minFreeBytesAfterError = 1 << 30
 )
 
-var diskComplaints = []string{"no space left on device", "disk quota exceeded", "not enough space on the disk"}
+// diskFullMessages are what programs print, in lower case, when a write fails for lack of space.
+var diskFullMessages = []string{"no space left on device", "disk quota exceeded", "not enough space on the disk"}
 
-// fullDisk returns the folder whose lack of room explains a failure, or "".
-// A complaint alone is not enough, because a test may write to /dev/full on purpose.
-func fullDisk(plan *Plan, err error, log string) string {
-	if err != nil {
-		log += err.Error()
-	}
-	enough := uint64(noRoom)
+// fullDisk returns the folder whose lack of space explains a failure, or "".
+// An error message alone is not enough, because a test may write to /dev/full on purpose.
+func fullDisk(plan *Plan, log string) string {
+	enough := uint64(minFreeBytes)
 	log = strings.ToLower(log)
-	for _, complaint := range diskComplaints {
-		if strings.Contains(log, complaint) && !strings.Contains(log, "/dev/full") {
-			enough = littleRoom
+	for _, message := range diskFullMessages {
+		if strings.Contains(log, message) && !strings.Contains(log, "/dev/full") {
+			enough = minFreeBytesAfterError
 		}
 	}
 	for _, dir := range []string{plan.TempBase, os.TempDir()} {
-		if room, where, known := roomNear(dir); known && room < enough {
-			return where
+		free, existing, known := freeBytesNear(dir)
+		if known && free < enough {
+			return existing
 		}
 	}
 	return ""
 }
 
-// roomNear returns the free bytes at a path or, if it does not exist, at the nearest folder above it.
-func roomNear(path string) (room uint64, where string, known bool) {
+// freeBytesNear returns the free bytes at a path or, if it does not exist, at the nearest folder above it.
+func freeBytesNear(path string) (free uint64, existing string, known bool) {
 	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if room, known = freeBytes(path); known {
-			break
+		if free, known := freeBytes(path); known {
+			return free, path, true
 		}
 	}
-	return room, path, known
+	return 0, path, false
 }

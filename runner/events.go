@@ -38,7 +38,7 @@ type DeviceChanged struct {
 	Device  string // Device.Name
 	State   DeviceState
 	Cause   string // why the probe or the reset failed
-	Suspect string // full name of the test that was first to go wrong on it
+	Suspect string // full name of the test that was first to fail on it
 }
 
 func (Started) event()       {}
@@ -55,11 +55,11 @@ type Result struct {
 	Unmet   []string // the REQUIRES entries that did not hold
 
 	Start   time.Time     // zero if the run ended first
-	Elapsed time.Duration // waiting excluded
+	Elapsed time.Duration // without the time spent waiting
 	Worker  int           // from 0; the worker that the test began on
 
-	Attempts    int // made
-	MaxAttempts int // allowed
+	Attempts    int // how many were made
+	MaxAttempts int // how many were allowed
 	// Repeats and FailedRepeats count the rounds under Options.Repeat.
 	Repeats       int
 	FailedRepeats int
@@ -83,7 +83,7 @@ type Failure struct {
 	step int // index into Plan.Steps
 }
 
-// A DeviceResult is what became of a test on one device. A device that the
+// A DeviceResult is the verdict of a test on one device. A device that the
 // script never reached, because it failed on another, is Skipped.
 type DeviceResult struct {
 	Device  string

@@ -7,190 +7,158 @@ import (
 	"time"
 )
 
-// A failure on a device says nothing about the test until the device is known to work. So each
-// one is followed by a probe, and its test stays a suspect until that probe, or a recovery, ends.
+// A step that fails on a device says nothing about its test until the device is known to work. So the
+// device is probed after each such step. If the probe fails, the device is marked down and a recovery
+// starts. When the recovery ends, it decides the cause of each step that failed on the device meanwhile.
 
 const (
 	probeTries = 3               // a driver may need a moment
-	hungProbe  = 2 * time.Second // one that takes this long to fail is not worth repeating
+	hungProbe  = 2 * time.Second // a probe that takes this long to fail is not repeated
 )
 
+// probePause is the time between two tries of a probe.
 var probePause = 500 * time.Millisecond
 
-// health is the part of a device that this file looks after.
-type health struct {
-	state    DeviceState // empty until something happens
-	loss     string      // why it is lost
-	probes   int         // under way
-	alarms   int         // those of them that hold back new work
-	suspects []*suspect
-}
-
-func (h *health) takesWork() bool {
-	return h.state != DeviceDown && h.state != DeviceLost && h.alarms == 0
-}
-
-// A suspect is a test whose step went wrong on a device.
-type suspect struct {
-	name     string
-	device   *device
-	timedOut bool
-	alone    bool // it had the device to itself
-	probed   bool // the device answered after the step
-	finding  finding
-	resolved chan struct{} // closed by a recovery, which sets finding
-}
-
-// A finding says what a step's failure means.
-type finding int
+// A failureCause says whether the test or its device is at fault for a failed step.
+// For a step on several devices, the greatest value wins.
+type failureCause int
 
 const (
-	ownFault finding = iota
-	victim           // of a device that failed; its verdict would be meaningless
-	culprit          // it is blamed for the device's failure, and keeps its verdict
+	testFailed      failureCause = iota // the device is not involved, and the verdict stands
+	deviceFailed                        // the verdict means nothing, so the test is run again
+	testBrokeDevice                     // the verdict stands, and the test is not run again
 )
 
-// examine ends the lease of a step that went wrong, and decides whose fault that was.
-// The test has a worker again when it returns, unless the run has been stopped.
-func (r *run) examine(ctx context.Context, x *execution, l *lease, timedOut, alone bool) finding {
-	suspects := make([]*suspect, len(l.devices))
-	var neighbours []*lease
-	r.pool.update(func() {
-		for i, d := range l.devices {
-			suspects[i] = &suspect{name: x.test.Name(), device: d, timedOut: timedOut, alone: alone, resolved: make(chan struct{})}
-			d.suspects = append(d.suspects, suspects[i])
-			neighbours = append(neighbours, d.leases...)
-		}
-	})
-	for _, s := range suspects {
-		r.probe(ctx, s)
-	}
-	r.pool.update(l.end)
-	// A neighbour may be hanging, and prove to be the culprit. That is worth waiting for only if the
-	// device can be brought back, and not if a limit on failures says that the user is in a hurry.
-	if r.Reset != nil && r.MaxFailures == 0 {
-		for _, neighbour := range neighbours {
-			x.await(ctx, neighbour.ended)
-		}
-	}
-	found := ownFault
-	for _, s := range suspects {
-		if !r.clear(s) && x.await(ctx, s.resolved) {
-			found = max(found, s.finding)
-		}
-	}
-	if !x.seat.held {
-		x.acquire(request{})
-	}
-	return found
+// A failedStep is a step that failed or timed out on a device, and whose cause is not yet known.
+type failedStep struct {
+	testName  string
+	device    *device
+	timedOut  bool
+	exclusive bool // no other step was using the device
+
+	probePassed bool // the device answered after the step
+	cause       failureCause
+	decided     chan struct{} // closed when a recovery has set cause
 }
 
-// probe asks after a suspect's device, unless it is known to be down, and starts its recovery if it is.
-func (r *run) probe(ctx context.Context, s *suspect) {
-	d := s.device
-	down, alarm := false, 0
-	r.pool.update(func() {
-		if down = d.state == DeviceDown; down {
-			return
+// diagnose ends the lease of a step that failed or timed out, and finds the cause.
+// The test has a worker again when it returns, unless the run has been stopped.
+func (x *execution) diagnose(ctx context.Context, held *lease, timedOut, exclusive bool) failureCause {
+	pool := x.scheduler.pool
+	options := &x.scheduler.options
+	steps := make([]*failedStep, len(held.devices))
+	for i, d := range held.devices {
+		steps[i] = &failedStep{
+			testName:  x.test.Name(),
+			device:    d,
+			timedOut:  timedOut,
+			exclusive: exclusive,
+			decided:   make(chan struct{}),
 		}
-		if s.timedOut || d.probes > 0 { // a lone failure is usually the test's, and stops nobody
-			alarm = 1
+	}
+	concurrent := pool.addFailedSteps(steps)
+	for _, step := range steps {
+		x.scheduler.probeAfter(ctx, step)
+	}
+	pool.release(held)
+	// Another step on the device may be hanging, and turn out to have broken it. Waiting for that step pays
+	// only if the device can be reset. With a limit on failures, the user wants a quick answer instead.
+	if options.Reset != nil && options.MaxFailures == 0 {
+		for _, other := range concurrent {
+			x.awaitWithoutWorker(ctx, other.ended)
 		}
-		d.probes++
-		d.alarms += alarm
-	})
-	if down {
+	}
+	cause := testFailed
+	for _, step := range steps {
+		if pool.dropIfDeviceWorks(step) {
+			continue
+		}
+		if x.awaitWithoutWorker(ctx, step.decided) {
+			cause = max(cause, step.cause)
+		}
+	}
+	if !x.worker.held {
+		x.acquire(request{})
+	}
+	return cause
+}
+
+// probeAfter probes the device of a failed step, unless it is already down, and starts a recovery if the probe fails.
+func (s *scheduler) probeAfter(ctx context.Context, step *failedStep) {
+	probe := s.pool.beginProbe(step)
+	if probe == nil {
 		return
 	}
 	started := time.Now()
-	err := r.Probe(ctx, d.Device)
-	r.pool.update(func() {
-		d.probes--
-		d.alarms -= alarm
-		if s.probed = err == nil; !s.probed && ctx.Err() == nil && d.state != DeviceDown {
-			d.state = DeviceDown
-			r.pool.active++
-			// A quick failure may be a passing one, and the end of a hung neighbour may free the device.
-			go r.recover(ctx, d, s.name, err, len(d.leases) > 1 || time.Since(started) < hungProbe)
-		}
-	})
+	err := s.options.Probe(ctx, step.device.spec)
+	wentDown, inUseByOthers := s.pool.endProbe(probe, err == nil)
+	if wentDown {
+		// A quick failure may be temporary, and the device may answer again once a hung step has ended.
+		probeAgain := inUseByOthers || time.Since(started) < hungProbe
+		go s.recoverDevice(ctx, step, err, probeAgain)
+	}
 }
 
-// clear drops a suspect whose device has given no cause for a recovery.
-func (r *run) clear(s *suspect) (cleared bool) {
-	r.pool.update(func() {
-		d := s.device
-		if cleared = d.state != DeviceDown && slices.Contains(d.suspects, s); cleared {
-			d.suspects = slices.DeleteFunc(d.suspects, func(other *suspect) bool { return other == s })
-		}
-	})
-	return cleared
-}
+// recoverDevice waits for the steps on a device that is down to end, and tries to bring the device back.
+// The device is the one of trigger, after which the probe failed with problem.
+func (s *scheduler) recoverDevice(ctx context.Context, trigger *failedStep, problem error, probeAgain bool) {
+	defer s.pool.endRecovery()
+	d := trigger.device
+	down := DeviceChanged{Device: d.spec.Name, State: DeviceDown, Cause: problem.Error(), Suspect: trigger.testName}
+	s.events <- queuedEvent{event: down}
+	steps := s.pool.awaitIdle(d)
 
-// recover lets the steps on a device end, tries to bring it back, and tells its suspects.
-func (r *run) recover(ctx context.Context, d *device, reporter string, cause error, askAgain bool) {
-	defer r.pool.update(func() { r.pool.active-- })
-	r.events <- notice{event: DeviceChanged{Device: d.Name, State: DeviceDown, Cause: cause.Error(), Suspect: reporter}}
-	r.pool.mu.Lock()
-	for len(d.leases) > 0 {
-		r.pool.changed.Wait()
+	// One recovery at a time, because the loss of one device can make the probe of another fail.
+	s.recovering.Lock()
+	defer s.recovering.Unlock()
+	if probeAgain {
+		problem = s.probeWithRetries(ctx, d.spec)
 	}
-	suspects := d.suspects
-	r.pool.mu.Unlock()
-
-	// One at a time, because the loss of one device can make another look wrong until it is back.
-	r.recovering.Lock()
-	defer r.recovering.Unlock()
-	if askAgain {
-		cause = r.probePatiently(ctx, d.Device)
-	}
-	if cause != nil && r.Reset != nil {
-		cause = r.reset(ctx, d.Device, cause)
+	if problem != nil && s.options.Reset != nil {
+		problem = s.resetDevice(ctx, d.spec, problem)
 	}
 	if ctx.Err() != nil {
 		return
 	}
-	first := firstSuspect(suspects)
-	change := DeviceChanged{Device: d.Name, State: DeviceRecovered, Suspect: first.name}
-	if cause != nil {
-		change.State, change.Cause = DeviceLost, cause.Error()
+	first := firstToFail(steps)
+	change := DeviceChanged{Device: d.spec.Name, State: DeviceRecovered, Suspect: first.testName}
+	if problem != nil {
+		change.State = DeviceLost
+		change.Cause = problem.Error()
 	}
-	r.events <- notice{event: change}
-	r.pool.update(func() {
-		d.state, d.suspects = change.State, nil
-		d.loss = fmt.Sprintf("%s was lost after %s", d.Name, first.name)
-		for _, s := range suspects {
-			s.finding = s.judge(s == first, cause == nil)
-			close(s.resolved)
-		}
-	})
+	s.events <- queuedEvent{event: change}
+	s.pool.setRecoveryResult(d, change.State, steps, first)
 }
 
-func (s *suspect) judge(isFirst, recovered bool) finding {
+// decideCause returns the cause of a step's failure, once the recovery of its device has ended.
+func (s *failedStep) decideCause(isFirst, recovered bool) failureCause {
 	switch {
-	// The first to fail may only have found the device broken, so it gets the chance to show that alone.
-	case isFirst && (s.timedOut || s.alone || !recovered):
-		return culprit
-	case s.probed && !recovered: // the device outlived it, and there is no way to try again
-		return ownFault
+	// The first step to fail may only have found the device broken. It is blamed if it
+	// hung, if it had the device to itself, or if it cannot be run again to find out.
+	case isFirst && (s.timedOut || s.exclusive || !recovered):
+		return testBrokeDevice
+	case s.probePassed && !recovered: // the device still worked after this step, which cannot be run again
+		return testFailed
 	}
-	return victim
+	return deviceFailed
 }
 
-func (r *run) reset(ctx context.Context, d Device, cause error) error {
-	if err := r.Reset(ctx, d); err != nil {
-		return fmt.Errorf("%w; the reset failed: %w", cause, err)
+// resetDevice returns nil if the device answers after its reset.
+func (s *scheduler) resetDevice(ctx context.Context, d Device, problem error) error {
+	if err := s.options.Reset(ctx, d); err != nil {
+		return fmt.Errorf("%w; the reset failed: %w", problem, err)
 	}
-	if err := r.probePatiently(ctx, d); err != nil {
+	if err := s.probeWithRetries(ctx, d); err != nil {
 		return fmt.Errorf("after the reset: %w", err)
 	}
 	return nil
 }
 
-func (r *run) probePatiently(ctx context.Context, d Device) error {
+func (s *scheduler) probeWithRetries(ctx context.Context, d Device) error {
 	for try := 1; ; try++ {
 		started := time.Now()
-		if err := r.Probe(ctx, d); err == nil || try == probeTries || time.Since(started) >= hungProbe {
+		err := s.options.Probe(ctx, d)
+		if err == nil || try == probeTries || time.Since(started) >= hungProbe {
 			return err
 		}
 		select {
@@ -201,11 +169,12 @@ func (r *run) probePatiently(ctx context.Context, d Device) error {
 	}
 }
 
-// firstSuspect prefers a test that hung, and then one after which the device did not answer.
-func firstSuspect(suspects []*suspect) *suspect {
-	at := slices.IndexFunc(suspects, func(s *suspect) bool { return s.timedOut })
+// firstToFail returns the first step that timed out, or else the first after which the device did not answer.
+// There is always one of the latter, because only a failed probe starts a recovery.
+func firstToFail(steps []*failedStep) *failedStep {
+	at := slices.IndexFunc(steps, func(s *failedStep) bool { return s.timedOut })
 	if at < 0 {
-		at = slices.IndexFunc(suspects, func(s *suspect) bool { return !s.probed })
+		at = slices.IndexFunc(steps, func(s *failedStep) bool { return !s.probePassed })
 	}
-	return suspects[at]
+	return steps[at]
 }

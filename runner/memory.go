@@ -6,39 +6,45 @@ import (
 )
 
 const (
-	// compileMemory is about the peak of a SYCL compile.
+	// compileMemory is about the peak memory of a SYCL compile.
 	compileMemory = 768 << 20
-	// rampUp is how long a compile takes to reach that. Until then, free memory does not show it.
+	// rampUp is how long a compile takes to reach its peak. Until then, the free memory does not reflect it.
 	rampUp = 2 * time.Second
 )
 
-// A buildGate holds build steps back while memory is short. One may always run. The pool's mutex guards it.
-type buildGate struct {
-	free    func() uint64
-	retry   func() // makes the pool ask again
-	running []*lease
-	timer   *time.Timer
+// A memoryGate holds compiles back while memory is short. One compile may always run. The pool's mutex guards it.
+type memoryGate struct {
+	freeBytes func() uint64
+	retry     func() // makes the pool call admit again
+	running   []runningCompile
+	timer     *time.Timer
 }
 
-func (g *buildGate) admit(l *lease) bool {
+type runningCompile struct {
+	lease   *lease
+	started time.Time
+}
+
+// admit reports whether another compile may start, and if so counts it as running.
+func (g *memoryGate) admit(l *lease) bool {
 	needed := uint64(compileMemory)
 	for _, other := range g.running {
-		if time.Since(other.granted) < rampUp {
+		if time.Since(other.started) < rampUp {
 			needed += compileMemory
 		}
 	}
-	if len(g.running) > 0 && g.free() < needed {
+	if len(g.running) > 0 && g.freeBytes() < needed {
 		if g.timer != nil {
 			g.timer.Stop()
 		}
 		g.timer = time.AfterFunc(rampUp/4, g.retry)
 		return false
 	}
-	l.gate, l.granted = g, time.Now()
-	g.running = append(g.running, l)
+	g.running = append(g.running, runningCompile{l, time.Now()})
 	return true
 }
 
-func (g *buildGate) leave(l *lease) {
-	g.running = slices.DeleteFunc(g.running, func(other *lease) bool { return other == l })
+// leave ends the compile of a lease, if it has one.
+func (g *memoryGate) leave(l *lease) {
+	g.running = slices.DeleteFunc(g.running, func(compile runningCompile) bool { return compile.lease == l })
 }

@@ -58,12 +58,12 @@ type Plan struct {
 	Env          []string // NAME=value; the whole environment
 
 	ExpectFailure bool
-	Unexcused     bool          // a failure stays one in spite of ExpectFailure; a pass is still unexpected
+	Unexcused     bool          // a failure is FAIL in spite of ExpectFailure; a pass is still XPASS
 	Quarantined   bool          // a failure is reported, but does not fail the run
 	Retries       int           // further attempts of the whole script after a failure
 	Timeout       time.Duration // for one attempt, waiting excluded; 0 for none
 	Group         string        // a key of Options.Groups
-	// FailureHint opens the log if the test fails.
+	// FailureHint is put at the start of the log if the test fails.
 	FailureHint string
 
 	// Devices lists every candidate device. Those left out carry a verdict and a reason.
@@ -86,7 +86,7 @@ type Step struct {
 	Line    int    // in the test file; 0 for a preamble
 	Command string
 	Phase   Phase
-	// Compiles says that it calls the compiler, so it needs memory, and what it makes may be used again.
+	// Compiles says that the step calls the compiler, so it needs memory, and its outputs may be reused.
 	Compiles bool
 	Device   string   // the name in Plan.Devices that this copy of the line is for, if any
 	Slots    []string // the IDs of the physical devices that the step occupies

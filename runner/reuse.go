@@ -10,64 +10,68 @@ import (
 	"github.com/e2elit/e2elit/internal/shell"
 )
 
-// A buildMemo remembers which files each build step of a job made, so that a
+// buildRecords remembers which files each build step of a job made, so that a
 // retry or the next device need not compile again. A step is reused only if
 //   - it comes before the first run step, whose effects could be its inputs;
 //   - it and all steps before it have the same text as when it ran;
 //   - it is a single call of the compiler, so that no cleaning up is skipped along with it; and
-//   - it made files under %t, and they are all as it left them.
-type buildMemo struct {
-	made map[[sha256.Size]byte]fileStates
+//   - it made files under %t, and they are all unchanged.
+type buildRecords struct {
+	outputs map[[sha256.Size]byte]fileStates // by buildTracker.key
 }
 
 type fileStates map[string]fs.FileInfo
 
-// A buildPass is one attempt's way through the memo. The nil pass reuses nothing.
-type buildPass struct {
-	memo   *buildMemo
-	prefix string // %t
-	reuse  bool
-	key    [sha256.Size]byte // of the steps so far
-	before fileStates        // nil unless the current step is to be recorded
-	ended  bool
+// A buildTracker reads and updates the records during one attempt. A nil tracker reuses nothing.
+type buildTracker struct {
+	records    *buildRecords
+	prefix     string // %t
+	reuse      bool
+	key        [sha256.Size]byte // a digest of the commands so far
+	before     fileStates        // the files before the current step; nil unless the step is to be recorded
+	sawRunStep bool
 }
 
-func (m *buildMemo) begin(prefix string, reuse bool) *buildPass {
-	if m == nil {
+func (r *buildRecords) newTracker(prefix string, reuse bool) *buildTracker {
+	if r == nil {
 		return nil
 	}
-	if m.made == nil {
-		m.made = map[[sha256.Size]byte]fileStates{}
+	if r.outputs == nil {
+		r.outputs = map[[sha256.Size]byte]fileStates{}
 	}
-	return &buildPass{memo: m, prefix: prefix, reuse: reuse}
+	return &buildTracker{records: r, prefix: prefix, reuse: reuse}
 }
 
-// stillBuilt is called before each step, and reports whether it can be left out.
-func (p *buildPass) stillBuilt(step *Step, line *shell.Line) bool {
-	if p == nil {
+// canSkip must be called before each step. It reports whether the step's outputs are still there, unchanged.
+func (t *buildTracker) canSkip(step *Step, line *shell.Line) bool {
+	if t == nil {
 		return false
 	}
-	p.before = nil
-	if p.ended = p.ended || step.Phase != PhaseBuild; p.ended {
+	t.before = nil
+	if step.Phase != PhaseBuild {
+		t.sawRunStep = true
+	}
+	if t.sawRunStep {
 		return false
 	}
-	p.key = sha256.Sum256(append(p.key[:], step.Command...))
+	t.key = sha256.Sum256(append(t.key[:], step.Command...))
 	if !step.Compiles || len(line.Commands()) != 1 {
 		return false
 	}
-	now := filesUnder(p.prefix)
-	if made := p.memo.made[p.key]; p.reuse && len(made) > 0 && len(made.changedIn(now)) == 0 {
+	now := filesUnder(t.prefix)
+	outputs := t.records.outputs[t.key]
+	if t.reuse && len(outputs) > 0 && len(outputs.changedIn(now)) == 0 {
 		return true
 	}
-	delete(p.memo.made, p.key)
-	p.before = now
+	delete(t.records.outputs, t.key)
+	t.before = now
 	return false
 }
 
-// record is called after each step that succeeded.
-func (p *buildPass) record() {
-	if p != nil && p.before != nil {
-		p.memo.made[p.key] = filesUnder(p.prefix).changedIn(p.before)
+// recordOutputs must be called after each step that succeeded.
+func (t *buildTracker) recordOutputs() {
+	if t != nil && t.before != nil {
+		t.records.outputs[t.key] = filesUnder(t.prefix).changedIn(t.before)
 	}
 }
 
@@ -75,11 +79,15 @@ func (p *buildPass) record() {
 func (s fileStates) changedIn(other fileStates) fileStates {
 	changed := fileStates{}
 	for path, info := range s {
-		if o := other[path]; o == nil || o.Size() != info.Size() || o.Mode() != info.Mode() || !o.ModTime().Equal(info.ModTime()) || !os.SameFile(o, info) {
+		if other[path] == nil || !sameFileState(info, other[path]) {
 			changed[path] = info
 		}
 	}
 	return changed
+}
+
+func sameFileState(a, b fs.FileInfo) bool {
+	return a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime()) && os.SameFile(a, b)
 }
 
 // filesUnder lists the regular files whose path starts with prefix. One that cannot be read counts as missing.

@@ -8,117 +8,155 @@ import (
 	"github.com/e2elit/e2elit/internal/shell"
 )
 
-// request returns what the step needs before any placement is chosen.
+// request returns the devices that the step needs, before any placement is chosen.
 func (s *Step) request() request {
 	if len(s.Placements) == 0 {
-		return request{slots: s.Slots}
+		return request{allOf: s.Slots}
 	}
-	choices := make([]string, len(s.Placements))
+	ids := make([]string, len(s.Placements))
 	for i, placement := range s.Placements {
-		choices[i] = placement.Slot
+		ids[i] = placement.Slot
 	}
-	return request{choices: choices}
+	return request{oneOf: ids}
 }
 
 // runSteps executes the plan in the internal shell, up to the first step that fails.
 func (a *attempt) runSteps(ctx context.Context) error {
-	lines := make([]*shell.Line, len(a.plan.Steps))
-	for i, step := range a.plan.Steps { // a fault in the last line keeps the first from running
-		var err error
-		if lines[i], err = shell.Parse(step.Command); err != nil {
-			a.stdout = fmt.Sprintf("# shell parser error on %s: %s\n", step.Label, step.Command)
-			a.failure = &Failure{Line: step.Line, Phase: step.Phase}
-			return fmt.Errorf("%s:%d: %w", a.test.File, step.Line, err)
-		}
+	lines, err := a.parseSteps()
+	if err != nil {
+		return err
 	}
-	sh := shell.New(a.options)
+	sh := shell.New(a.shellOptions)
 	defer func() {
 		a.closeTree()
-		a.stdout = sh.Close()
+		a.output.stdout = sh.Close()
 	}()
-	builds := a.built.begin(a.plan.TempBase+".tmp", a.reuse)
+	builds := a.execution.builds.newTracker(a.plan.TempBase+".tmp", a.options.reuseBuilds)
 	for i := range a.plan.Steps {
 		step := &a.plan.Steps[i]
-		if builds.stillBuilt(step, lines[i]) {
+		if builds.canSkip(step, lines[i]) {
 			sh.Note(step.Label + " is not run again, because what it built is unchanged")
 			continue
 		}
-		if err := a.runStep(ctx, sh, i, lines[i]); err != nil || a.status != 0 || a.verdict != "" {
+		err := a.runStep(ctx, sh, i, lines[i])
+		if err != nil || a.output.status != 0 || a.result.verdict != "" {
 			return err
 		}
-		builds.record()
+		builds.recordOutputs()
 	}
 	return nil
 }
 
-func (a *attempt) runStep(ctx context.Context, sh *shell.Shell, index int, line *shell.Line) (err error) {
+// parseSteps parses every step before any runs, so that a syntax error in the last line keeps the first from running.
+func (a *attempt) parseSteps() ([]*shell.Line, error) {
+	lines := make([]*shell.Line, len(a.plan.Steps))
+	for i := range a.plan.Steps {
+		step := &a.plan.Steps[i]
+		line, err := shell.Parse(step.Command)
+		if err != nil {
+			a.output.stdout = fmt.Sprintf("# shell parser error on %s: %s\n", step.Label, step.Command)
+			a.result.failure = &Failure{Line: step.Line, Phase: step.Phase}
+			return nil, a.errorAt(step, err)
+		}
+		lines[i] = line
+	}
+	return lines, nil
+}
+
+// errorAt adds a step's file and line to an error.
+func (a *attempt) errorAt(step *Step, err error) error {
+	return fmt.Errorf("%s:%d: %w", a.execution.test.File, step.Line, err)
+}
+
+// runStep waits for what a step needs, runs the step, and gives back what it held.
+func (a *attempt) runStep(ctx context.Context, sh *shell.Shell, index int, line *shell.Line) error {
 	step := &a.plan.Steps[index]
-	span := Span{Phase: step.Phase}
-	if step.Compiles && step.Device == "" {
-		span.Phase = PhaseBuild // also on a run line
+	held, stopped := a.acquireFor(step)
+	if stopped {
+		return context.Cause(ctx)
 	}
-	var l *lease
-	if len(step.Slots)+len(step.Placements) > 0 {
-		if l = a.occupy(step); l == nil {
-			return context.Cause(ctx)
-		}
-		if l.lost != nil {
-			// The next attempt finds another placement, or is skipped.
-			a.verdict, a.reason, a.victim = Skipped, l.lost.loss, true
-			return nil
-		}
-		span.Device = l.devices[0].Name
-	} else if step.Compiles && a.FreeMemory != nil {
-		if l = a.acquire(request{build: true}); l == nil {
-			return context.Cause(ctx)
-		}
+	if held != nil && held.lost != nil {
+		// The next attempt finds another placement, or is skipped.
+		a.result.verdict = Skipped
+		a.result.skipReason = held.lost.health.lossMessage
+		a.result.cause = deviceFailed
+		return nil
 	}
-	if len(step.Placements) > 0 {
-		line, err = shell.Parse(step.Placements[a.placed[step.Device]].Command)
+	err := a.runLine(ctx, sh, step, line, held)
+	if err != nil || a.output.status != 0 {
+		a.result.failure = &Failure{Line: step.Line, Phase: step.Phase, Device: step.Device, step: index}
 	}
-	if err == nil {
-		err = a.timed(ctx, span, func(ctx context.Context) (err error) {
-			a.status, err = sh.Run(ctx, step.Label, line)
-			return err
-		})
-	}
-	if err != nil || a.status != 0 {
-		a.failure = &Failure{Line: step.Line, Phase: step.Phase, Device: step.Device, step: index}
-	}
-	if l != nil {
-		a.release(ctx, l, err)
+	if held != nil {
+		a.release(ctx, held, err)
 	}
 	if err != nil && !errors.Is(err, errTimeout) {
-		return fmt.Errorf("%s:%d: %w", a.test.File, step.Line, err)
+		return a.errorAt(step, err)
 	}
 	return err
 }
 
-// occupy waits for the step's devices. It returns nil if the run is stopped first.
-func (a *attempt) occupy(step *Step) *lease {
-	r := step.request()
-	if position, chosen := a.placed[step.Device]; chosen && len(r.choices) > 0 {
-		r = request{slots: r.choices[position : position+1]}
-	}
-	r.exclusive = a.alone
-	l := a.acquire(r)
-	if l != nil && len(r.choices) > 0 {
-		if a.placed == nil {
-			a.placed = map[string]int{}
+// runLine runs a step's command, or the command of its chosen placement. The lease may be nil.
+func (a *attempt) runLine(ctx context.Context, sh *shell.Shell, step *Step, line *shell.Line, held *lease) error {
+	if len(step.Placements) > 0 {
+		placed, err := shell.Parse(step.Placements[a.placements[step.Device]].Command)
+		if err != nil {
+			return err
 		}
-		a.placed[step.Device] = l.choice
+		line = placed
 	}
-	return l
+	span := Span{Phase: step.Phase}
+	if step.Compiles && step.Device == "" {
+		span.Phase = PhaseBuild // also on a run line
+	}
+	if held != nil && len(held.devices) > 0 {
+		span.Device = held.devices[0].spec.Name
+	}
+	return a.withTimeLimit(ctx, span, func(ctx context.Context) (err error) {
+		a.output.status, err = sh.Run(ctx, step.Label, line)
+		return err
+	})
 }
 
-// release gives back a step's devices, after looking at their health if the step went wrong.
-func (a *attempt) release(ctx context.Context, l *lease, err error) {
+// acquireFor waits for a step's devices, or for the memory of its compile. The lease is nil if it needs neither.
+func (a *attempt) acquireFor(step *Step) (held *lease, stopped bool) {
+	switch {
+	case len(step.Slots) > 0 || len(step.Placements) > 0:
+		held = a.acquireDevices(step)
+	case step.Compiles && a.execution.scheduler.options.FreeMemory != nil:
+		held = a.execution.acquire(request{needsMemory: true})
+	default:
+		return nil, false
+	}
+	return held, held == nil
+}
+
+// acquireDevices keeps to the placement that an earlier step chose. It returns nil if the run is stopped first.
+func (a *attempt) acquireDevices(step *Step) *lease {
+	r := step.request()
+	if position, chosen := a.placements[step.Device]; chosen && len(r.oneOf) > 0 {
+		r = request{allOf: r.oneOf[position : position+1]}
+	}
+	r.exclusive = a.options.exclusive
+	held := a.execution.acquire(r)
+	if held != nil && len(r.oneOf) > 0 {
+		if a.placements == nil {
+			a.placements = map[string]int{}
+		}
+		a.placements[step.Device] = held.choice
+	}
+	return held
+}
+
+// release ends a step's lease. If the step failed or timed out on a device, it first checks the device's health.
+func (a *attempt) release(ctx context.Context, held *lease, err error) {
+	scheduler := a.execution.scheduler
 	timedOut := errors.Is(err, errTimeout)
-	if a.Probe == nil || len(l.devices) == 0 || !timedOut && (err != nil || a.status == 0) {
-		a.pool.update(l.end)
+	failed := err == nil && a.output.status != 0
+	canProbe := scheduler.options.Probe != nil && len(held.devices) > 0
+	if canProbe && (failed || timedOut) {
+		a.closeTree() // a process that the test left running may be what blocks the device
+		a.result.cause = a.execution.diagnose(ctx, held, timedOut, a.options.exclusive)
 		return
 	}
-	a.closeTree() // what is left of the test may be what blocks the device
-	found := a.examine(ctx, a.execution, l, timedOut, a.alone)
-	a.victim, a.culprit = found == victim, found == culprit
+	scheduler.pool.release(held)
 }

@@ -27,14 +27,24 @@ func (v Verdict) Executed() bool {
 	return v == Pass || v == FlakyPass || v == XFail || v == Timeout || v == Fail || v == XPass
 }
 
-// expectingFailure returns the verdict of a test that is marked XFAIL.
-func (v Verdict) expectingFailure() Verdict {
-	switch v {
-	case Pass:
-		return XPass
-	case Fail:
-		return XFail
-	default:
-		return v
+// commandsFailed reports whether the test's commands failed or could not run, expectedly or not.
+func (v Verdict) commandsFailed() bool {
+	return v == Unresolved || v == Timeout || v == Fail || v == XFail
+}
+
+// applyXFail returns the verdict of a test once its XFAIL mark, if it has one, is taken into account.
+//
+// A pass becomes XPASS, and a failure becomes XFAIL. A failure stays FAIL if it is not the test's own:
+// the plan says so, or the machine lacks a tool. All other verdicts, such as TIMEOUT, stay as they are.
+func applyXFail(plan *Plan, result attemptResult) Verdict {
+	if !plan.ExpectFailure {
+		return result.verdict
 	}
+	switch {
+	case result.verdict == Pass:
+		return XPass
+	case result.verdict == Fail && !plan.Unexcused && !result.missingTool:
+		return XFail
+	}
+	return result.verdict
 }

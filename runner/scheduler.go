@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+// A scheduler holds what all the tests of one call of Run share.
+type scheduler struct {
+	options  Options
+	pool     *pool
+	stop     context.CancelCauseFunc
+	events   chan queuedEvent
+	failures atomic.Int64 // results that fail the run
+
+	recovering sync.Mutex // held during the recovery of a device
+}
+
+// A queuedEvent is an event on its way to the handler.
+type queuedEvent struct {
+	event     Event
+	execution *execution // the running test that it is about, if any
+}
+
+// runJobs runs the jobs, reports those that a stopped run did not start, and closes the channel of events.
+func (s *scheduler) runJobs(ctx context.Context, jobs []Job) {
+	defer close(s.events)
+	started := s.pool.runAll()
+	for index := started; index < len(jobs); index++ {
+		for _, test := range jobs[index].Tests {
+			result := &Result{Test: test}
+			markStopped(ctx, result)
+			s.finish(index, nil, result)
+		}
+	}
+}
+
+// deliverEvents passes events to the handler one at a time, and adds the Slow events.
+func (s *scheduler) deliverEvents(handle func(Event)) {
+	slowAfter := s.options.SlowAfter
+	var tick <-chan time.Time
+	if slowAfter > 0 {
+		ticker := time.NewTicker(max(slowAfter/10, time.Millisecond))
+		defer ticker.Stop()
+		tick = ticker.C
+	}
+	nextSlow := map[*execution]time.Duration{} // for each running test, the elapsed time of its next Slow event
+	for {
+		select {
+		case queued, open := <-s.events:
+			if !open {
+				return
+			}
+			if _, started := queued.event.(Started); started {
+				nextSlow[queued.execution] = slowAfter
+			} else {
+				delete(nextSlow, queued.execution)
+			}
+			handle(queued.event)
+		case <-tick:
+			for x, due := range nextSlow {
+				if elapsed := x.clock.elapsed(); elapsed >= due {
+					nextSlow[x] += slowAfter
+					handle(Slow{x.test, elapsed})
+				}
+			}
+		}
+	}
+}
+
+// runJob plans a job and takes its tests, one after another, to their results.
+func (s *scheduler) runJob(ctx context.Context, index int, job Job, worker *jobWorker) {
+	start := time.Now()
+	plans := job.Plan()
+	var builds *buildRecords
+	if len(plans) > 1 || s.options.RetryRuns > 0 || s.options.Repeat > 1 {
+		builds = &buildRecords{}
+	}
+	for i := range plans {
+		plan := &plans[i]
+		result := &Result{Test: job.Tests[i], Start: start, Worker: worker.number, Quarantined: plan.Quarantined}
+		var x *execution
+		if plan.Verdict != "" {
+			copyPlannedVerdict(plan, result)
+			result.Elapsed = time.Since(start)
+		} else {
+			x = &execution{scheduler: s, test: result.Test, plan: plan, result: result, worker: worker, builds: builds}
+			x.execute(ctx)
+		}
+		result.Devices = deviceResults(plan, result)
+		s.finish(index, x, result)
+		start = time.Now()
+	}
+}
+
+// finish reports a result. It is the one place that counts failures and stops the run at Options.MaxFailures.
+//
+// It counts on the test's worker, before the worker is released. If deliverEvents
+// counted instead, more tests could start while the last failure waited in the channel.
+func (s *scheduler) finish(job int, x *execution, result *Result) {
+	if result.FailsRun() {
+		failures := s.failures.Add(1)
+		if failures == int64(s.options.MaxFailures) {
+			s.stop(ErrMaxFailures)
+		}
+	}
+	s.events <- queuedEvent{Finished{job, result}, x}
+}
