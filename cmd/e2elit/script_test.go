@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -29,24 +30,37 @@ func TestMain(m *testing.M) {
 
 // TestScripts runs testdata/script/*.txtar. Besides testscript's own commands, scripts have those of scriptCommands.
 func TestScripts(t *testing.T) {
+	params := scriptParams(t)
+	params.Dir = "testdata/script"
+	testscript.Run(t, params)
+}
+
+// A scriptSetup prepares a script's folder or environment.
+type scriptSetup func(env *testscript.Env) error
+
+// scriptParams returns what all scripts have in common. The caller says which scripts to run.
+func scriptParams(t *testing.T, setups ...scriptSetup) testscript.Params {
+	t.Helper()
 	python := pythonWithoutShim(t)
 	repository, err := filepath.Abs("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	testscript.Run(t, testscript.Params{
-		Dir:                 "testdata/script",
+	must(t, err)
+	return testscript.Params{
 		RequireExplicitExec: true,
-		Cmds:                scriptCommands,
+		Cmds:                maps.Clone(scriptCommands),
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("E2ELIT_PYTHON", python)
 			env.Setenv("REPO", repository)
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Values["t"] = env.T()
+			for _, setup := range setups {
+				if err := setup(env); err != nil {
+					return err
+				}
+			}
 			return nil
 		},
-	})
+	}
 }
 
 // pythonWithoutShim spares each script the start-up time of pyenv and the like, which also need HOME.
@@ -98,10 +112,13 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 			_, path, _ := strings.Cut(test.Name, " :: ")
 			got = append(got, path+"="+test.Code)
 		}
-		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(args[1:]))) {
+		slices.Sort(got)
+		if !slices.Equal(got, slices.Sorted(slices.Values(args[1:]))) {
 			ts.Fatalf("the verdicts are %q", got)
 		}
 	},
+	// includes WHOLE PART [KEY...] requires that one JSON file has all values of another, but for some top-level keys.
+	"includes": includesJSON,
 	// await FILE waits until a background command has written something to a file.
 	"await": func(ts *testscript.TestScript, _ bool, args []string) {
 		eventually(ts, args[0]+" is written", func() bool {
