@@ -40,11 +40,12 @@ func diffReports(oldPath, newPath string, asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	write := diff.WriteText
 	if asJSON {
-		write = diff.WriteJSON
+		err = printJSON(diff.Document())
+	} else {
+		err = diff.WriteText(os.Stdout)
 	}
-	if err := write(os.Stdout); err != nil || diff.Findings() == 0 {
+	if err != nil || diff.Findings() == 0 {
 		return err
 	}
 	return statusFindings

@@ -56,22 +56,25 @@ func (d *Diff) Findings() int {
 // Runs compares a run with an earlier one.
 func Runs(before, after *report.Run) (*Diff, error) {
 	if before.FailuresOnly || after.FailuresOnly {
-		return nil, errors.New("a report that lists failures only cannot show which tests ran; write it without --report-failures-only")
+		return nil, errors.New("a report that lists failures only cannot show which tests ran; " +
+			"write it without --report-failures-only")
 	}
-	olds, news := byName(before, after), byName(after, before)
-	either := maps.Clone(olds)
-	maps.Copy(either, news)
+	oldTests := byName(before, after)
+	newTests := byName(after, before)
+	either := maps.Clone(oldTests)
+	maps.Copy(either, newTests)
 	d := &Diff{
 		NewFailures: []Change{}, Stopped: []Change{}, Fixed: []Change{},
 		Started: []Change{}, Other: []Change{}, Slower: []Change{}, Compared: len(either),
 	}
 	absent := &report.Test{}
 	for _, name := range slices.Sorted(maps.Keys(either)) {
-		was, is := cmp.Or(olds[name], absent), cmp.Or(news[name], absent)
-		d.compareVerdicts(name, was, is)
-		if was.Verdict.Executed() && is.Verdict.Executed() {
-			d.compareDevices(name, was, is)
-			d.compareTimes(name, was, is)
+		oldTest := cmp.Or(oldTests[name], absent)
+		newTest := cmp.Or(newTests[name], absent)
+		d.compareVerdicts(name, oldTest, newTest)
+		if oldTest.Verdict.Executed() && newTest.Verdict.Executed() {
+			d.compareDevices(name, oldTest, newTest)
+			d.compareTimes(name, oldTest, newTest)
 		}
 	}
 	slices.SortStableFunc(d.Slower, func(a, b Change) int {
@@ -80,15 +83,15 @@ func Runs(before, after *report.Run) (*Diff, error) {
 	return d, nil
 }
 
-func (d *Diff) compareVerdicts(name string, was, is *report.Test) {
-	change := Change{Name: name, Old: was.Verdict, New: is.Verdict}
+func (d *Diff) compareVerdicts(name string, before, after *report.Test) {
+	change := Change{Name: name, Old: before.Verdict, New: after.Verdict}
 	switch {
 	case change.Old == change.New || !attempted(change.Old) && !attempted(change.New):
 	case change.New.IsFailure() && !change.Old.IsFailure():
-		change.Quarantined = is.Quarantined
+		change.Quarantined = after.Quarantined
 		d.NewFailures = append(d.NewFailures, change)
 	case change.Old.Executed() && !change.New.Executed():
-		change.Reason = whyNotRun(is)
+		change.Reason = whyNotRun(after)
 		d.Stopped = append(d.Stopped, change)
 	case passed(change.New) && (change.Old.IsFailure() || change.Old == runner.XFail):
 		d.Fixed = append(d.Fixed, change)
@@ -108,39 +111,62 @@ func whyNotRun(t *report.Test) string {
 	if t.Verdict == "" {
 		return "not in the new report"
 	}
-	log, _ := t.Output() // lit gives its reason in the log; without one, the verdict has to do
+	log, _ := t.Output() // lit gives its reason in the log; if it cannot be read, the verdict is used
 	firstLine, _, _ := strings.Cut(strings.TrimSpace(log), "\n")
 	return cmp.Or(t.Reason, firstLine, strings.ToLower(string(t.Verdict)))
 }
 
-// compareDevices finds what the verdict of a test that ran both times can hide.
-func (d *Diff) compareDevices(name string, was, is *report.Test) {
-	if len(is.Devices) == 0 {
+// compareDevices finds changes on single devices, for a test that was executed in both runs.
+func (d *Diff) compareDevices(name string, before, after *report.Test) {
+	if len(after.Devices) == 0 {
 		return // lit's reports do not name devices
 	}
-	for _, old := range was.Devices {
-		now := runner.DeviceResult{Reason: "the device is not in the new run"}
-		if i := slices.IndexFunc(is.Devices, func(r runner.DeviceResult) bool { return r.Device == old.Device }); i >= 0 {
-			now = is.Devices[i]
-		}
+	for _, old := range earlierDevices(before, after) {
+		now := resultOn(after, old.Device)
 		change := Change{Name: name, Device: old.Device, Old: old.Verdict, New: now.Verdict}
-		behindFailure := now.Verdict == runner.Skipped && !passed(is.Verdict)
+		skippedAfterFailure := now.Verdict == runner.Skipped && !passed(after.Verdict)
 		switch {
-		case old.Verdict.Executed() && !now.Verdict.Executed() && !behindFailure:
+		case old.Verdict.Executed() && !now.Verdict.Executed() && !skippedAfterFailure:
 			change.Reason = cmp.Or(now.Reason, strings.ToLower(string(now.Verdict)))
 			d.Stopped = append(d.Stopped, change)
-		case was.Verdict.IsFailure() && passed(old.Verdict) && now.Verdict.IsFailure():
-			change.Quarantined = is.Quarantined
+		case before.Verdict.IsFailure() && passed(old.Verdict) && now.Verdict.IsFailure():
+			change.Quarantined = after.Quarantined
 			d.NewFailures = append(d.NewFailures, change)
 		}
 	}
 }
 
-func (d *Diff) compareTimes(name string, was, is *report.Test) {
-	alike := passed(was.Verdict) && passed(is.Verdict) && was.Elapsed > 0
-	if alike && is.Elapsed >= slowFactor*was.Elapsed && is.Elapsed-was.Elapsed >= slowMargin {
+// earlierDevices returns the earlier result on each device. If the earlier report names no devices,
+// the file's verdict is used for those that are now SKIPPED, so that an unfinished test is still found.
+func earlierDevices(before, after *report.Test) (results []runner.DeviceResult) {
+	if len(before.Devices) > 0 {
+		return before.Devices
+	}
+	for _, now := range after.Devices {
+		if now.Verdict == runner.Skipped {
+			results = append(results, runner.DeviceResult{Device: now.Device, Verdict: before.Verdict})
+		}
+	}
+	return results
+}
+
+func resultOn(t *report.Test, device string) runner.DeviceResult {
+	for _, result := range t.Devices {
+		if result.Device == device {
+			return result
+		}
+	}
+	return runner.DeviceResult{Reason: "the device is not in the new run"}
+}
+
+func (d *Diff) compareTimes(name string, before, after *report.Test) {
+	if !passed(before.Verdict) || !passed(after.Verdict) || before.Elapsed <= 0 {
+		return
+	}
+	if after.Elapsed >= slowFactor*before.Elapsed && after.Elapsed-before.Elapsed >= slowMargin {
 		d.Slower = append(d.Slower, Change{
-			Name: name, Old: was.Verdict, New: is.Verdict, OldSeconds: was.Elapsed.Seconds(), NewSeconds: is.Elapsed.Seconds(),
+			Name: name, Old: before.Verdict, New: after.Verdict,
+			OldSeconds: before.Elapsed.Seconds(), NewSeconds: after.Elapsed.Seconds(),
 		})
 	}
 }

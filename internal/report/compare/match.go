@@ -10,19 +10,19 @@ import (
 // byName indexes r's tests. Where the other run has one result for a file and r
 // has one per device, those are joined, so that --per-device is no change in itself.
 func byName(r, other *report.Run) map[string]*report.Test {
-	whole := map[string]bool{}
+	otherHasFile := map[string]bool{}
 	for _, t := range other.Tests {
 		if t.Test.Variant == "" {
-			whole[t.Name()] = true
+			otherHasFile[t.Name()] = true
 		}
 	}
 	tests := make(map[string]*report.Test, len(r.Tests))
 	for _, t := range r.Tests {
 		name := t.Name()
-		if file := (runner.Test{Suite: t.Test.Suite, Path: t.Test.Path}).Name(); t.Test.Variant != "" && whole[file] {
-			variant := *t
-			variant.Devices = []runner.DeviceResult{{Device: t.Test.Variant, Verdict: t.Verdict, Reason: t.Reason}}
-			name, t = file, &variant
+		fileName := runner.Test{Suite: t.Test.Suite, Path: t.Test.Path}.Name()
+		if t.Test.Variant != "" && otherHasFile[fileName] {
+			name = fileName
+			t = asFileResult(t)
 		}
 		if earlier := tests[name]; earlier != nil {
 			t = join(earlier, t)
@@ -32,16 +32,24 @@ func byName(r, other *report.Run) map[string]*report.Test {
 	return tests
 }
 
-// gravity orders verdicts by which of them speaks for several results of one file.
-var gravity = []runner.Verdict{
-	runner.Excluded, runner.Unsupported, runner.Skipped, runner.XFail, runner.Pass, runner.FlakyPass,
-	runner.XPass, runner.Unresolved, runner.Timeout, runner.Fail,
+// asFileResult returns a result on one device as the result of a file that has only that device.
+func asFileResult(t *report.Test) *report.Test {
+	result := *t
+	result.Devices = []runner.DeviceResult{{Device: t.Test.Variant, Verdict: t.Verdict, Reason: t.Reason}}
+	return &result
 }
 
+// join returns one result for two of the same file, with the more severe verdict.
+// A SKIPPED device does not make the file SKIPPED if another device executed it: the whole file
+// would count as not executed, and its other changes would be missed. [Diff.compareDevices] reports that device.
 func join(a, b *report.Test) *report.Test {
-	joined := *a
-	if slices.Index(gravity, b.Verdict) > slices.Index(gravity, a.Verdict) {
-		joined = *b
+	more, less := a, b
+	if report.MoreSevere(b.Verdict, a.Verdict) {
+		more, less = b, a
+	}
+	joined := *more
+	if more.Verdict == runner.Skipped && less.Verdict.Executed() {
+		joined = *less
 	}
 	joined.Elapsed = a.Elapsed + b.Elapsed
 	joined.Devices = slices.Concat(a.Devices, b.Devices)

@@ -3,23 +3,19 @@ package compare
 import (
 	"bufio"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 )
 
-// WriteJSON writes the diff for programs.
-func (d *Diff) WriteJSON(w io.Writer) error {
-	encoder := json.NewEncoder(w)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(struct {
+// Document returns the value that `diff --json` prints.
+func (d *Diff) Document() any {
+	return struct {
 		FormatVersion int `json:"format_version"`
 		Findings      int `json:"findings"`
 		*Diff
-	}{1, d.Findings(), d})
+	}{1, d.Findings(), d}
 }
 
 // WriteText writes the diff for people.
@@ -44,10 +40,12 @@ func writeSection(w io.Writer, title string, changes []Change) {
 		return
 	}
 	fmt.Fprintf(w, "%s (%d):\n", title, len(changes))
-	indent, reason := "  ", ""
+	indent := "  "
+	reason := ""
 	for _, change := range changes {
 		if change.Reason != reason {
-			indent, reason = "    ", change.Reason
+			indent = "    "
+			reason = change.Reason
 			fmt.Fprintf(w, "  %s\n", reason)
 		}
 		fmt.Fprint(w, indent, change.line(), "\n")
@@ -57,7 +55,8 @@ func writeSection(w io.Writer, title string, changes []Change) {
 
 func (c Change) line() string {
 	if c.OldSeconds > 0 {
-		return fmt.Sprintf("%s: %.2fs -> %.2fs (%.1f times)", c.Name, c.OldSeconds, c.NewSeconds, c.NewSeconds/c.OldSeconds)
+		factor := c.NewSeconds / c.OldSeconds
+		return fmt.Sprintf("%s: %.2fs -> %.2fs (%.1f times)", c.Name, c.OldSeconds, c.NewSeconds, factor)
 	}
 	line := c.Name
 	if c.Device != "" {

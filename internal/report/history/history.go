@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/files"
+	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -30,17 +31,26 @@ type Entry struct {
 	Verdict runner.Verdict // empty if lit recorded the entry
 }
 
-// Verdicts are those that an entry can have, the gravest last.
-var Verdicts = []runner.Verdict{
-	runner.Excluded, runner.Unsupported, runner.Pass, runner.FlakyPass, runner.XFail, runner.Unresolved, runner.Timeout, runner.Fail, runner.XPass,
+// Verdicts are those that an entry can have. A skipped test keeps its earlier entry.
+var Verdicts = recordedVerdicts()
+
+func recordedVerdicts() (verdicts []runner.Verdict) {
+	for _, category := range report.Categories {
+		if category.Verdict != runner.Skipped {
+			verdicts = append(verdicts, category.Verdict)
+		}
+	}
+	return verdicts
 }
 
-// With adds one device's result to the entry of its file, for which the gravest verdict speaks.
+// With adds one device's result to the entry of its file, which keeps the most severe verdict.
 func (e Entry) With(verdict runner.Verdict, elapsed time.Duration) Entry {
-	if slices.Index(Verdicts, verdict) > slices.Index(Verdicts, e.Verdict) {
+	if report.MoreSevere(verdict, e.Verdict) {
 		e.Verdict = verdict
 	}
-	return Entry{e.Elapsed + elapsed, e.Failed || verdict.IsFailure(), e.Verdict}
+	e.Elapsed += elapsed
+	e.Failed = e.Failed || verdict.IsFailure()
+	return e
 }
 
 // time returns the entry as lit's file has it.

@@ -21,7 +21,10 @@ func save(t *testing.T, dir, text string) {
 func TestReadSkipsDamage(t *testing.T) {
 	dir := t.TempDir()
 	save(t, dir, "\uFEFF1.500000e+00 a b/é.cpp\r\nrubbish\n\x00\x00 x\nnan n\n1e99 huge\n2.0\n\n -2.5e-01\tfailed.cpp")
-	want := Times{"a b/é.cpp": {Elapsed: 1500 * time.Millisecond}, "failed.cpp": {Elapsed: 250 * time.Millisecond, Failed: true}}
+	want := Times{
+		"a b/é.cpp":  {Elapsed: 1500 * time.Millisecond},
+		"failed.cpp": {Elapsed: 250 * time.Millisecond, Failed: true},
+	}
 	if got := Read(dir, dir); !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -30,7 +33,8 @@ func TestReadSkipsDamage(t *testing.T) {
 func TestRecordStartsFromTheSourceRootAndWritesLitsFormat(t *testing.T) {
 	source, exec := t.TempDir(), filepath.Join(t.TempDir(), "new")
 	save(t, source, "1 kept\n1 replaced\n")
-	if err := Record(exec, source, Times{"replaced": {Elapsed: 0, Failed: true}, "added": {Elapsed: 90 * time.Second}, "two\n1 lines": {}}); err != nil {
+	times := Times{"replaced": {Elapsed: 0, Failed: true}, "added": {Elapsed: 90 * time.Second}, "two\n1 lines": {}}
+	if err := Record(exec, source, times); err != nil {
 		t.Fatal(err)
 	}
 	got, err := os.ReadFile(filepath.Join(exec, fileName))

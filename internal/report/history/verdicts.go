@@ -35,7 +35,7 @@ func (times Times) addVerdicts(dir string) {
 		return
 	}
 	for path, stored := range file.Tests {
-		if entry, ran := times[path]; ran && entry.time() == stored.Time {
+		if entry, found := times[path]; found && entry.time() == stored.Time {
 			entry.Verdict = stored.Verdict
 			times[path] = entry
 		}
@@ -52,5 +52,7 @@ func (times Times) writeVerdicts(dir string) error {
 	if len(file.Tests) == 0 {
 		return nil
 	}
-	return files.WriteAtomic(filepath.Join(dir, verdictsName), func(w io.Writer) error { return json.NewEncoder(w).Encode(file) })
+	return files.WriteAtomic(filepath.Join(dir, verdictsName), func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(file)
+	})
 }

@@ -13,21 +13,22 @@ import (
 
 // Logs are cut so that a browser can still open the page of a run in which everything failed.
 const (
-	longestLog = 256 << 10
-	allLogs    = 32 << 20
+	maxLogBytes      = 256 << 10
+	maxTotalLogBytes = 32 << 20
 )
 
 // Times in the page's data are milliseconds.
 type pageRun struct {
-	Status       int           `json:"status"`
-	Start        time.Time     `json:"start,omitzero"`
-	Elapsed      float64       `json:"elapsed"`
-	Workers      int           `json:"workers"`
-	Shard        *report.Shard `json:"shard"`
-	FailuresOnly bool          `json:"failuresOnly"`
-	Verdicts     []pageVerdict `json:"verdicts"`
-	Counters     []string      `json:"counters,omitempty"`
-	Problems     []string      `json:"problems,omitempty"`
+	Status       int              `json:"status"`
+	Start        time.Time        `json:"start,omitzero"`
+	Elapsed      float64          `json:"elapsed"`
+	Workers      int              `json:"workers"`
+	Shard        *report.Shard    `json:"shard"`
+	FailuresOnly bool             `json:"failuresOnly"`
+	Verdicts     []pageVerdict    `json:"verdicts"`
+	BySeverity   []runner.Verdict `json:"bySeverity"`
+	Counters     []string         `json:"counters,omitempty"`
+	Problems     []string         `json:"problems,omitempty"`
 }
 
 type pageVerdict struct {
@@ -67,7 +68,7 @@ func writeData(w io.Writer, r *report.Run) error {
 	}
 	fmt.Fprint(w, `,"tests":[`)
 	for i, t := range r.Tests {
-		test, err := describeTest(t, r.Start, min(longestLog, allLogs/logs))
+		test, err := describeTest(t, r.Start, min(maxLogBytes, maxTotalLogBytes/logs))
 		if err != nil {
 			return err
 		}
@@ -85,10 +86,11 @@ func writeData(w io.Writer, r *report.Run) error {
 func describeRun(r *report.Run) pageRun {
 	run := pageRun{
 		Status: r.ExitStatus(), Start: r.Start, Elapsed: milliseconds(r.Elapsed),
-		Workers: r.Workers, Shard: r.Shard, FailuresOnly: r.FailuresOnly,
+		Workers: r.Workers, Shard: r.Shard, FailuresOnly: r.FailuresOnly, BySeverity: report.BySeverity,
 	}
 	for _, category := range report.Categories {
-		run.Verdicts = append(run.Verdicts, pageVerdict{category.Verdict, category.Label, category.Verdict.IsFailure()})
+		verdict := pageVerdict{category.Verdict, category.Label, category.Verdict.IsFailure()}
+		run.Verdicts = append(run.Verdicts, verdict)
 	}
 	for _, counter := range r.Counters {
 		run.Counters = append(run.Counters, counter.String())
@@ -103,14 +105,16 @@ func showsLog(t *report.Test) bool {
 
 func describeTest(t *report.Test, origin time.Time, logLimit int) (*pageTest, error) {
 	test := &pageTest{
-		Suite: t.Test.Suite, Path: t.Test.Path, Variant: t.Test.Variant, Code: t.Verdict, Elapsed: milliseconds(t.Elapsed),
-		Quarantined: t.Quarantined, Part: t.Part, Reason: t.Reason, Notes: notes(t), Rerun: t.Rerun,
+		Suite: t.Test.Suite, Path: t.Test.Path, Variant: t.Test.Variant, Code: t.Verdict,
+		Elapsed: milliseconds(t.Elapsed), Quarantined: t.Quarantined, Part: t.Part,
+		Reason: t.Reason, Notes: notes(t), Rerun: t.Rerun,
 	}
 	for _, d := range t.Devices {
 		test.Devices = append(test.Devices, [3]string{d.Device, string(d.Verdict), d.Reason})
 	}
 	for _, s := range t.Spans {
-		test.Spans = append(test.Spans, [5]any{s.Phase, s.Device, s.Worker, milliseconds(s.Start.Sub(origin)), milliseconds(s.Elapsed)})
+		start := milliseconds(s.Start.Sub(origin))
+		test.Spans = append(test.Spans, [5]any{s.Phase, s.Device, s.Worker, start, milliseconds(s.Elapsed)})
 	}
 	var log string
 	var err error

@@ -108,6 +108,7 @@ func TestPage(t *testing.T) {
 	}{
 		{"grid", grid}, {"filters", filters}, {"timeline", timeline}, {"keyboard in a large run", keyboard},
 		{"text stays text", textStaysText}, {"no tests", noTests}, {"dark", dark},
+		{"most severe verdict", mostSevereVerdict},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
 			b.t = t
@@ -127,6 +128,20 @@ func grid(b *browser) {
 	b.expect("#detail pre", "e2elit -v USM/copy.cpp|mismatch at 7")
 	b.click("#row-2")
 	b.expect("#detail h3, #detail article > p", "PASS gpu|Running 8.0 s|UNSUPPORTED cpu|needs aspect-fp16")
+}
+
+func mostSevereVerdict(b *browser) {
+	for _, c := range []struct{ cpu, gpu, want runner.Verdict }{
+		{runner.XPass, runner.Fail, runner.Fail},
+		{runner.XFail, runner.Pass, runner.Pass},
+		{runner.Pass, runner.Skipped, runner.Skipped},
+	} {
+		r := &report.Run{}
+		r.Add(result("a.cpp", "cpu", c.cpu))
+		r.Add(result("a.cpp", "gpu", c.gpu))
+		b.open(r)
+		b.expect("#row-0 .badge", string(c.want))
+	}
 }
 
 func filters(b *browser) {

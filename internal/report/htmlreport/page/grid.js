@@ -1,7 +1,7 @@
 // The test-by-device grid. Only the rows in view exist, so its cost does not grow with the suite.
 
 const ROW_HEIGHT = 28;
-const SPARE_ROWS = 10;
+const OFFSCREEN_ROWS = 10;
 
 const breakAfterColons = (text) => text.split(/(?<=:)/).flatMap((part) => [part, element("wbr", {})]);
 
@@ -14,8 +14,10 @@ class Grid {
     this.body = byId("grid-body");
     this.node.style.setProperty("--row", `${ROW_HEIGHT}px`);
     this.node.style.setProperty("--devices", devices.length);
-    const heading = (text, kind = "") => element("div", { role: "columnheader", class: kind }, ...breakAfterColons(text));
-    byId("grid-head").append(heading("Test", "name"), heading("Result"), ...devices.map((d) => heading(d)), heading("Time", "time"));
+    const heading = (text, kind = "") =>
+      element("div", { role: "columnheader", class: kind }, ...breakAfterColons(text));
+    const deviceHeadings = devices.map((device) => heading(device));
+    byId("grid-head").append(heading("Test", "name"), heading("Result"), ...deviceHeadings, heading("Time", "time"));
     this.node.addEventListener("scroll", () => this.draw());
     this.node.addEventListener("keydown", (event) => this.press(event));
     new ResizeObserver(() => this.draw()).observe(this.node);
@@ -46,15 +48,16 @@ class Grid {
   press(event) {
     if (event.key === "Enter") byId("detail").focus();
     const page = Math.floor(this.viewHeight() / ROW_HEIGHT);
-    const step = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity }[event.key];
+    const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
+    const step = steps[event.key];
     if (!step) return;
     event.preventDefault();
     this.onSelect(this.rows[clamp(this.index + step, 0, this.rows.length - 1)]);
   }
 
   draw() {
-    const first = Math.max(Math.floor(this.node.scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0);
-    const count = Math.ceil(this.node.clientHeight / ROW_HEIGHT) + 2 * SPARE_ROWS;
+    const first = Math.max(Math.floor(this.node.scrollTop / ROW_HEIGHT) - OFFSCREEN_ROWS, 0);
+    const count = Math.ceil(this.node.clientHeight / ROW_HEIGHT) + 2 * OFFSCREEN_ROWS;
     this.body.replaceChildren(...this.rows.slice(first, first + count).map((row, i) => this.drawRow(row, first + i)));
     this.node.setAttribute("aria-activedescendant", this.index < 0 ? "" : `row-${this.index}`);
   }
@@ -64,10 +67,15 @@ class Grid {
     const name = suites.length > 1 ? row.name : row.path;
     const base = name.lastIndexOf("/") + 1;
     const deviceCell = (result) => result
-      ? cell({ class: `cell ${TONES.get(result.kind)}`, title: result.reason ?? "" }, result.code)
+      ? cell({ class: `cell ${COLOURS.get(result.kind)}`, title: result.reason ?? "" }, result.code)
       : cell({});
-    const node = element("div", { id: `row-${index}`, class: "row", role: "row", "aria-rowindex": index + 2, "aria-selected": index === this.index },
-      cell({ class: "name", title: row.name }, element("span", { class: "folder" }, name.slice(0, base)), element("span", {}, name.slice(base))),
+    const attributes = {
+      id: `row-${index}`, class: "row", role: "row", "aria-rowindex": index + 2, "aria-selected": index === this.index,
+    };
+    const node = element("div", attributes,
+      cell({ class: "name", title: row.name },
+        element("span", { class: "folder" }, name.slice(0, base)),
+        element("span", {}, name.slice(base))),
       cell({ title: row.worst.reason ?? "" }, badge(row.worst)),
       ...devices.map((device) => deviceCell(row.cells.get(device))),
       cell({ class: "time" }, row.elapsed >= 0.5 && formatTime(row.elapsed)));

@@ -15,12 +15,16 @@ function pack(spans) {
   return tracks;
 }
 
-// depths returns how many of the spans are open from each moment on. Thousands of tests
+// queueLengths returns how many of the spans are open from each moment on. Thousands of tests
 // can wait at once, too many for a track each.
-function depths(spans) {
-  const edges = spans.flatMap((s) => [[s.start, 1], [s.start + s.length, -1]]).sort((a, b) => a[0] - b[0] || a[1] - b[1]);
+function queueLengths(spans) {
+  const edges = spans.flatMap((s) => [[s.start, 1], [s.start + s.length, -1]]);
+  edges.sort((a, b) => a[0] - b[0] || a[1] - b[1]);
   let depth = 0;
-  return edges.map(([time, change]) => ({ time, depth: (depth += change) }));
+  return edges.map(([time, change]) => {
+    depth += change;
+    return { time, depth };
+  });
 }
 
 function groupSpans(spans, keyOf) {
@@ -39,12 +43,15 @@ function buildLanes(spans) {
   const working = spans.filter((span) => span.phase !== "wait");
   const deviceLanes = groupSpans(working.filter((span) => span.device), deviceLabel).sort(byLabel)
     .map(([label, own]) => ({ section: "Devices", label, height: DEVICE_HEIGHT, tracks: pack(own) }));
-  const queueLanes = groupSpans(spans.filter((span) => span.phase === "wait"), deviceLabel).sort(byLabel).map(([label, own]) => {
-    const steps = depths(own);
+  const waiting = spans.filter((span) => span.phase === "wait");
+  const queueLanes = groupSpans(waiting, deviceLabel).sort(byLabel).map(([label, own]) => {
+    const steps = queueLengths(own);
     const peak = steps.reduce((most, step) => Math.max(most, step.depth), 1);
     return { section: "Tests waiting for", label, height: QUEUE_HEIGHT, steps, peak };
   });
   const workerLanes = groupSpans(working, (span) => span.worker).sort((a, b) => a[0] - b[0])
-    .map(([worker, own]) => ({ section: "Workers", label: `Worker ${worker + 1}`, height: WORKER_HEIGHT, tracks: [own] }));
+    .map(([worker, own]) => ({
+      section: "Workers", label: `Worker ${worker + 1}`, height: WORKER_HEIGHT, tracks: [own],
+    }));
   return [...deviceLanes, ...queueLanes, ...workerLanes];
 }

@@ -14,11 +14,11 @@ function applyFilters() {
   const device = byId("device").value;
   const shown = selectRows({ query: byId("search").value, kinds, device, order: byId("order").value });
   const counts = countKinds(device);
-  for (const chip of byId("verdicts").children) {
-    const { kind } = chip.dataset;
-    chip.hidden = counts.get(kind) === 0 && !kinds.has(kind);
-    chip.setAttribute("aria-pressed", kinds.has(kind));
-    chip.lastChild.textContent = formatCount(counts.get(kind));
+  for (const button of byId("verdicts").children) {
+    const { kind } = button.dataset;
+    button.hidden = counts.get(kind) === 0 && !kinds.has(kind);
+    button.setAttribute("aria-pressed", kinds.has(kind));
+    button.lastChild.textContent = formatCount(counts.get(kind));
   }
   byId("count").textContent = `${formatCount(shown.length)} of ${counted(rows.length, "test")}`;
   for (const view of views) view.show(shown);
@@ -41,12 +41,12 @@ function runStatus(counts) {
 
 function fillHeader() {
   const counts = countKinds("");
-  const [tone, status] = runStatus(counts);
+  const [colour, status] = runStatus(counts);
   const title = suites.slice(0, 3).join(", ") + (suites.length > 3 ? ", …" : "") || "e2elit";
   document.title = `${title}: ${status}`;
   byId("title").textContent = title;
   byId("status").textContent = status;
-  byId("status").classList.add(tone);
+  byId("status").classList.add(colour);
   byId("facts").textContent = [
     run.start && new Date(run.start).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" }),
     formatTime(run.elapsed),
@@ -57,15 +57,20 @@ function fillHeader() {
   ].filter(Boolean).join(" · ");
   byId("problems").append(...(run.problems ?? []).map((problem) => element("li", {}, problem)));
   for (const [kind, count] of counts) {
-    if (count > 0) byId("shares").appendChild(element("div", { class: TONES.get(kind) })).style.flexGrow = count;
+    if (count === 0) continue;
+    const share = element("div", { class: COLOURS.get(kind) });
+    share.style.flexGrow = count;
+    byId("shares").append(share);
   }
 }
 
 function connectControls() {
-  for (const [kind, tone] of TONES) {
-    const chip = byId("verdicts").appendChild(element("button", { class: tone, "data-kind": kind }, LABELS.get(kind), element("b", {})));
-    chip.addEventListener("click", () => {
-      if (!kinds.delete(kind)) kinds.add(kind);
+  for (const kind of KINDS) {
+    const button = element("button", { class: COLOURS.get(kind), "data-kind": kind }, LABELS.get(kind), element("b", {}));
+    byId("verdicts").append(button);
+    button.addEventListener("click", () => {
+      if (kinds.has(kind)) kinds.delete(kind);
+      else kinds.add(kind);
       applyFilters();
     });
   }

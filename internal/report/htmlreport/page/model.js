@@ -2,14 +2,20 @@
 
 const { run, tests } = JSON.parse(byId("data").textContent);
 
-// Verdicts, the gravest first, with their colours.
-const TONES = new Map([
-  ["FAIL", "bad"], ["TIMEOUT", "bad"], ["UNRESOLVED", "bad"], ["XPASS", "bad"], ["QUARANTINED", "warn"],
-  ["FLAKYPASS", "warn"], ["SKIPPED", "warn"], ["XFAIL", "known"], ["PASS", "good"], ["UNSUPPORTED", "idle"], ["EXCLUDED", "idle"],
+// The CSS class that colours each kind of result.
+const COLOURS = new Map([
+  ["FAIL", "bad"], ["TIMEOUT", "bad"], ["UNRESOLVED", "bad"], ["XPASS", "bad"],
+  ["QUARANTINED", "warn"], ["SKIPPED", "warn"], ["FLAKYPASS", "warn"],
+  ["PASS", "good"], ["XFAIL", "known"], ["UNSUPPORTED", "idle"], ["EXCLUDED", "idle"],
 ]);
-const GRAVITY = [...TONES.keys()];
 const LABELS = new Map([...run.verdicts.map((v) => [v.code, v.label]), ["QUARANTINED", "Quarantined"]]);
 const FAILURES = new Set(run.verdicts.filter((v) => v.failure).map((v) => v.code));
+// The kinds of result, the most severe first. Failures in quarantine come after the other failures.
+const KINDS = [
+  ...run.bySeverity.filter((code) => FAILURES.has(code)),
+  "QUARANTINED",
+  ...run.bySeverity.filter((code) => !FAILURES.has(code)),
+];
 const PHASES = new Map([["build", "Compiling"], ["wait", "Waiting"], ["run", "Running"]]);
 
 // An outcome's kind is the verdict that it is counted and filtered under.
@@ -17,27 +23,34 @@ function outcome(test, code, reason) {
   return { code, reason, kind: test.quarantined && FAILURES.has(code) ? "QUARANTINED" : code };
 }
 
-const byGravity = (a, b) => GRAVITY.indexOf(a.kind) - GRAVITY.indexOf(b.kind);
+const bySeverity = (a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind);
 
 function addToRow(row, test) {
   Object.assign(test, outcome(test, test.code, test.reason));
-  test.spans = (test.spans ?? []).map(([phase, device, worker, start, length]) => ({ phase, device, worker, start, length, test, row }));
+  test.spans = (test.spans ?? [])
+    .map(([phase, device, worker, start, length]) => ({ phase, device, worker, start, length, test, row }));
   row.tests.push(test);
   row.elapsed += test.elapsed;
   if (test.variant) {
     row.cells.set(test.variant, test);
     return;
   }
-  for (const [device, code, reason] of test.devices ?? []) row.cells.set(device, outcome(test, code || test.code, reason));
+  for (const [device, code, reason] of test.devices ?? []) {
+    row.cells.set(device, outcome(test, code || test.code, reason));
+  }
 }
 
 function buildRows() {
   const byName = new Map();
   for (const test of tests) {
     const name = `${test.suite} :: ${test.path}`;
-    addToRow(getOrAdd(byName, name, () => ({ name, suite: test.suite, path: test.path, tests: [], cells: new Map(), elapsed: 0 })), test);
+    const newRow = () => ({ name, suite: test.suite, path: test.path, tests: [], cells: new Map(), elapsed: 0 });
+    addToRow(getOrAdd(byName, name, newRow), test);
   }
-  for (const row of byName.values()) row.worst = row.tests.sort(byGravity)[0];
+  for (const row of byName.values()) {
+    row.tests.sort(bySeverity);
+    row.worst = row.tests[0];
+  }
   return [...byName.values()].sort((a, b) => compareText(a.name, b.name));
 }
 
@@ -52,7 +65,7 @@ function outcomesOf(row, device) {
 }
 
 function countKinds(device) {
-  const counts = new Map(GRAVITY.map((kind) => [kind, 0]));
+  const counts = new Map(KINDS.map((kind) => [kind, 0]));
   for (const row of rows) {
     for (const { kind } of outcomesOf(row, device)) counts.set(kind, counts.get(kind) + 1);
   }
@@ -60,22 +73,29 @@ function countKinds(device) {
 }
 
 function searchText(row) {
-  row.text ??= [row.name, ...row.tests.flatMap((t) => [t.reason, t.log]), ...[...row.cells.values()].map((c) => c.reason)]
-    .join("\n").toLowerCase();
+  row.text ??= [
+    row.name,
+    ...row.tests.flatMap((test) => [test.reason, test.log]),
+    ...[...row.cells.values()].map((cell) => cell.reason),
+  ].join("\n").toLowerCase();
   return row.text;
 }
 
 function selectRows({ query, kinds, device, order }) {
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const worst = (row) => (device ? row.cells.get(device) : row.worst);
-  const orders = { name: () => 0, time: (a, b) => b.elapsed - a.elapsed, verdict: (a, b) => byGravity(worst(a), worst(b)) };
+  const orders = {
+    name: () => 0,
+    time: (a, b) => b.elapsed - a.elapsed,
+    verdict: (a, b) => bySeverity(worst(a), worst(b)),
+  };
   return rows
     .filter((row) => outcomesOf(row, device).some(({ kind }) => kinds.size === 0 || kinds.has(kind)))
     .filter((row) => words.every((word) => searchText(row).includes(word)))
     .sort(orders[order]);
 }
 
-const badge = ({ code, kind }) => element("span", { class: `badge ${TONES.get(kind)}` }, code);
+const badge = ({ code, kind }) => element("span", { class: `badge ${COLOURS.get(kind)}` }, code);
 
 // phaseKeys returns a colour key and the total time for each phase that occurs in spans.
 function phaseKeys(spans) {
