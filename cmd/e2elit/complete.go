@@ -9,14 +9,15 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// addCompletions teaches the shells what cobra cannot work out: paths, and the values of options that have few.
+// addCompletions adds the completions that cobra cannot derive: paths, and the values of options with fixed choices.
 func addCompletions(root *cobra.Command) {
 	root.ValidArgsFunction = completePaths
 	for _, command := range append([]*cobra.Command{root}, root.Commands()...) {
 		command.Flags().VisitAll(func(flag *pflag.Flag) {
 			if choices := strings.Split(flag.Value.Type(), "|"); len(choices) > 1 {
+				complete := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
 				// It fails only for an option that is unknown, or has a completion already.
-				_ = command.RegisterFlagCompletionFunc(flag.Name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp))
+				_ = command.RegisterFlagCompletionFunc(flag.Name, complete)
 			}
 		})
 	}
@@ -28,12 +29,12 @@ func completePaths(root *cobra.Command, args []string, typed string) (paths []st
 	offered := func(command *cobra.Command) bool {
 		return (command.IsAvailableCommand() || command.Name() == "help") && strings.HasPrefix(command.Name(), typed)
 	}
-	first := len(args) == 0
-	root.Flags().VisitAll(func(flag *pflag.Flag) { first = first && !flag.Changed })
-	if !first || !slices.ContainsFunc(root.Commands(), offered) {
+	isFirstWord := len(args) == 0
+	root.Flags().VisitAll(func(flag *pflag.Flag) { isFirstWord = isFirstWord && !flag.Changed })
+	if !isFirstWord || !slices.ContainsFunc(root.Commands(), offered) {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	entries, _ := os.ReadDir(".") // unreadable is as good as empty
+	entries, _ := os.ReadDir(".") // an unreadable folder offers no paths
 	for _, entry := range entries {
 		name := entry.Name()
 		if entry.IsDir() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -21,7 +22,7 @@ const (
 	present            = "\x00"     // the value of an option that takes none
 )
 
-// A flagGroup adds options under one heading. Each acts at its place on the command line, as lit's do.
+// A flagGroup adds options under one heading. They take effect in command-line order, as lit's do.
 type flagGroup struct {
 	set   *pflag.FlagSet
 	title string
@@ -34,17 +35,19 @@ func groupOf(command *cobra.Command, title string) flagGroup {
 	return flagGroup{set: command.Flags(), title: title}
 }
 
+// ofLit returns the group for adding options that lit has too.
 func (g flagGroup) ofLit() flagGroup {
 	g.lit = true
 	return g
 }
 
+// keptIn returns the group for adding options whose uses are appended to rerun.
 func (g flagGroup) keptIn(rerun *[]string) flagGroup {
 	g.rerun = rerun
 	return g
 }
 
-// An action is a pflag.Value that only does something.
+// An action is a pflag.Value that calls a function and stores nothing.
 type action struct {
 	placeholder string
 	set         func(string) error
@@ -57,17 +60,20 @@ func (a action) Set(text string) error { return a.set(text) }
 // value adds an option. Its spec is like "j,workers,threads N": a letter, names, and the value's placeholder.
 func (g flagGroup) value(spec, usage string, set func(string) error) *pflag.Flag {
 	list, placeholder, _ := strings.Cut(spec, " ")
-	names, letter := strings.Split(list, ","), ""
+	names := strings.Split(list, ",")
+	letter := ""
 	if len(names[0]) == 1 {
-		letter, names = names[0], names[1:]
+		letter = names[0]
+		names = names[1:]
 	}
 	var first *pflag.Flag
 	for i, name := range names {
-		flag := &pflag.Flag{Name: name, Usage: usage, Hidden: i > 0, Annotations: map[string][]string{groupAnnotation: {g.title}}}
+		flag := &pflag.Flag{Name: name, Usage: usage, Hidden: i > 0}
+		flag.Annotations = map[string][]string{groupAnnotation: {g.title}}
 		flag.Value = action{placeholder, func(text string) error {
 			first.Changed = true // under any of its names
 			if g.rerun != nil {
-				*g.rerun = append(*g.rerun, strings.TrimSuffix("--"+names[0]+"="+text, "="+present))
+				*g.rerun = append(*g.rerun, optionWithValue(names[0], text))
 			}
 			return set(text)
 		}}
@@ -78,7 +84,8 @@ func (g flagGroup) value(spec, usage string, set func(string) error) *pflag.Flag
 			flag.NoOptDefVal = present
 		}
 		if i == 0 {
-			first, flag.Shorthand = flag, letter
+			first = flag
+			flag.Shorthand = letter
 		} else {
 			first.Usage += " Also --" + name + "."
 		}
@@ -87,6 +94,20 @@ func (g flagGroup) value(spec, usage string, set func(string) error) *pflag.Flag
 	return first
 }
 
+// optionWithValue returns one argument that sets an option.
+func optionWithValue(name, value string) string {
+	if value == present {
+		return "--" + name
+	}
+	return "--" + name + "=" + value
+}
+
+// headingOf returns the heading under which --help lists an option.
+func headingOf(flag *pflag.Flag) string {
+	return cmp.Or(strings.Join(flag.Annotations[groupAnnotation], ""), "Options")
+}
+
+// do adds an option that takes no value and calls act.
 func (g flagGroup) do(spec, usage string, act func()) *pflag.Flag {
 	return g.value(spec, usage, func(text string) error {
 		if text != present {
@@ -97,6 +118,7 @@ func (g flagGroup) do(spec, usage string, act func()) *pflag.Flag {
 	})
 }
 
+// on adds an option that takes no value and sets target.
 func (g flagGroup) on(spec, usage string, target *bool) *pflag.Flag {
 	return g.do(spec, usage, func() { *target = true })
 }
@@ -126,6 +148,7 @@ func (g flagGroup) number(spec, usage string, least int, set func(int)) *pflag.F
 	})
 }
 
+// count adds an option that takes a positive number.
 func (g flagGroup) count(spec, usage string, target *int) *pflag.Flag {
 	return g.number(spec, usage, 1, func(n int) { *target = n })
 }
@@ -134,7 +157,7 @@ func (g flagGroup) seconds(spec, usage string, least int, target *time.Duration)
 	g.number(spec, usage, least, func(n int) { *target = time.Duration(min(n, 1<<32)) * time.Second })
 }
 
-// choice adds an option with a few values, and hands on the position of the one that is given.
+// choice adds an option with a few values, and calls set with the index of the one that is given.
 func (g flagGroup) choice(name, usage string, choices []string, set func(int)) {
 	g.value(name+" "+strings.Join(choices, "|"), usage, func(text string) error {
 		at := slices.Index(choices, text)
@@ -152,16 +175,30 @@ func defaultFrom(variable string, flag *pflag.Flag) {
 	flag.Usage += " Default: $" + variable + "."
 }
 
-// applyVariables gives each option that was not used the value of its variable.
-func applyVariables(flags *pflag.FlagSet) (err error) {
+// A variableDefault is the value that an environment variable gives to an option.
+type variableDefault struct {
+	flag            *pflag.Flag
+	variable, value string
+}
+
+// variableDefaults returns the defaults that the environment gives to the options that were not used.
+func variableDefaults(flags *pflag.FlagSet) (defaults []variableDefault) {
 	flags.VisitAll(func(flag *pflag.Flag) {
 		for _, variable := range flag.Annotations[variableAnnotation] {
-			if text := os.Getenv(variable); text != "" && !flag.Changed && err == nil {
-				if err = flag.Value.Set(text); err != nil {
-					err = fmt.Errorf("%s=%s: %w", variable, text, err)
-				}
+			if value := os.Getenv(variable); value != "" && !flag.Changed {
+				defaults = append(defaults, variableDefault{flag, variable, value})
 			}
 		}
 	})
-	return err
+	return defaults
+}
+
+// applyVariables gives each option that was not used the value of its variable.
+func applyVariables(flags *pflag.FlagSet) error {
+	for _, d := range variableDefaults(flags) {
+		if err := d.flag.Value.Set(d.value); err != nil {
+			return fmt.Errorf("%s=%s: %w", d.variable, d.value, err)
+		}
+	}
+	return nil
 }

@@ -27,10 +27,11 @@ func helpSections(command *cobra.Command) (sections []helpSection) {
 		if flag.Hidden || flag.Name == "help" && command.HasParent() {
 			return
 		}
-		title := cmp.Or(strings.Join(flag.Annotations[groupAnnotation], ""), "Options")
+		title := headingOf(flag)
 		at := slices.IndexFunc(sections, func(s helpSection) bool { return s.title == title })
 		if at < 0 {
-			at, sections = len(sections), append(sections, helpSection{title: title})
+			at = len(sections)
+			sections = append(sections, helpSection{title: title})
 		}
 		sections[at].flags = append(sections[at].flags, flag)
 	})

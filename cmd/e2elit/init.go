@@ -29,7 +29,10 @@ func newInitCommand() *cobra.Command {
 			if launcherPath != "" {
 				return writeLauncher(launcherPath)
 			}
-			dir := append(args, ".")[0]
+			dir := "."
+			if len(args) > 0 {
+				dir = args[0]
+			}
 			written, err := scaffold.Write(dir, profile)
 			for _, path := range written {
 				fmt.Println("Wrote", path)
@@ -40,8 +43,11 @@ func newInitCommand() *cobra.Command {
 			return err
 		},
 	}
-	groupOf(command, "Options").choice("profile", "sycl, the default, or shtest for a plain lit suite.", profiles, func(at int) { profile = profiles[at] })
-	groupOf(command, "Options").text("launcher FILE", "Write only the launcher that CMake takes as LLVM_LIT, tied to this program.", &launcherPath)
+	g := groupOf(command, "Options")
+	g.choice("profile", "sycl, the default, or shtest for a plain lit suite.", profiles,
+		func(at int) { profile = profiles[at] })
+	g.text("launcher FILE", "Write only the launcher that CMake takes as LLVM_LIT, tied to this program.",
+		&launcherPath)
 	return command
 }
 
@@ -53,7 +59,7 @@ func writeLauncher(path string) error {
 	if err != nil {
 		return err
 	}
-	literal, err := json.Marshal(self) // which Python reads too
+	literal, err := json.Marshal(self) // a JSON string is also a Python literal
 	if err != nil {
 		return err
 	}

@@ -50,8 +50,9 @@ of the installation.
 // manPage has no date, so that a commit always gives the same page.
 func manPage(root *cobra.Command) string {
 	var page strings.Builder
-	name, _ := identify(recorded())
-	fmt.Fprintf(&page, ".TH E2ELIT 1 \"\" \"e2elit %s\"\n.nh\n.ad l\n.SH NAME\ne2elit \\- %s\n", roff(name), roff(root.Short))
+	name, _ := describeBuild(buildInfo())
+	fmt.Fprintf(&page, ".TH E2ELIT 1 \"\" \"e2elit %s\"\n.nh\n.ad l\n", roff(name))
+	fmt.Fprintf(&page, ".SH NAME\ne2elit \\- %s\n", roff(root.Short))
 	fmt.Fprintf(&page, ".SH SYNOPSIS\n%s\n.br\ne2elit COMMAND ...\n.SH DESCRIPTION\n", roff(root.UseLine()))
 	describeInRoff(&page, root)
 	page.WriteString(".SH OPTIONS\n")
@@ -81,7 +82,8 @@ func commandsInRoff(page io.Writer, parent *cobra.Command) {
 }
 
 func describeInRoff(page io.Writer, command *cobra.Command) {
-	fmt.Fprintln(page, strings.ReplaceAll(roff(strings.TrimSpace(cmp.Or(command.Long, command.Short))), "\n\n", "\n.PP\n"))
+	description := strings.TrimSpace(cmp.Or(command.Long, command.Short))
+	fmt.Fprintln(page, strings.ReplaceAll(roff(description), "\n\n", "\n.PP\n"))
 	if command.Example != "" {
 		fmt.Fprintf(page, ".PP\n.nf\n%s\n.fi\n", roff(command.Example))
 	}
@@ -94,7 +96,8 @@ func optionsInRoff(page io.Writer, section helpSection) {
 }
 
 var (
-	roffEscapes = strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, `"`, `\(dq`, "^", `\(ha`, "~", `\(ti`, "|", `|\:`)
+	roffEscapes = strings.NewReplacer(
+		`\`, `\e`, "-", `\-`, "'", `\(aq`, "`", `\(ga`, `"`, `\(dq`, "^", `\(ha`, "~", `\(ti`, "|", `|\:`)
 	roffRequest = regexp.MustCompile(`(?m)^\.`)
 )
 

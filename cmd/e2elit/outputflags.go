@@ -12,15 +12,24 @@ import (
 	"github.com/e2elit/e2elit/internal/report/htmlreport"
 )
 
-const reportsHeading = "Reports"
+const (
+	consoleHeading = "Console"
+	reportsHeading = "Reports"
+)
 
 var levelNames = []string{console.Off: "off", console.Failed: "failed", console.All: "all"}
 
 func addConsoleFlags(command *cobra.Command, o *console.Options, messages *diag.Level) {
-	lit := groupOf(command, "Console").ofLit()
+	lit := groupOf(command, consoleHeading).ofLit()
 	// Each level moves the other as far as needed, so that no log lacks its result line.
-	setLogs := func(level console.Level) { o.Logs, o.Results = level, max(o.Results, level) }
-	setResults := func(level console.Level) { o.Results, o.Logs = level, min(o.Logs, level) }
+	setLogs := func(level console.Level) {
+		o.Logs = level
+		o.Results = max(o.Results, level)
+	}
+	setResults := func(level console.Level) {
+		o.Results = level
+		o.Logs = min(o.Logs, level)
+	}
 
 	lit.do("v,verbose,echo-all-commands", "Print the logs of failures.", func() { setLogs(console.Failed) })
 	lit.do("a,show-all", "Print the logs of all tests.", func() { setLogs(console.All) })
@@ -29,10 +38,15 @@ func addConsoleFlags(command *cobra.Command, o *console.Options, messages *diag.
 		setResults(console.Failed)
 	})
 	lit.do("q,quiet", "Print only failures, errors and a terse summary.", func() {
-		o.Results, o.Logs, o.Terse, *messages = console.Failed, console.Off, true, diag.Error
+		o.Results = console.Failed
+		o.Logs = console.Off
+		o.Terse = true
+		*messages = diag.Error
 	})
-	lit.choice("test-output", "Whose log is printed (default off).", levelNames, func(at int) { setLogs(console.Level(at)) })
-	lit.choice("print-result-after", "Whose result line is printed (default all).", levelNames, func(at int) { setResults(console.Level(at)) })
+	lit.choice("test-output", "Whose log is printed (default off).", levelNames,
+		func(at int) { setLogs(console.Level(at)) })
+	lit.choice("print-result-after", "Whose result line is printed (default all).", levelNames,
+		func(at int) { setResults(console.Level(at)) })
 	lit.on("progress-bar", "Show a progress bar.", &o.ProgressBar)
 	lit.do("no-progress-bar", "Show no progress bar, which is the default.", func() { o.ProgressBar = false })
 	lit.on("terse-summary", "Leave the time and the counts of all but failures out of the summary.", &o.Terse)
@@ -41,7 +55,9 @@ func addConsoleFlags(command *cobra.Command, o *console.Options, messages *diag.
 	lit.on("time-tests", "Print the slowest tests and a histogram.", &o.TimeTests)
 	for _, category := range report.Categories {
 		if verdict := category.Verdict; !verdict.IsFailure() {
-			lit.do("show-"+strings.ToLower(string(verdict)), "List the "+string(verdict)+" tests in the summary.", func() { o.Show = append(o.Show, verdict) })
+			name := "show-" + strings.ToLower(string(verdict))
+			usage := "List the " + string(verdict) + " tests in the summary."
+			lit.do(name, usage, func() { o.Show = append(o.Show, verdict) })
 		}
 	}
 }

@@ -27,7 +27,7 @@ func (f *replayFlags) addTo(command *cobra.Command) {
 	addConsoleFlags(command, &f.console, &f.level)
 }
 
-// replay writes the reports and the summary of a run, and ends as the run would.
+// replay writes the reports and the summary of a run, and returns the run's exit status as an error.
 func (f *replayFlags) replay(run *report.Run) error {
 	f.console.GitHub = github.Enabled()
 	return asError(console.Replay(run, f.reports, f.console, os.Stdout, os.Stderr))
@@ -76,7 +76,8 @@ would. A missing or repeated shard or test is an error.`,
 	return command
 }
 
-// needArguments checks their number, and says what is wanted. There is no upper limit if most is negative.
+// needArguments checks the number of arguments; what describes them in the error.
+// There is no upper limit if most is negative.
 func needArguments(what string, least, most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if len(args) < least || most >= 0 && len(args) > most {

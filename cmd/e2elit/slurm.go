@@ -7,7 +7,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -38,7 +37,8 @@ The nodes must see this program, the suite and the working directory at the same
 			case attempt != "":
 				return runAttempt(command.Context(), attempt, args)
 			case o.Shards == 0 || command.ArgsLenAtDash() != 0:
-				return fmt.Errorf("slurm takes --shards N, then --, then the arguments of a run; see %s --help", command.CommandPath())
+				return fmt.Errorf("slurm takes --shards N, then --, then the arguments of a run; see %s --help",
+					command.CommandPath())
 			}
 			if err := divideArguments(args, &o); err != nil {
 				return err
@@ -53,7 +53,8 @@ The nodes must see this program, the suite and the working directory at the same
 		o.Sbatch = append(o.Sbatch, options...)
 		return err
 	})
-	g.text("work-dir DIR", "Keep the shards' files below DIR, which the nodes share, in place of the working directory.", &o.WorkDir)
+	g.text("work-dir DIR",
+		"Keep the shards' files below DIR, which the nodes share, in place of the working directory.", &o.WorkDir)
 	g.text("attempt STEM", "How the batch script runs a shard.", &attempt).Hidden = true
 	return command
 }
@@ -73,9 +74,10 @@ var notOnSlurm = map[string]string{
 }
 
 // divideArguments reads a run's arguments, with $LIT_OPTS, its variables and each @FILE.
-// The console and the reports stay here, and the rest is spelled out for the shards.
+// It keeps the console and report options for this process, and passes the others to the shards.
 func divideArguments(args []string, o *slurm.Options) (err error) {
-	f, command := &runFlags{}, &cobra.Command{}
+	f := &runFlags{}
+	command := &cobra.Command{}
 	f.Console.Results = console.All
 	f.addTo(command)
 	flags := command.Flags()
@@ -94,41 +96,41 @@ func divideArguments(args []string, o *slurm.Options) (err error) {
 	if err := f.check(flags.Args()); err != nil {
 		return err
 	}
-	o.Arguments = slices.Concat(o.Arguments, []string{"--diagnostic-level=" + diag.Names[f.suite.level], "--"}, flags.Args())
-	o.Console, o.Reports, o.EventsFile = f.Console, f.Reports, f.EventsFile
+	o.Arguments = append(o.Arguments, "--diagnostic-level="+diag.Names[f.suite.level], "--")
+	o.Arguments = append(o.Arguments, flags.Args()...)
+	o.Reports = f.Reports
+	o.EventsFile = f.EventsFile
+	o.Console = f.Console
 	o.Console.GitHub = github.Enabled()
-	o.Log, o.Stdout, o.Stderr = f.suite.options(os.Stdout).Log, os.Stdout, os.Stderr
+	o.Log = f.suite.options(os.Stdout).Log
+	o.Stdout, o.Stderr = os.Stdout, os.Stderr
 	o.Program, err = os.Executable()
 	return err
 }
 
 // parseForShards sets the flags, and returns the options that the shards need.
-// Those from variables are among them, because sbatch --export may leave the variables behind.
+// That includes options from environment variables, because sbatch --export may not pass those on.
 func parseForShards(flags *pflag.FlagSet, args []string) (options []string, err error) {
 	set := func(flag *pflag.Flag, value string) error {
-		if group := strings.Join(flag.Annotations[groupAnnotation], ""); group != "Console" && group != reportsHeading {
-			options = append(options, strings.TrimSuffix("--"+flag.Name+"="+value, "="+present))
+		if group := headingOf(flag); group != consoleHeading && group != reportsHeading {
+			options = append(options, optionWithValue(flag.Name, value))
 		}
 		return flags.Set(flag.Name, value)
 	}
 	if err := flags.ParseAll(args, set); err != nil {
 		return nil, fmt.Errorf("%w; see %s --help", err, programName())
 	}
-	flags.VisitAll(func(flag *pflag.Flag) {
-		for _, variable := range flag.Annotations[variableAnnotation] {
-			if value := os.Getenv(variable); value != "" && !flag.Changed && err == nil {
-				if err = set(flag, value); err != nil {
-					err = fmt.Errorf("%s: %w", variable, err)
-				}
-			}
+	for _, d := range variableDefaults(flags) {
+		if err := set(d.flag, d.value); err != nil {
+			return nil, fmt.Errorf("%s: %w", d.variable, err)
 		}
-	})
-	return options, err
+	}
+	return options, nil
 }
 
 // runAttempt runs one shard on its node.
 func runAttempt(ctx context.Context, stem string, args []string) error {
-	// The arguments already hold the first, and the merged result is what belongs in the second.
+	// The arguments already include LIT_OPTS, and only the merged result belongs in the step summary.
 	if err := errors.Join(os.Unsetenv("LIT_OPTS"), os.Unsetenv("GITHUB_STEP_SUMMARY")); err != nil {
 		return err
 	}

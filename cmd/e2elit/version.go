@@ -18,12 +18,12 @@ var version, commit string
 var pseudoVersion = regexp.MustCompile(`[-.]\d{14}-([0-9a-f]{12})$`)
 
 func versionLine() string {
-	name, source := identify(recorded())
+	name, source := describeBuild(buildInfo())
 	return fmt.Sprintf("e2elit %s (%s), compatible with lit 22", name, source)
 }
 
-// recorded returns the version, in one of Go's forms, and the commit. Either may be empty.
-func recorded() (moduleVersion, revision string) {
+// buildInfo returns the version, in one of Go's forms, and the commit. Either may be empty.
+func buildInfo() (moduleVersion, revision string) {
 	if info, ok := debug.ReadBuildInfo(); ok {
 		moduleVersion = info.Main.Version
 		for _, setting := range info.Settings {
@@ -35,8 +35,8 @@ func recorded() (moduleVersion, revision string) {
 	return cmp.Or(version, moduleVersion), cmp.Or(commit, revision)
 }
 
-// identify gives a build the same name whether make or the go command made it.
-func identify(moduleVersion, revision string) (name, source string) {
+// describeBuild returns a build's version name and source, the same whether make or the go command built it.
+func describeBuild(moduleVersion, revision string) (name, source string) {
 	name, dirty := strings.CutSuffix(moduleVersion, "+dirty")
 	match := pseudoVersion.FindStringSubmatch(name)
 	if match != nil {

@@ -14,7 +14,7 @@ func TestIdentify(t *testing.T) {
 		{untagged, "", untagged, "commit unknown"},
 		{"(devel)", "", untagged, "commit unknown"},
 	} {
-		if name, source := identify(c.version, c.revision); name != c.name || source != c.source {
+		if name, source := describeBuild(c.version, c.revision); name != c.name || source != c.source {
 			t.Errorf("%s at %q is %s (%s), want %s (%s)", c.version, c.revision, name, source, c.name, c.source)
 		}
 	}

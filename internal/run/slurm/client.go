@@ -16,10 +16,10 @@ import (
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
-// A job is a job array. Its cluster is empty unless sbatch was asked to choose one.
-type job struct{ id, cluster string }
+// A jobArray is one submission. Its cluster is empty unless sbatch was asked to choose one.
+type jobArray struct{ id, cluster string }
 
-func (j job) clusterOption() []string {
+func (j jobArray) clusterOption() []string {
 	if j.cluster == "" {
 		return nil
 	}
@@ -29,13 +29,13 @@ func (j job) clusterOption() []string {
 // A task is what squeue says of one element of a job array.
 type task struct{ state, node, reason string }
 
-// A client speaks to Slurm. None of its commands needs accounting.
+// A client runs Slurm's commands. None of them needs accounting.
 type client struct {
 	// call runs a Slurm command, and returns what it printed.
 	call func(ctx context.Context, name string, args ...string) (stdout, stderr string, err error)
 }
 
-// refusedOptions are those of sbatch with which the shards could not be followed.
+// refusedOptions are the options of sbatch that would keep e2elit from following the shards.
 var refusedOptions = []string{"-a", "--array", "-Q", "--quiet", "-W", "--wait", "--test-only", "--wrap"}
 
 func checkSbatchOptions(options []string) error {
@@ -45,7 +45,8 @@ func checkSbatchOptions(options []string) error {
 			name = name[:min(len(name), 2)]
 		}
 		if slices.Contains(refusedOptions, name) {
-			return fmt.Errorf("--sbatch cannot hold %s, because e2elit submits and follows the job array itself", name)
+			return fmt.Errorf(
+				"--sbatch cannot hold %s, because e2elit submits and follows the job array itself", name)
 		}
 	}
 	return nil
@@ -53,21 +54,25 @@ func checkSbatchOptions(options []string) error {
 
 var jobLine = regexp.MustCompile(`(?m)^(\d+)(?:;(\S+))?$`)
 
-// submit starts one task for each shard. It also returns any remarks of sbatch.
-// Of two options the later wins, so the user's come after our defaults and before our needs.
-func (c client) submit(shards []int, options, script []string) (j job, remarks string, err error) {
+// submit starts one task for each shard. It also returns what sbatch printed on stderr.
+// A later option overrides an earlier one, so the user's come after our defaults and before the required ones.
+func (c client) submit(shards []int, options, script []string) (j jobArray, messages string, err error) {
 	// Slurm would requeue without limit a shard that takes down every node it gets.
 	defaults := []string{"--parsable", "--job-name=e2elit", "--no-requeue", "--output=/dev/null"}
-	needs := []string{"--parsable", "--array=" + ranges(shards)} // a last option that lacks its value takes the spare one
-	stdout, stderr, err := c.call(context.Background(), "sbatch", slices.Concat(defaults, options, needs, script)...)
+	// If the user's last option lacks its value, it consumes this second --parsable and not --array.
+	required := []string{"--parsable", "--array=" + ranges(shards)}
+	args := slices.Concat(defaults, options, required, script)
+	stdout, stderr, err := c.call(context.Background(), "sbatch", args...)
 	if err != nil {
-		return job{}, "", fmt.Errorf("sbatch refused the job:\n%s", cmp.Or(stderr, err.Error()))
+		return jobArray{}, "", fmt.Errorf("sbatch refused the job:\n%s", cmp.Or(stderr, err.Error()))
 	}
 	match := jobLine.FindStringSubmatch(stdout)
 	if match == nil {
-		return job{}, "", fmt.Errorf("sbatch gave no job ID; look for the job with squeue. It printed: %s", strings.TrimSpace(stdout+"\n"+stderr))
+		printed := strings.TrimSpace(stdout + "\n" + stderr)
+		err := fmt.Errorf("sbatch gave no job ID; look for the job with squeue. It printed: %s", printed)
+		return jobArray{}, "", err
 	}
-	return job{match[1], match[2]}, stderr, nil
+	return jobArray{match[1], match[2]}, stderr, nil
 }
 
 // ranges writes ascending numbers as in "1-3,7".
@@ -82,22 +87,26 @@ func ranges(numbers []int) string {
 		if length > 1 {
 			part += "-" + strconv.Itoa(numbers[length-1])
 		}
-		parts, numbers = append(parts, part), numbers[length:]
+		parts = append(parts, part)
+		numbers = numbers[length:]
 	}
 	return strings.Join(parts, ",")
 }
 
 // tasks returns a job's tasks by index. Slurm forgets those that ended more than MinJobAge ago.
-func (c client) tasks(ctx context.Context, j job) (map[int]task, error) {
-	args := append(j.clusterOption(), "--noheader", "--array", "--states=all", "--jobs="+j.id, "--format=%F|%K|%T|%N|%r")
+func (c client) tasks(ctx context.Context, j jobArray) (map[int]task, error) {
+	args := append(j.clusterOption(),
+		"--noheader", "--array", "--states=all", "--jobs="+j.id, "--format=%F|%K|%T|%N|%r")
 	stdout, stderr, err := c.call(ctx, "squeue", args...)
-	if err != nil && !strings.Contains(stderr, "Invalid job id specified") {
+	// squeue exits with 1 for every error, so only its message shows that the job is forgotten.
+	forgotten := strings.Contains(stderr, "Invalid job id specified")
+	if err != nil && !forgotten {
 		return nil, fmt.Errorf("squeue failed: %s", cmp.Or(stderr, err.Error()))
 	}
 	return parseTasks(stdout, j.id), nil
 }
 
-// unstarted is the index of the one line that is left of all the tasks that were cancelled while they waited.
+// unstarted is the index that we give to the one line that squeue prints for all tasks cancelled in the queue.
 const unstarted = 0
 
 func parseTasks(text, id string) map[int]task {
@@ -113,27 +122,32 @@ func parseTasks(text, id string) map[int]task {
 	return tasks
 }
 
-func (c client) cancel(j job, options ...string) error {
-	const longest = 30 * time.Second
-	ctx, release := context.WithTimeout(context.Background(), longest)
+func (c client) cancel(j jobArray, options ...string) error {
+	const timeout = 30 * time.Second
+	ctx, release := context.WithTimeout(context.Background(), timeout)
 	defer release()
-	if _, stderr, err := c.call(ctx, "scancel", slices.Concat(j.clusterOption(), options, []string{j.id})...); err != nil {
+	args := slices.Concat(j.clusterOption(), options, []string{j.id})
+	if _, stderr, err := c.call(ctx, "scancel", args...); err != nil {
 		return fmt.Errorf("cancel job %s yourself, because scancel failed: %s", j.id, cmp.Or(stderr, err.Error()))
 	}
 	return nil
 }
 
-// withheld begins the variables that would hide our jobs, ask questions, block, or pass for a task's own.
-var withheld = []string{"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SLURM_RESTART_COUNT="}
+// droppedVariables are prefixes of the environment variables that Slurm's commands do not get. They could
+// filter out our jobs, make a command prompt or wait, or give a task the restart count of an enclosing job.
+var droppedVariables = []string{"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SLURM_RESTART_COUNT="}
 
 func callSlurm(ctx context.Context, name string, args ...string) (stdout, stderr string, err error) {
 	var out, messages bytes.Buffer
 	command := exec.CommandContext(ctx, name, args...)
-	command.Stdout, command.Stderr = &out, &messages
+	command.Stdout = &out
+	command.Stderr = &messages
 	command.WaitDelay = time.Second
 	proc.InOwnGroup(command) // an sbatch that Ctrl-C interrupts could leave a job whose ID nobody knows
 	command.Env = slices.DeleteFunc(os.Environ(), func(variable string) bool {
-		return slices.ContainsFunc(withheld, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
+		return slices.ContainsFunc(droppedVariables, func(prefix string) bool {
+			return strings.HasPrefix(variable, prefix)
+		})
 	})
 	err = command.Run()
 	return out.String(), strings.TrimSpace(messages.String()), err

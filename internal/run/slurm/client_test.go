@@ -15,7 +15,8 @@ import (
 
 func TestRangesNameExactlyTheirNumbers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		want := slices.Sorted(slices.Values(rapid.SliceOfNDistinct(rapid.IntRange(1, 30), 1, 30, rapid.ID).Draw(t, "shards")))
+		want := rapid.SliceOfNDistinct(rapid.IntRange(1, 30), 1, 30, rapid.ID).Draw(t, "shards")
+		slices.Sort(want)
 		var got []int
 		for part := range strings.SplitSeq(ranges(want), ",") {
 			ends := strings.Split(part, "-")
@@ -38,7 +39,8 @@ func FuzzParseTasks(f *testing.F) {
 		if index == unstarted || strings.Contains(reason, "\n") || reason != strings.TrimSpace(reason) {
 			t.Skip()
 		}
-		got := parseTasks(fmt.Sprintf("CLUSTER: a\n7|N/A|CANCELLED||None\n7|%d|PENDING||%s\n77|1|RUNNING|n1|None\n", index, reason), "7")
+		const listing = "CLUSTER: a\n7|N/A|CANCELLED||None\n7|%d|PENDING||%s\n77|1|RUNNING|n1|None\n"
+		got := parseTasks(fmt.Sprintf(listing, index, reason), "7")
 		want := map[int]task{unstarted: {"CANCELLED", "", "None"}, index: {"PENDING", "", reason}}
 		if !maps.Equal(got, want) {
 			t.Errorf("got %v, want %v", got, want)

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -25,11 +24,11 @@ exec "$program" slurm --attempt="$attempt" -- --run-shard="$SLURM_ARRAY_TASK_ID"
 `
 
 // The files of an attempt. Their common stem is SHARD-JOB-RESTARTS, so
-// a task that lives on in a node that was given up overwrites no later one's.
+// a task that keeps running on a node that was given up cannot overwrite the files of a later attempt.
 const (
 	messagesSuffix = ".err"
 	journalSuffix  = ".events"
-	outcomeSuffix  = ".outcome"
+	exitSuffix     = ".outcome"
 )
 
 // An attemptID names one start of a shard.
@@ -58,38 +57,4 @@ func makeFolder(parent string) (dir, script string, err error) {
 		_, err := io.WriteString(w, batchScript)
 		return err
 	})
-}
-
-const outcomeFormat = 1
-
-// An outcome says how an attempt ended. Slurm without accounting soon forgets that.
-type outcome struct {
-	Format int    `json:"format"`
-	Status int    `json:"status"`
-	Error  string `json:"error,omitempty"`
-}
-
-func (o *outcome) signalled() bool { return o.Status > 128 }
-
-// Attempt is the node's side. It calls run with the path for its --events, and records the exit status and the set-up error.
-func Attempt(stem string, run func(eventsFile string) (status int, err error)) (int, error) {
-	status, err := run(stem + journalSuffix)
-	ended := outcome{Format: outcomeFormat, Status: status}
-	if err != nil {
-		ended.Error = err.Error()
-	}
-	return status, files.WriteAtomic(stem+outcomeSuffix, func(w io.Writer) error { return json.NewEncoder(w).Encode(ended) })
-}
-
-// readOutcome returns nil while there is none. A shared file system's errors may pass, so they count as that too.
-func readOutcome(stem string) *outcome {
-	var ended outcome
-	text, err := os.ReadFile(stem + outcomeSuffix)
-	if err != nil || json.Unmarshal(text, &ended) != nil {
-		return nil
-	}
-	if ended.Format != outcomeFormat {
-		return &outcome{Status: 2, Error: "its node has another version of e2elit"}
-	}
-	return &ended
 }

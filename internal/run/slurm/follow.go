@@ -1,43 +1,16 @@
 package slurm
 
 import (
-	"bufio"
 	"encoding/json"
-	"io"
-	"os"
+	"strings"
 	"time"
 
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/runner"
 )
 
-// A tail reads a file that another machine is appending to.
-type tail struct {
-	path   string
-	offset int64
-}
-
-// read hands on each whole line that is new. What cannot be read now is left for the next call.
-func (t *tail) read(each func(line []byte)) {
-	file, err := os.Open(t.path) // NFS promises fresh data only on opening
-	if err != nil {
-		return
-	}
-	defer func() { _ = file.Close() }() // it was only read
-	if _, err := file.Seek(t.offset, io.SeekStart); err != nil {
-		return
-	}
-	for in := bufio.NewReader(file); ; {
-		line, err := in.ReadBytes('\n')
-		if err != nil {
-			return
-		}
-		t.offset += int64(len(line))
-		each(line)
-	}
-}
-
-// An event holds as much of a journal's line as the console shows. Verdicts and reports come from [report.Read].
+// An event is the part of a journal's line that the console shows.
+// The final verdicts and reports come from [report.Read].
 type event struct {
 	Run *struct {
 		Workers int
@@ -58,7 +31,7 @@ type event struct {
 	}
 }
 
-// result returns the test that an event finishes, if it is of this shard.
+// result returns the result in the event, or nil if there is none or its test is not in this shard.
 func (e *event) result() *report.Test {
 	if e.Test == nil || e.Test.Code == runner.Excluded && e.Test.Facts.Start.IsZero() {
 		return nil
@@ -70,45 +43,51 @@ func (e *event) result() *report.Test {
 	}}
 }
 
-// An attempt is one start of a shard, as its files tell of it.
+// An attempt is one start of a shard, and what has been read from its files so far.
 type attempt struct {
-	attemptID
+	id                attemptID
 	stem              string
 	journal, messages tail
-	finished          int       // tests
-	lastMessage       string    // the cause, if e2elit itself could not start
-	outcome           *outcome  // nil until it has ended
-	endedAt           time.Time // when the outcome was first seen
+	finishedTests     int
+	lastMessage       string      // the cause, if e2elit itself could not start
+	exit              *exitRecord // nil until it has ended
+	endedAt           time.Time   // when the exit record was first seen
 	requeued          bool
 }
 
 func newAttempt(id attemptID, stem string) *attempt {
-	return &attempt{attemptID: id, stem: stem, journal: tail{path: stem + journalSuffix}, messages: tail{path: stem + messagesSuffix}}
+	return &attempt{
+		id: id, stem: stem,
+		journal: tail{path: stem + journalSuffix}, messages: tail{path: stem + messagesSuffix},
+	}
 }
 
-// follow shows what is new, and reports whether the journal grew.
+// follow shows the attempt's new messages and results, and reports whether its journal grew.
 func (a *attempt) follow(p *progress) (grew bool) {
-	if a.outcome != nil {
+	if a.exit != nil {
 		return false
 	}
-	if a.outcome = readOutcome(a.stem); a.outcome != nil { // first, so that the other files are whole
+	a.exit = readExitRecord(a.stem) // first, because once it exists the other files are complete
+	if a.exit != nil {
 		a.endedAt = time.Now()
 	}
 	a.messages.read(func(line []byte) {
-		if text := p.relay(a.shard, string(line)); text != "" {
+		if text := strings.TrimRight(string(line), " \r\n"); text != "" {
 			a.lastMessage = text
+			p.message(a.id.shard, text)
 		}
 	})
 	a.journal.read(func(line []byte) {
+		grew = true
 		var e event
-		if grew = true; json.Unmarshal(line, &e) != nil {
-			return // the merge names the damage
+		if json.Unmarshal(line, &e) != nil {
+			return // the merge reports a damaged journal
 		}
 		if e.Run != nil {
 			p.begin(e.Run.Shard, e.Run.Workers)
 		}
 		if t := e.result(); t != nil && t.Verdict != runner.Skipped {
-			a.finished++
+			a.finishedTests++
 			p.result(t)
 		}
 	})

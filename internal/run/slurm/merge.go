@@ -11,35 +11,37 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// conclude merges, writes the reports and sums up. Unless it is nil, stopped is why the run was cut short.
-func (r *run) conclude(stopped error) (status int, err error) {
-	runs, names, absent := r.readJournals()
+// finish merges the shards' results, writes the reports and prints the summary.
+// stopped is why the run was cut short, or nil.
+func (c *coordinator) finish(stopped error) (status int, err error) {
+	runs, names, absent := c.readJournals()
 	defer func() {
 		for _, run := range runs {
 			run.Close()
 		}
 	}()
-	stop := r.stopReason(stopped)
+	stop := c.stopReason(stopped)
 	merged := &report.Run{}
 	switch {
 	case len(runs) > 0:
-		if merged, err = merge(runs, names, stop.Kind == ""); err != nil {
-			return 0, errors.Join(err, asError(r.problems()))
+		merged, err = merge(runs, names, stop.Kind == "")
+		if err != nil {
+			return 0, errors.Join(err, asError(c.problems()))
 		}
 	case stop.Kind == report.Infrastructure:
 		return 0, errors.New(stop.Message)
 	case stop.Kind == "": // the filters left no test, and --allow-empty-runs permits that
-		return r.shards[0].outcome().Status, nil
+		return c.shards[0].exit().Status, nil
 	}
 	defer merged.Close()
 	if stop.Kind != "" {
 		merged.Stop = stop
 	}
-	if missing := r.progress.total - merged.Selected; missing > 0 {
-		r.Log.Warnf("the reports lack the %d test(s) of %s", missing, named(absent))
+	if missing := c.progress.total - merged.Selected; missing > 0 {
+		c.options.Log.Warnf("the reports lack the %d test(s) of %s", missing, nameShards(absent))
 	}
-	err = errors.Join(r.Reports.Write(merged), r.writeEvents(merged))
-	r.progress.console.Summary(merged)
+	err = errors.Join(c.options.Reports.Write(merged), c.writeEvents(merged))
+	c.progress.console.Summary(merged)
 	return merged.ExitStatus(), err
 }
 
@@ -50,9 +52,9 @@ func asError(message string) error {
 	return errors.New(message)
 }
 
-// readJournals also returns the numbers of the shards that have none.
-func (r *run) readJournals() (runs []*report.Run, names []string, absent []int) {
-	for _, s := range r.shards {
+// readJournals reads each shard's journal. It also returns the numbers of the shards that have none.
+func (c *coordinator) readJournals() (runs []*report.Run, names []string, absent []int) {
+	for _, s := range c.shards {
 		a := s.best()
 		if a == nil || a.journal.offset == 0 && !s.finished() {
 			absent = append(absent, s.number)
@@ -60,17 +62,19 @@ func (r *run) readJournals() (runs []*report.Run, names []string, absent []int) 
 		}
 		run, err := report.Read(a.journal.path)
 		if err == nil {
-			runs, names = append(runs, run), append(names, fmt.Sprint("shard ", s.number))
+			runs = append(runs, run)
+			names = append(names, fmt.Sprint("shard ", s.number))
 			continue
 		}
-		if absent = append(absent, s.number); s.problem == "" && !errors.Is(err, fs.ErrNotExist) {
+		absent = append(absent, s.number)
+		if s.problem == "" && !errors.Is(err, fs.ErrNotExist) {
 			s.problem = err.Error()
 		}
 	}
 	return runs, names, absent
 }
 
-// merge insists that the shards cover the selection, unless the run is already known to be incomplete.
+// merge requires that the shards cover the selection, unless the run is already known to be incomplete.
 func merge(runs []*report.Run, names []string, complete bool) (*report.Run, error) {
 	if !complete {
 		for _, run := range runs {
@@ -80,37 +84,38 @@ func merge(runs []*report.Run, names []string, complete bool) (*report.Run, erro
 	return report.Merge(runs, names)
 }
 
-// stopReason prefers a signal or a closed output to the shards' problems, which those cause.
-func (r *run) stopReason(stopped error) report.Stop {
-	return report.StopFor(errors.Join(stopped, asError(r.problems())))
+// stopReason returns why the run is incomplete.
+// A signal or a closed stdout takes precedence over the shards' problems.
+func (c *coordinator) stopReason(stopped error) report.Stop {
+	return report.StopFor(errors.Join(stopped, asError(c.problems())))
 }
 
-// problems has a line for each different problem, with the shards that had it.
-func (r *run) problems() string {
+// problems returns a line for each different problem, with the shards that had it.
+func (c *coordinator) problems() string {
 	var lines []string
 	shards := map[string][]int{}
-	for _, s := range r.shards {
+	for _, s := range c.shards {
 		if s.problem != "" && !slices.Contains(lines, s.problem) {
 			lines = append(lines, s.problem)
 		}
 		shards[s.problem] = append(shards[s.problem], s.number)
 	}
 	for i, problem := range lines {
-		lines[i] = named(shards[problem]) + ": " + problem
+		lines[i] = nameShards(shards[problem]) + ": " + problem
 	}
 	return strings.Join(lines, "\n")
 }
 
-// writeEvents comes last, because until then a result may be replaced by that of another attempt.
-func (r *run) writeEvents(merged *report.Run) error {
-	if r.EventsFile == "" {
+// writeEvents writes the --events file. That waits until the end, because a later attempt may replace a result.
+func (c *coordinator) writeEvents(merged *report.Run) error {
+	if c.options.EventsFile == "" {
 		return nil
 	}
 	var planned []runner.Test
 	for _, t := range merged.Tests {
 		planned = append(planned, t.Test)
 	}
-	journal, err := report.CreateJournal(r.EventsFile, merged, planned)
+	journal, err := report.CreateJournal(c.options.EventsFile, merged, planned)
 	if err != nil {
 		return err
 	}

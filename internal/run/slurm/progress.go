@@ -2,7 +2,6 @@ package slurm
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
@@ -12,14 +11,18 @@ import (
 
 // progress shows all the shards as one run.
 type progress struct {
-	console  *console.Console
-	log      *diag.Log
-	total    int // results in all shards; 0 until one has begun
-	verdicts map[runner.Test]runner.Verdict
-	speakers map[string]int // the shard that first printed each line
+	console   *console.Console
+	log       *diag.Log
+	total     int // results in all shards; 0 until one has begun
+	verdicts  map[runner.Test]runner.Verdict
+	printedBy map[string]int // the shard that first printed each line
 }
 
-// begin prints the header, for which the first shard's workers stand for those of each.
+func newProgress(out *console.Console, log *diag.Log) *progress {
+	return &progress{console: out, log: log, verdicts: map[runner.Test]runner.Verdict{}, printedBy: map[string]int{}}
+}
+
+// begin prints the header once. It assumes that every shard has as many workers as the first.
 func (p *progress) begin(shard report.Shard, workers int) {
 	if p.total == 0 && workers > 0 {
 		p.total = shard.Total
@@ -38,12 +41,10 @@ func (p *progress) result(t *report.Test) {
 	}
 }
 
-// relay prints a line of a shard's, unless another has said the same. It returns the line's text.
-func (p *progress) relay(shard int, line string) string {
-	line = strings.TrimRight(line, " \r\n")
-	if speaker, said := p.speakers[line]; line != "" && (!said || speaker == shard) {
-		p.speakers[line] = shard
+// message prints a line from a shard's stderr, unless another shard has printed the same line.
+func (p *progress) message(shard int, line string) {
+	if first, printed := p.printedBy[line]; !printed || first == shard {
+		p.printedBy[line] = shard
 		p.console.Message(fmt.Sprintf("shard %d: %s", shard, line))
 	}
-	return line
 }

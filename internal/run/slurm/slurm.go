@@ -1,5 +1,6 @@
 // Package slurm runs the shards of a run as a Slurm job array, and reports them as one.
-// Results come through a folder that the nodes share. Slurm is asked only whether a task is over, and whether it was stopped.
+// Results come through a folder that the nodes share. Slurm is asked only
+// whether a task is over, and whether it was stopped.
 package slurm
 
 import (
@@ -13,7 +14,6 @@ import (
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
-	"github.com/e2elit/e2elit/runner"
 )
 
 // Options describe a run on a cluster.
@@ -34,9 +34,9 @@ type Options struct {
 	Stdout, Stderr io.Writer
 }
 
-// A run is the submitting side's state.
-type run struct {
-	Options
+// A coordinator submits the shards, follows them and merges their results.
+type coordinator struct {
+	options  Options
 	client   client
 	dir      string
 	script   []string // the batch script and its arguments
@@ -53,13 +53,13 @@ func Run(ctx context.Context, options Options) (status int, err error) {
 	return runWith(ctx, options, client{callSlurm})
 }
 
-// mostShards is far above Slurm's default MaxArraySize, and keeps a slip of the finger from filling the memory.
-const mostShards = 100_000
+// maxShards is far above Slurm's default MaxArraySize, and keeps a mistyped number from filling the memory.
+const maxShards = 100_000
 
 // check finds what is wrong before any time is spent in the queue.
 func (o *Options) check() error {
-	if o.Shards > mostShards {
-		return fmt.Errorf("--shards can be at most %d", mostShards)
+	if o.Shards > maxShards {
+		return fmt.Errorf("--shards can be at most %d", maxShards)
 	}
 	if err := errors.Join(checkSbatchOptions(o.Sbatch), o.Reports.Check()); err != nil {
 		return err
@@ -77,86 +77,77 @@ func (o *Options) check() error {
 	return nil
 }
 
-func runWith(ctx context.Context, options Options, c client) (status int, err error) {
-	r := &run{Options: options, client: c, attempts: map[attemptID]*attempt{}}
-	if err := r.prepare(); err != nil {
+func runWith(ctx context.Context, options Options, slurm client) (status int, err error) {
+	c := &coordinator{options: options, client: slurm, attempts: map[attemptID]*attempt{}}
+	if err := c.prepare(); err != nil {
 		return 0, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	out := console.New(r.Stdout, r.Stderr, r.Console, func() { stop(report.ErrOutputClosed) })
+	out := console.New(options.Stdout, options.Stderr, options.Console, func() { stop(report.ErrOutputClosed) })
 	defer out.Close()
-	r.Log.Redirect(out.Message)
-	r.progress = &progress{console: out, log: r.Log, verdicts: map[runner.Test]runner.Verdict{}, speakers: map[string]int{}}
+	options.Log.Redirect(out.Message)
+	c.progress = newProgress(out, options.Log)
 
-	if err := r.submit(r.shards); err != nil {
-		r.removeFolder()
+	if err := c.submit(c.shards); err != nil {
+		c.removeFolder()
 		return 0, err
 	}
-	defer context.AfterFunc(ctx, out.Stopping)()
-	stopped := r.watch(ctx)
+	unregister := context.AfterFunc(ctx, out.Stopping)
+	defer unregister()
+	stopped := c.watch(ctx)
 	if stopped != nil {
-		r.cancel()
+		c.cancel()
 	}
-	status, err = r.conclude(stopped)
-	if err != nil || r.problems() != "" {
-		r.Log.Notef("the shards' files are kept in %s", r.dir)
+	status, err = c.finish(stopped)
+	if err != nil || c.problems() != "" {
+		c.options.Log.Notef("the shards' files are kept in %s", c.dir)
 	} else {
-		r.removeFolder()
+		c.removeFolder()
 	}
 	return status, err
 }
 
-func (r *run) prepare() error {
+func (c *coordinator) prepare() error {
 	cwd, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	dir, script, err := makeFolder(r.WorkDir)
-	r.dir, r.script = dir, []string{script, cwd, dir, r.Program, fmt.Sprint("--num-shards=", r.Shards)}
-	for _, argument := range r.Arguments {
-		if argument == ":" { // sbatch drops it, as the separator of a heterogeneous job
-			argument = "./:"
-		}
-		r.script = append(r.script, argument)
-	}
-	for number := 1; number <= r.Shards; number++ {
-		r.shards = append(r.shards, &shard{number: number})
-	}
-	return err
-}
-
-func (r *run) submit(shards []*shard) error {
-	j, remarks, err := r.client.submit(numbers(shards), r.Sbatch, r.script)
+	dir, script, err := makeFolder(c.options.WorkDir)
 	if err != nil {
 		return err
 	}
-	if remarks != "" {
-		r.progress.console.Message(remarks)
+	c.dir = dir
+	c.script = []string{script, cwd, dir, c.options.Program, fmt.Sprint("--num-shards=", c.options.Shards)}
+	for _, argument := range c.options.Arguments {
+		if argument == ":" { // sbatch drops it, as the separator of a heterogeneous job
+			argument = "./:"
+		}
+		c.script = append(c.script, argument)
+	}
+	for number := 1; number <= c.options.Shards; number++ {
+		c.shards = append(c.shards, &shard{number: number})
+	}
+	return nil
+}
+
+func (c *coordinator) submit(shards []*shard) error {
+	j, messages, err := c.client.submit(numbers(shards), c.options.Sbatch, c.script)
+	if err != nil {
+		return err
+	}
+	if messages != "" {
+		c.progress.console.Message(messages)
 	}
 	for _, s := range shards {
 		*s = shard{number: s.number, job: j, submissions: s.submissions + 1, attempts: s.attempts}
 	}
-	r.Log.Notef("submitted %s as job %s", named(numbers(shards)), j.id)
+	c.options.Log.Notef("submitted %s as job %s", nameShards(numbers(shards)), j.id)
 	return nil
 }
 
-func (r *run) removeFolder() {
-	if err := os.RemoveAll(r.dir); err != nil {
-		r.Log.Warnf("a folder is left behind: %v", err)
+func (c *coordinator) removeFolder() {
+	if err := os.RemoveAll(c.dir); err != nil {
+		c.options.Log.Warnf("a folder is left behind: %v", err)
 	}
-}
-
-func numbers(shards []*shard) (list []int) {
-	for _, s := range shards {
-		list = append(list, s.number)
-	}
-	return list
-}
-
-func named(shards []int) string {
-	if len(shards) == 1 {
-		return "shard " + ranges(shards)
-	}
-	return "shards " + ranges(shards)
 }

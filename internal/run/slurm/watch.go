@@ -10,46 +10,45 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
 const (
-	mostSubmissions = 3
-	readEvery       = 500 * time.Millisecond
-	// Slurm's manual asks programs to spare the controller, so squeue is called less often as a run goes on.
-	leastQueryPause, mostQueryPause = time.Second, 30 * time.Second
+	maxSubmissions = 3
+	readEvery      = 500 * time.Millisecond
+	// Slurm's manual asks programs not to overload the controller, so the pause between calls of squeue grows.
+	minQueryPause = time.Second
+	maxQueryPause = 30 * time.Second
 	// fileDelay is how long NFS may hide a new file by default (acdirmax).
 	fileDelay = time.Minute
-	// longestDoubt is how long a finished shard waits for Slurm to confirm that it was not stopped.
-	longestDoubt = time.Minute
-	// longestSilence is how long squeue may fail while no shard writes anything.
-	longestSilence = 10 * time.Minute
-	// stopDelay is how long shards get to end their tests and journals.
-	stopDelay = 3 * time.Second
+	// confirmationTimeout is how long a finished shard waits for Slurm to confirm that it was not stopped.
+	confirmationTimeout = time.Minute
+	// silenceTimeout is how long squeue may fail while no shard writes anything.
+	silenceTimeout = 10 * time.Minute
 )
 
 // watch returns nil when every shard is closed, and otherwise the reason to stop.
-func (r *run) watch(ctx context.Context) error {
+func (c *coordinator) watch(ctx context.Context) error {
 	start := time.Now()
-	lastNews, lastQuery, failing := start, start, false
+	lastContact, lastQuery := start, start
+	failing := false
 	for {
-		if r.readFiles() {
-			lastNews = time.Now()
+		if c.readFiles() {
+			lastContact = time.Now()
 		}
-		if time.Since(lastQuery) >= r.queryPause(time.Since(start)) {
-			err := r.query(ctx)
+		if time.Since(lastQuery) >= c.queryPause(time.Since(start)) {
+			err := c.query(ctx)
 			switch {
 			case err == nil || ctx.Err() != nil:
-				lastNews = time.Now()
-			case time.Since(lastNews) > longestSilence:
-				return fmt.Errorf("nothing was heard of the shards for %v: %w", longestSilence, err)
+				lastContact = time.Now()
+			case time.Since(lastContact) > silenceTimeout:
+				return fmt.Errorf("nothing was heard of the shards for %v: %w", silenceTimeout, err)
 			case !failing:
-				r.Log.Warnf("%v; trying again", err)
+				c.options.Log.Warnf("%v; trying again", err)
 			}
-			failing, lastQuery = err != nil, time.Now()
+			failing = err != nil
+			lastQuery = time.Now()
 		}
-		if len(r.open()) == 0 {
+		if len(c.openShards()) == 0 {
 			return nil
 		}
 		select {
@@ -60,19 +59,19 @@ func (r *run) watch(ctx context.Context) error {
 	}
 }
 
-func (r *run) queryPause(elapsed time.Duration) time.Duration {
-	if !slices.ContainsFunc(r.open(), func(s *shard) bool { return !s.finished() }) {
-		return leastQueryPause // only Slurm's word is missing
+func (c *coordinator) queryPause(elapsed time.Duration) time.Duration {
+	if !slices.ContainsFunc(c.openShards(), func(s *shard) bool { return !s.finished() }) {
+		return minQueryPause // every shard has finished, and only waits for Slurm to confirm it
 	}
-	return min(max(elapsed/10, leastQueryPause), mostQueryPause)
+	return min(max(elapsed/10, minQueryPause), maxQueryPause)
 }
 
-func (r *run) open() []*shard {
-	return slices.DeleteFunc(slices.Clone(r.shards), func(s *shard) bool { return s.closed })
+func (c *coordinator) openShards() []*shard {
+	return slices.DeleteFunc(slices.Clone(c.shards), func(s *shard) bool { return s.closed })
 }
 
-func (r *run) openJobs() (jobs []job) {
-	for _, s := range r.open() {
+func (c *coordinator) openJobs() (jobs []jobArray) {
+	for _, s := range c.openShards() {
 		if !slices.Contains(jobs, s.job) {
 			jobs = append(jobs, s.job)
 		}
@@ -81,141 +80,127 @@ func (r *run) openJobs() (jobs []job) {
 }
 
 // readFiles shows what the shards have written, and closes those that finished long ago.
-func (r *run) readFiles() (news bool) {
-	entries, _ := os.ReadDir(r.dir) // what is missed now is found next time
+// It reports whether a journal grew.
+func (c *coordinator) readFiles() (grew bool) {
+	entries, _ := os.ReadDir(c.dir) // what is missed now is found next time
 	for _, entry := range entries {
 		id, ok := parseAttempt(entry.Name())
-		if ok && r.attempts[id] == nil && id.shard >= 1 && id.shard <= len(r.shards) {
-			r.addAttempt(newAttempt(id, filepath.Join(r.dir, strings.TrimSuffix(entry.Name(), messagesSuffix))))
+		if ok && c.attempts[id] == nil && id.shard >= 1 && id.shard <= len(c.shards) {
+			stem := filepath.Join(c.dir, strings.TrimSuffix(entry.Name(), messagesSuffix))
+			c.addAttempt(newAttempt(id, stem))
 		}
 	}
-	for _, s := range r.open() {
-		if a := s.latest(); a != nil && a.follow(r.progress) {
-			news = true
+	for _, s := range c.openShards() {
+		if a := s.latest(); a != nil && a.follow(c.progress) {
+			grew = true
 		}
-		if s.finished() && time.Since(s.latest().endedAt) > longestDoubt {
+		if s.finished() && time.Since(s.latest().endedAt) > confirmationTimeout {
 			s.accept()
 		}
 	}
-	return news
+	return grew
 }
 
-func (r *run) addAttempt(a *attempt) {
-	s := r.shards[a.shard-1]
-	r.attempts[a.attemptID], s.attempts = a, append(s.attempts, a)
-	if a.restarts > 0 {
-		r.Log.Notef("Slurm has started shard %d again", a.shard)
+func (c *coordinator) addAttempt(a *attempt) {
+	s := c.shards[a.id.shard-1]
+	c.attempts[a.id] = a
+	s.attempts = append(s.attempts, a)
+	if a.id.restarts > 0 {
+		c.options.Log.Notef("Slurm has started shard %d again", a.id.shard)
 	}
 }
 
-// announce tells of problems at once, unless the summary is about to.
-func (r *run) announce() {
-	goesOn := slices.ContainsFunc(r.open(), func(s *shard) bool { return !s.finished() })
-	for _, s := range r.shards {
-		if goesOn && s.problem != "" && r.Log.First(s.problem) {
-			r.Log.Warnf("shard %d: %s", s.number, s.problem)
+// warnOfProblems warns of each new problem, unless the run is ending and the summary will show it.
+func (c *coordinator) warnOfProblems() {
+	stillRunning := slices.ContainsFunc(c.openShards(), func(s *shard) bool { return !s.finished() })
+	for _, s := range c.shards {
+		if stillRunning && s.problem != "" && c.options.Log.First(s.problem) {
+			c.options.Log.Warnf("shard %d: %s", s.number, s.problem)
 		}
 	}
 }
 
 // query asks Slurm about the open shards, and acts on those whose tasks are over.
-func (r *run) query(ctx context.Context) error {
-	tasks := map[job]map[int]task{}
-	for _, j := range r.openJobs() {
-		var err error
-		if tasks[j], err = r.client.tasks(ctx, j); err != nil {
+func (c *coordinator) query(ctx context.Context) error {
+	tasks := map[jobArray]map[int]task{}
+	for _, j := range c.openJobs() {
+		byIndex, err := c.client.tasks(ctx, j)
+		if err != nil {
 			return err
 		}
+		tasks[j] = byIndex
 	}
 	taskOf := func(s *shard) task { return cmp.Or(tasks[s.job][s.number], tasks[s.job][unstarted]) }
-	r.noteWaiting(taskOf)
-	r.readFiles() // a shard may have ended since the last look
-	lost := slices.DeleteFunc(r.open(), func(s *shard) bool { return !r.judge(s, taskOf(s)) })
-	if len(lost) > 0 && ctx.Err() == nil {
-		r.resubmit(lost)
+	c.noteWaiting(taskOf)
+	c.readFiles() // a shard may have ended since the last look
+	var lost []*shard
+	for _, s := range c.openShards() {
+		if isLost := c.applyState(s, taskOf(s)); isLost {
+			lost = append(lost, s)
+		}
 	}
-	r.announce()
+	if len(lost) > 0 && ctx.Err() == nil {
+		c.resubmit(lost)
+	}
+	c.warnOfProblems()
 	return nil
 }
 
-// noteWaiting tells why tasks wait. One that waits although it had started was requeued.
-func (r *run) noteWaiting(taskOf func(*shard) task) {
+// noteWaiting prints why tasks are queued. A queued task that had started is marked as requeued.
+func (c *coordinator) noteWaiting(taskOf func(*shard) task) {
 	waiting := map[string][]int{}
-	for _, s := range r.open() {
+	for _, s := range c.openShards() {
 		t := taskOf(s)
 		if !slices.Contains(queuedStates, t.state) {
 			continue
 		}
-		if waiting[t.reason] = append(waiting[t.reason], s.number); s.latest() != nil {
+		waiting[t.reason] = append(waiting[t.reason], s.number)
+		if s.latest() != nil {
 			s.latest().requeued = true
 		}
 	}
 	for _, reason := range slices.Sorted(maps.Keys(waiting)) {
-		if reason != "None" && r.Log.First("waiting: "+reason) {
-			r.Log.Notef("%s waiting in the queue (%s)", named(waiting[reason]), reason)
+		if reason != "None" && c.options.Log.First("waiting: "+reason) {
+			c.options.Log.Notef("%s waiting in the queue (%s)", nameShards(waiting[reason]), reason)
 		}
 	}
 }
 
-// judge reports whether a shard is to be submitted again. It closes one that has ended or is given up.
-func (r *run) judge(s *shard, t task) (again bool) {
-	e, over := s.ending(t)
+// applyState closes a shard that has finished or is given up. It reports whether the shard is to be submitted again.
+func (c *coordinator) applyState(s *shard, t task) (lost bool) {
+	end, over := s.taskEnd(t)
 	if !over {
 		s.endedAt = time.Time{}
 		return false
 	}
-	if e.own && s.finished() {
+	if end.trustResults && s.finished() {
 		s.accept()
 		return false
 	}
 	if s.endedAt.IsZero() {
 		s.endedAt = time.Now()
 	}
-	if e.late && time.Since(s.endedAt) < fileDelay {
+	if end.waitForFiles && time.Since(s.endedAt) < fileDelay {
 		return false
 	}
 	if t.node != "" {
-		e.cause = "on " + t.node + ", " + e.cause
+		end.cause = "on " + t.node + ", " + end.cause
 	}
 	switch {
-	case !e.lost:
-		s.closed, s.problem = true, e.cause
-	case s.submissions == mostSubmissions:
-		s.closed, s.problem = true, fmt.Sprintf("lost %d times; the last time, %s", s.submissions, e.cause)
+	case !end.resubmit:
+		s.close(end.cause)
+	case s.submissions == maxSubmissions:
+		s.close(fmt.Sprintf("lost %d times; the last time, %s", s.submissions, end.cause))
 	default:
-		r.Log.Warnf("shard %d is lost: %s", s.number, e.cause)
+		c.options.Log.Warnf("shard %d is lost: %s", s.number, end.cause)
 	}
 	return !s.closed
 }
 
-func (r *run) resubmit(lost []*shard) {
-	if err := r.submit(lost); err != nil {
+func (c *coordinator) resubmit(lost []*shard) {
+	if err := c.submit(lost); err != nil {
 		for _, s := range lost {
-			s.closed, s.problem = true, "lost, and then "+err.Error()
-		}
-	}
-}
-
-// cancel ends the jobs. Plain scancel signals the tests too, which would count as their failures,
-// so the shards are first asked to stop by themselves. The last call covers whatever the others missed.
-func (r *run) cancel() {
-	jobs := r.openJobs()
-	for _, j := range jobs {
-		if r.client.cancel(j, "--state=PENDING") == nil {
-			_ = r.client.cancel(j, "--state=RUNNING", "--batch", "--signal=TERM")
-		}
-	}
-	running := func(s *shard) bool { return s.latest() != nil && s.outcome() == nil }
-	for deadline := time.Now().Add(stopDelay); ; time.Sleep(readEvery / 10) {
-		if r.readFiles(); !slices.ContainsFunc(r.open(), running) || time.Now().After(deadline) {
-			break
-		}
-	}
-	for _, j := range jobs {
-		if err := r.client.cancel(j); err != nil {
-			r.Log.Report(diag.Error, "", err.Error())
-		} else {
-			r.Log.Notef("cancelled job %s", j.id)
+			s.close("lost, and then " + err.Error())
 		}
 	}
 }
