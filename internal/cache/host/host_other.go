@@ -28,6 +28,3 @@ func IsNearlyFull(string) bool { return true }
 
 // MemoryFile returns a nameless file that needs no disk space.
 func MemoryFile() (*os.File, error) { return nil, errors.ErrUnsupported }
-
-// TryLock always succeeds: only statistics are written here, and a lost update costs a count.
-func TryLock(*os.File, int64) (bool, error) { return true, nil }

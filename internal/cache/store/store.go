@@ -21,7 +21,6 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/e2elit/e2elit/internal/base/files"
-	"github.com/e2elit/e2elit/internal/cache/host"
 )
 
 // header starts every file. Its number changes with the layout or meaning of anything stored.
@@ -139,25 +138,25 @@ func (s Store) Lock(ctx context.Context, names ...string) (unlock func(), err er
 	if err := os.MkdirAll(s.root, 0o777); err != nil {
 		return nil, err
 	}
-	file, err := os.OpenFile(s.Record("lock"), os.O_RDWR|os.O_CREATE, 0o666)
+	lock, err := files.OpenLock(s.Record("lock"))
 	if err != nil {
 		return nil, err
 	}
-	unlock = func() { _ = file.Close() }                       // nothing was written
 	for _, name := range slices.Sorted(slices.Values(names)) { // one order, so no deadlock
-		if err := await(ctx, file, name); err != nil {
-			unlock()
+		if err := lockName(ctx, lock, name); err != nil {
+			lock.Close()
 			return nil, err
 		}
 	}
-	return unlock, nil
+	return lock.Close, nil
 }
 
-func await(ctx context.Context, file *os.File, name string) error {
+// lockName waits for the byte of the lock file that stands for name.
+func lockName(ctx context.Context, lock *files.Lock, name string) error {
 	sum := sha256.Sum256([]byte(name))
 	offset := int64(binary.BigEndian.Uint64(sum[:]) >> 2)
 	for {
-		if locked, err := host.TryLock(file, offset); locked || err != nil {
+		if locked, err := lock.TryLockByte(offset); locked || err != nil {
 			return err
 		}
 		select {

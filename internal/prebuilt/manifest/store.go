@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/rogpeppe/go-internal/lockedfile"
-
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
@@ -117,11 +115,14 @@ func Update(execRoot string, run *Manifest, forget ...string) (*Manifest, error)
 	if err := os.MkdirAll(execRoot, 0o777); err != nil {
 		return nil, err
 	}
-	unlock, err := lockedfile.MutexAt(filepath.Join(execRoot, lockName)).Lock()
+	lock, err := files.OpenLock(filepath.Join(execRoot, lockName))
 	if err != nil {
 		return nil, err
 	}
-	defer unlock()
+	defer lock.Close()
+	if err := lock.Lock(); err != nil {
+		return nil, err
+	}
 	m, err := Read(execRoot)
 	if err != nil && !errors.Is(err, ErrDamaged) {
 		return nil, err

@@ -12,6 +12,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -100,14 +101,21 @@ func Record(execRoot, sourceRoot string, times Times) error {
 // lock keeps other runs out of dir's history until unlock is called. Where the file
 // system has no locks, or the holder is stuck, it gives up: the rename keeps the file whole.
 func lock(dir string) (unlock func()) {
-	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(2 * time.Millisecond) {
-		held, busy := tryLock(dir)
-		if held != nil {
-			return func() { _ = held.Close() } // nothing was written to it
+	path := dir
+	if runtime.GOOS == "windows" { // which cannot lock a directory
+		path = filepath.Join(dir, fileName+".lock")
+	}
+	fileLock, err := files.OpenLock(path)
+	if err != nil {
+		return func() {}
+	}
+	deadline := time.Now().Add(2 * time.Second)
+	for {
+		taken, err := fileLock.TryLock()
+		if taken || err != nil || time.Now().After(deadline) {
+			return fileLock.Close
 		}
-		if !busy || time.Now().After(deadline) {
-			return func() {}
-		}
+		time.Sleep(2 * time.Millisecond)
 	}
 }
 
