@@ -47,7 +47,9 @@ func (c *Catalog) Canonical(architecture string) string {
 func (c *Catalog) FamiliesOf(architecture string) []string {
 	canonical := c.Canonical(architecture)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Families)), func(family string) bool {
-		return !slices.ContainsFunc(c.Families[family], func(member string) bool { return c.Canonical(member) == canonical })
+		return !slices.ContainsFunc(c.Families[family], func(member string) bool {
+			return c.Canonical(member) == canonical
+		})
 	})
 }
 

@@ -1,5 +1,5 @@
 // Package devices asks sycl-ls what a machine has, and turns selectors such as
-// "level_zero:gpu" into the devices, features and driver versions that tests are judged by.
+// "level_zero:gpu" into the devices, features and driver versions that decide where tests run.
 package devices
 
 import (
@@ -35,13 +35,14 @@ type Device struct {
 func (d Device) String() string { return fmt.Sprintf("%s:%d (%s)", d.Backend, d.Index, d.Name) }
 
 // identify sets Physical: the UUID or else the name and the position among the backend's devices of that name.
-// A device without a UUID takes that of its twin under another backend.
+// A device without a UUID takes that of the device with the same name and position under another backend.
 func identify(list []Device) {
-	namesakes, uuids := map[string]int{}, map[string]string{}
+	sameNameCount := map[string]int{}
+	uuids := map[string]string{}
 	for i := range list {
 		d := &list[i]
-		d.Physical = fmt.Sprintf("%s #%d", d.Name, namesakes[d.Backend+":"+d.Name])
-		namesakes[d.Backend+":"+d.Name]++
+		d.Physical = fmt.Sprintf("%s #%d", d.Name, sameNameCount[d.Backend+":"+d.Name])
+		sameNameCount[d.Backend+":"+d.Name]++
 		if d.hasUUID() {
 			uuids[d.Physical] = d.UUID
 		}

@@ -58,7 +58,8 @@ func parse(t rapid.TB, listing string) []devices.Device {
 
 func TestOldFormat(t *testing.T) {
 	list := parse(t, oldFormat)
-	if got := fmt.Sprint(list[0].Type, list); got != "fpga[opencl:0 (Emulated) level_zero:0 (Graphics [0x56a1], (A750))]" {
+	got := fmt.Sprint(list[0].Type, list)
+	if got != "fpga[opencl:0 (Emulated) level_zero:0 (Graphics [0x56a1], (A750))]" {
 		t.Error(got)
 	}
 }
@@ -67,7 +68,8 @@ var hiddenByFilter = regexp.MustCompile(`\]\[\w+:\d+|(?m)^ *Device \[#\d+\]:\n`)
 
 func TestEveryWayOfSavingAListingReadsTheSame(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
-		specs := rapid.SliceOf(rapid.SampledFrom([]string{"opencl:cpu", "opencl:gpu,name=A: [b]", "level_zero:gpu,uuid=7", "cuda:gpu,arch=unknown"})).Draw(t, "specs")
+		kinds := []string{"opencl:cpu", "opencl:gpu,name=A: [b]", "level_zero:gpu,uuid=7", "cuda:gpu,arch=unknown"}
+		specs := rapid.SliceOf(rapid.SampledFrom(kinds)).Draw(t, "specs")
 		listing := faketool.Listing(specs...)
 		want := parse(t, listing)
 		if len(want) != len(specs) {
@@ -86,7 +88,10 @@ func TestEveryWayOfSavingAListingReadsTheSame(t *testing.T) {
 
 func TestRubbishIsRefused(t *testing.T) {
 	for listing, want := range map[string]string{
-		"": "not a listing", "\xff\xfe[\x00": "UTF-16", "[opencl:cpu][opencl:0] A, B": "--verbose", oldFormat[:200]: "cut short",
+		"":                            "not a listing",
+		"\xff\xfe[\x00":               "UTF-16",
+		"[opencl:cpu][opencl:0] A, B": "--verbose",
+		oldFormat[:200]:               "cut short",
 	} {
 		if _, err := devices.Parse(listing); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: %v", listing, err)
@@ -95,7 +100,8 @@ func TestRubbishIsRefused(t *testing.T) {
 }
 
 func TestPhysicalIdentity(t *testing.T) {
-	list := parse(t, faketool.Listing("level_zero:gpu,uuid=1", "level_zero:gpu,uuid=2", "opencl:gpu", "opencl:gpu", "cuda:gpu", "cuda:gpu"))
+	list := parse(t, faketool.Listing(
+		"level_zero:gpu,uuid=1", "level_zero:gpu,uuid=2", "opencl:gpu", "opencl:gpu", "cuda:gpu", "cuda:gpu"))
 	var got []string
 	for _, d := range list {
 		got = append(got, d.Physical)
@@ -106,7 +112,8 @@ func TestPhysicalIdentity(t *testing.T) {
 }
 
 func TestRealSyclLs(t *testing.T) {
-	lister := devices.Lister{Command: []string{filepath.Join(testenv.Toolchain(t), "bin", "sycl-ls")}, Env: os.Environ()}
+	syclLs := filepath.Join(testenv.Toolchain(t), "bin", "sycl-ls")
+	lister := devices.Lister{Command: []string{syclLs}, Env: os.Environ()}
 	selectors, _ := devices.ParseSelectors("opencl:cpu")
 	survey, err := devices.NewCatalog().Select(t.Context(), lister.List, selectors)
 	if err != nil {
@@ -128,7 +135,8 @@ func FuzzParse(f *testing.F) {
 	f.Add(faketool.Listing("opencl:cpu", "level_zero:gpu", "level_zero:gpu,arch=unknown"))
 	catalog := devices.NewCatalog()
 	f.Fuzz(func(t *testing.T, listing string) {
-		survey, err := catalog.Select(t.Context(), func(context.Context, ...string) ([]devices.Device, error) { return devices.Parse(listing) }, nil)
+		list := func(context.Context, ...string) ([]devices.Device, error) { return devices.Parse(listing) }
+		survey, err := catalog.Select(t.Context(), list, nil)
 		if err != nil {
 			return
 		}

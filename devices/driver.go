@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// A DriverFormat is a way in which Intel's drivers number themselves. The names are
+// A DriverFormat is a format of the version numbers of Intel's drivers. The names are
 // historical: Level Zero reports the Linux format on Windows too.
 type DriverFormat string
 

@@ -33,7 +33,8 @@ func (l Lister) List(ctx context.Context, variables ...string) ([]Device, error)
 	args := append(slices.Clone(l.Command), "--verbose")
 	limited, cancel := context.WithTimeout(ctx, l.Timeout)
 	defer cancel()
-	out, err := proc.Capture(limited, proc.Command{Path: args[0], Args: args, Dir: l.Dir, Env: environ.With(l.Env, variables...)}, "")
+	command := proc.Command{Path: args[0], Args: args, Dir: l.Dir, Env: environ.With(l.Env, variables...)}
+	out, err := proc.Capture(limited, command, "")
 	var list []Device
 	switch {
 	case ctx.Err() != nil:
@@ -49,19 +50,20 @@ func (l Lister) List(ctx context.Context, variables ...string) ([]Device, error)
 		list, err = Parse(out.Stdout)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w%s", words.Join(args), err, complaints(out.Stderr))
+		return nil, fmt.Errorf("%s: %w%s", words.Join(args), err, stderrTail(out.Stderr))
 	}
 	return list, nil
 }
 
-// complaints returns the end of sycl-ls's error output, without the loader's routine messages.
-func complaints(stderr string) string {
-	const most = 10
+// stderrTail returns the end of sycl-ls's error output, without the loader's routine messages.
+func stderrTail(stderr string) string {
+	const maxLines = 10
 	var lines []string
 	for line := range strings.Lines(stderr) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "<LOADER>[INFO]") {
+		line = strings.TrimSpace(line)
+		if line != "" && !strings.HasPrefix(line, "<LOADER>[INFO]") {
 			lines = append(lines, fmt.Sprintf("\n  %.300s", line))
 		}
 	}
-	return strings.Join(lines[max(0, len(lines)-most):], "")
+	return strings.Join(lines[max(0, len(lines)-maxLines):], "")
 }

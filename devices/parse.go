@@ -28,7 +28,8 @@ func Parse(listing string) ([]Device, error) {
 	case !p.verbose:
 		return nil, fmt.Errorf("this is not a listing of devices: %.200q", strings.TrimSpace(listing))
 	case p.described != len(p.devices):
-		return nil, fmt.Errorf("the listing names %d devices but describes %d; it may be cut short", len(p.devices), p.described)
+		return nil, fmt.Errorf("the listing names %d devices but describes %d; it may be cut short",
+			len(p.devices), p.described)
 	}
 	identify(p.devices)
 	return p.devices, nil
@@ -61,7 +62,8 @@ func (p *listingParser) read(line string) {
 			p.current = &p.devices[p.described]
 		}
 		p.described++
-		p.current.Platform, p.current.PlatformVendor = p.platform, p.platformVendor
+		p.current.Platform = p.platform
+		p.current.PlatformVendor = p.platformVendor
 	case p.current != nil:
 		p.current.set(key, value)
 	case key == "Name":

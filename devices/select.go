@@ -10,10 +10,10 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// A ListFunc lists the devices that show under further NAME=value variables. [Lister.List] is one.
+// A ListFunc lists the devices that are visible with further NAME=value variables. [Lister.List] is one.
 type ListFunc func(ctx context.Context, variables ...string) ([]Device, error)
 
-// A Survey is what a list of selectors comes to on one machine.
+// A Survey holds the devices that a list of selectors finds on one machine.
 type Survey struct {
 	Listed     []Device // everything that sycl-ls shows
 	Selections []Selection
@@ -36,12 +36,13 @@ func (c *Catalog) Select(ctx context.Context, list ListFunc, selectors []Selecto
 	for _, selector := range selectors {
 		listed := *listings[selector.Adapter]
 		selection := c.Resolve(selector, listed)
+		isSame := func(s Selection) bool { return s.Selector == selection.Selector }
 		switch {
 		case len(selection.Devices) == 0 && selector.architecture() != "":
 			survey.Unmatched = append(survey.Unmatched, selector)
 		case len(selection.Devices) == 0:
 			return nil, fmt.Errorf("there is no %s device; %s", selector, Describe(listed))
-		case !slices.ContainsFunc(survey.Selections, func(s Selection) bool { return s.Selector == selection.Selector }):
+		case !slices.ContainsFunc(survey.Selections, isSame):
 			if err := selection.checkComplete(); err != nil {
 				return nil, err
 			}
@@ -88,21 +89,23 @@ func (c *Catalog) Resolve(selector Selector, listed []Device) Selection {
 		case selector.Which == d.Type || selector.Which == number:
 			selection.Devices = append(selection.Devices, d)
 		case architecture != "" && architecture == c.Canonical(d.Architecture):
-			selection.Selector.Which, selection.Devices = number, []Device{d}
+			selection.Selector.Which = number
+			selection.Devices = []Device{d}
 			return selection
 		}
 	}
 	return selection
 }
 
-// Describe words a listing for a message about a device that is not in it.
+// Describe formats a listing for a message about a device that is not in it.
 func Describe(listed []Device) string {
 	if len(listed) == 0 {
 		return "sycl-ls lists no devices at all: check the drivers, and that you may open /dev/dri/renderD*"
 	}
 	lines := []string{"sycl-ls lists:"}
 	for _, d := range listed {
-		lines = append(lines, strings.TrimRight(fmt.Sprintf("  %s:%s  %s  %s", d.Backend, d.Type, d, d.Architecture), " "))
+		line := fmt.Sprintf("  %s:%s  %s  %s", d.Backend, d.Type, d, d.Architecture)
+		lines = append(lines, strings.TrimRight(line, " "))
 	}
 	return strings.Join(lines, "\n")
 }

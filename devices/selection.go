@@ -12,7 +12,7 @@ import (
 // A Selection is what one selector covers. A test runs once for it, on whichever of its
 // devices the runtime picks, so it can count only on what they have in common.
 type Selection struct {
-	Selector Selector // an architecture has become the device's number
+	Selector Selector // with an architecture replaced by the device's number
 	Devices  []Device // the other methods need at least one
 
 	catalog *Catalog
@@ -46,7 +46,7 @@ func common[T comparable](list []Device, of func(Device) []T) []T {
 	})
 }
 
-var outsideSlug = regexp.MustCompile(`[^a-z0-9]+`)
+var nonAlphanumeric = regexp.MustCompile(`[^a-z0-9]+`)
 
 // Features returns the features that come from the devices, without those of the host and toolchain.
 func (s Selection) Features() features.Set {
@@ -61,18 +61,18 @@ func (s Selection) Features() features.Set {
 		set.Add(architecturePrefix + architecture)
 		set.Add(s.catalog.FamiliesOf(architecture)...)
 	}
-	secondAdapter := s.Selector.Adapter == "v2"
+	usesV2Adapter := s.Selector.Adapter == "v2"
 	for _, d := range s.Devices {
 		// Platforms and CPUs give "gpu-" names too; suites may rely on it.
 		for _, name := range []string{d.Platform, d.Name} {
-			set.Add("gpu-" + strings.Trim(outsideSlug.ReplaceAllString(strings.ToLower(name), "-"), "-"))
+			set.Add("gpu-" + strings.Trim(nonAlphanumeric.ReplaceAllString(strings.ToLower(name), "-"), "-"))
 		}
 		if feature, ok := s.catalog.DeviceIDs[d.DeviceID]; ok {
 			set.Add(feature)
 		}
-		secondAdapter = secondAdapter || s.Selector.Adapter == "" && strings.Contains(d.Platform, "Level-Zero V2")
+		usesV2Adapter = usesV2Adapter || s.Selector.Adapter == "" && strings.Contains(d.Platform, "Level-Zero V2")
 	}
-	if secondAdapter {
+	if usesV2Adapter {
 		set.Add("level_zero_v2_adapter")
 	}
 	return set
@@ -81,14 +81,15 @@ func (s Selection) Features() features.Set {
 // Caveat says what tests lose because the devices differ or their architecture is unknown. It is "" if nothing.
 func (s Selection) Caveat() string {
 	shared := s.Aspects()
-	var lost, names, apart []string
+	var lost, names, selectors []string
 	for _, d := range s.Devices {
 		for _, aspect := range d.Aspects {
 			if !slices.Contains(shared, aspect) && !slices.Contains(lost, aspect) {
 				lost = append(lost, aspect)
 			}
 		}
-		names, apart = append(names, d.String()), append(apart, s.selectorFor(d))
+		names = append(names, d.String())
+		selectors = append(selectors, s.selectorFor(d))
 	}
 	anyKnown := slices.ContainsFunc(s.Devices, func(d Device) bool { return d.Architecture != "" })
 	var losses []string
@@ -100,10 +101,13 @@ func (s Selection) Caveat() string {
 	}
 	switch {
 	case len(losses) > 0:
-		return fmt.Sprintf("%s covers unlike devices: %s.\n  Tests lose %s.\n  To test each as it is: --param sycl_devices='%s'",
-			s.Selector, strings.Join(names, ", "), strings.Join(losses, ", and "), strings.Join(distinct(apart), ";"))
+		return fmt.Sprintf("%s covers unlike devices: %s.\n  Tests lose %s.\n"+
+			"  To test each as it is: --param sycl_devices='%s'",
+			s.Selector, strings.Join(names, ", "), strings.Join(losses, ", and "),
+			strings.Join(distinct(selectors), ";"))
 	case !anyKnown:
-		return fmt.Sprintf("sycl-ls does not know the architecture of %s, so it has no arch-* or family feature", s.Selector)
+		return fmt.Sprintf("sycl-ls does not know the architecture of %s, so it has no arch-* or family feature",
+			s.Selector)
 	}
 	return ""
 }

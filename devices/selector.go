@@ -53,18 +53,21 @@ func parseSelector(text string) (Selector, error) {
 	backend, which, found := strings.Cut(text, ":")
 	s := Selector{Backend: backend, Which: which}
 	if backend == "level_zero_v1" || backend == "level_zero_v2" {
-		s.Backend, s.Adapter = "level_zero", strings.TrimPrefix(backend, "level_zero_")
+		s.Backend = "level_zero"
+		s.Adapter = strings.TrimPrefix(backend, "level_zero_")
 	}
 	types, known := backendTypes[s.Backend]
 	_, numberErr := strconv.ParseUint(which, 10, 16)
 	switch {
 	case !found:
-		return s, fmt.Errorf("write backend:type, backend:N or backend:%sNAME, separated by semicolons, or all alone", architecturePrefix)
+		return s, fmt.Errorf("write backend:type, backend:N or backend:%sNAME, separated by semicolons, or all alone",
+			architecturePrefix)
 	case !known:
 		backends := slices.Sorted(maps.Keys(backendTypes))
 		return s, fmt.Errorf("the backends are %s%s", strings.Join(backends, ", "), diag.Hint(backend, backends))
 	case numberErr != nil && s.architecture() == "" && !slices.Contains(types, which):
-		return s, fmt.Errorf("after %s: comes %s, a number or %sNAME", backend, strings.Join(types, ", "), architecturePrefix)
+		return s, fmt.Errorf("after %s: comes %s, a number or %sNAME",
+			backend, strings.Join(types, ", "), architecturePrefix)
 	}
 	return s, nil
 }

@@ -6,7 +6,7 @@ import (
 )
 
 // Excerpt returns a log as valid UTF-8, cut in the middle to about limit bytes.
-// It favours the end, where the failing command is.
+// It keeps more of the end, where the failing command is.
 func Excerpt(log string, limit int) string {
 	if len(log) > limit {
 		head, tail := limit/4, limit-limit/4

@@ -45,23 +45,31 @@ func fullRun() *Run {
 	r := runOf(result("skipped", runner.Skipped), &Test{Part: 1, Rerun: "e2elit a", Result: runner.Result{
 		Test:    runner.Test{Suite: "s :: é", Path: "d/a [1].cpp", File: "/src/d/a [1].cpp", Variant: "gpu"},
 		Verdict: runner.Fail, Log: "<😀>\x00\n", Reason: "why", Unmet: []string{"a && b"},
-		Start: start, Elapsed: 1234567891, Worker: 1, Attempts: 2, MaxAttempts: 3, Repeats: 5, FailedRepeats: 4, Quarantined: true,
+		Start: start, Elapsed: 1234567891, Worker: 1,
+		Attempts: 2, MaxAttempts: 3, Repeats: 5, FailedRepeats: 4, Quarantined: true,
 		Failure: &runner.Failure{Line: 3, Phase: runner.PhaseRun, Device: "gpu"},
 		Devices: []runner.DeviceResult{{Device: "gpu", Verdict: runner.Fail, Reason: "r"}},
 		Spans:   []runner.Span{{Phase: runner.PhaseWait, Device: "gpu 0", Worker: -1, Start: start, Elapsed: 7}},
 		Leaks:   []string{"pid 12 (sleep 60)"},
 	}})
-	r.Elapsed, r.Shard, r.Stop = time.Hour+1, &Shard{Index: 1, Count: 2, Total: 4, Digest: "digest"}, Stop{Signal, 15, "message"}
-	r.Strict, r.IgnoreFail, r.StrictFindings = true, true, []string{"finding"}
+	r.Elapsed = time.Hour + 1
+	r.Shard = &Shard{Index: 1, Count: 2, Total: 4, Digest: "digest"}
+	r.Stop = Stop{Signal, 15, "message"}
+	r.Strict = true
+	r.IgnoreFail = true
+	r.StrictFindings = []string{"finding"}
 	r.Counters = []Counter{{"Compile Cache", []Part{{"hits", 3}}}}
-	r.AddDeviceChange(runner.DeviceChanged{Device: "gpu 0", State: runner.DeviceLost, Cause: "hung", Suspect: "s :: a"})
+	r.AddDeviceChange(runner.DeviceChanged{
+		Device: "gpu 0", State: runner.DeviceLost, Cause: "hung", Suspect: "s :: a",
+	})
 	return r
 }
 
 func wantSameRun(t *testing.T, got, want *Run) {
 	t.Helper()
 	a, b := *got, *want
-	a.Tests, b.Tests, a.logs, b.logs = got.Scheduled(), want.Scheduled(), nil, nil
+	a.Tests, b.Tests = got.Scheduled(), want.Scheduled()
+	a.logs, b.logs = nil, nil
 	if !reflect.DeepEqual(a, b) {
 		t.Errorf("got %s\nwant %s", render(t, got, JSON), render(t, want, JSON))
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// shardsOf deals tests out, each shard having been written and read back.
+// shardsOf divides tests among shards in turn. Each shard is written and read back.
 func shardsOf(t rapid.TB, count int, tests ...*Test) []*Run {
 	names := convert(tests, (*Test).Name)
 	shards := make([]*Run, count)
@@ -58,7 +58,8 @@ func TestMergedShardsAreTheWholeRun(t *testing.T) {
 			t.Fatal(err)
 		}
 		verdict := func(t *Test) runner.Verdict { return t.Verdict }
-		if !slices.Equal(convert(merged.Tests, verdict), convert(tests, verdict)) || merged.ExitStatus() != runOf(tests...).ExitStatus() {
+		sameVerdicts := slices.Equal(convert(merged.Tests, verdict), convert(tests, verdict))
+		if !sameVerdicts || merged.ExitStatus() != runOf(tests...).ExitStatus() {
 			t.Errorf("merged to %v with status %d", convert(merged.Tests, verdict), merged.ExitStatus())
 		}
 	})
@@ -73,7 +74,8 @@ func TestMergeRefuses(t *testing.T) {
 		edit(shards[1])
 		return shards
 	}
-	s, whole := three(3, "z"), runOf(result("x", runner.Pass))
+	s := three(3, "z")
+	whole := runOf(result("x", runner.Pass))
 	for want, runs := range map[string][]*Run{
 		"shard 2 of 3 is missing":                           {s[0], s[2]},
 		"shards 1, 3 of 3 are missing":                      {s[1]},
@@ -84,7 +86,7 @@ func TestMergeRefuses(t *testing.T) {
 		"test s :: x is repeated: in a.json and in b.json":  edited(func(r *Run) { r.Tests[0].Test.Path = "x" }),
 		"test s :: x is repeated":                           {whole, whole},
 		"a test is missing from b.json":                     edited(func(r *Run) { r.Tests = nil }),
-		"2 results are not those of the 3 selected":         edited(func(r *Run) { r.Tests, r.Selected = nil, 0 }),
+		"2 results are not those of the 3 selected":         edited(func(r *Run) { *r = Run{Shard: r.Shard} }),
 		"b.json lists failures only":                        edited(func(r *Run) { r.FailuresOnly = true }),
 		"nothing to merge":                                  nil,
 	} {
@@ -95,11 +97,13 @@ func TestMergeRefuses(t *testing.T) {
 
 func TestMergeAddsUpFacts(t *testing.T) {
 	first, second := runOf(result("x", runner.Pass)), fullRun()
-	first.Counters, second.Shard = []Counter{{"Compile Cache", []Part{{"misses", 1}, {"hits", 1}}}}, nil
+	first.Counters = []Counter{{"Compile Cache", []Part{{"misses", 1}, {"hits", 1}}}}
+	second.Shard = nil
 	merged, err := merge(first, second)
 	check(t, err)
 	last := merged.Tests[2]
-	got := fmt.Sprint(merged.Counters, merged.Workers, last.Worker, last.Spans[0].Worker, last.Part, len(merged.LostDevices()), merged.ExitStatus())
+	got := fmt.Sprint(merged.Counters, merged.Workers, last.Worker, last.Spans[0].Worker, last.Part,
+		len(merged.LostDevices()), merged.ExitStatus())
 	if want := "[Compile Cache: 1 misses, 4 hits] 4 3 -1 2 1 143"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}

@@ -12,7 +12,7 @@ import (
 )
 
 // A jsonWriter streams JSON in the layout of Python's json.dump(indent=2), and
-// like it in ASCII, which scripts can read under any locale. The first error sticks.
+// like it in ASCII, which scripts can read under any locale. It keeps the first error.
 type jsonWriter struct {
 	out     io.Writer
 	pending bytes.Buffer

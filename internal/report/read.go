@@ -22,8 +22,11 @@ func Read(path string) (*Run, error) {
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	r, err := decode(file)
-	if _, fromSystem := errors.AsType[*fs.PathError](err); err == nil || fromSystem {
-		return r, err
+	if err == nil {
+		return r, nil
+	}
+	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
+		return nil, err
 	}
 	if errors.Is(err, errNewer) {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -58,17 +61,17 @@ func decode(file io.Reader) (*Run, error) {
 
 // A reportReader decodes a JSON report test by test, so that its logs need not fit in memory.
 type reportReader struct {
-	*json.Decoder
+	decoder            *json.Decoder
 	run                *Run
 	hasTests, hasFacts bool
 }
 
 func readReport(in *bufio.Reader, r *Run) error {
-	d := reportReader{Decoder: json.NewDecoder(in), run: r}
-	if err := d.object(d.topMember); err != nil {
-		return fmt.Errorf("near byte %d: %w", d.InputOffset(), err)
+	d := reportReader{decoder: json.NewDecoder(in), run: r}
+	if err := d.object(d.topLevelMember); err != nil {
+		return fmt.Errorf("near byte %d: %w", d.decoder.InputOffset(), err)
 	}
-	if _, err := d.Token(); !errors.Is(err, io.EOF) {
+	if _, err := d.decoder.Token(); !errors.Is(err, io.EOF) {
 		return errors.New("more text follows the report")
 	}
 	if !d.hasTests {
@@ -80,43 +83,44 @@ func readReport(in *bufio.Reader, r *Run) error {
 	return nil
 }
 
-func (d *reportReader) topMember(key string) error {
+func (d *reportReader) topLevelMember(key string) error {
 	switch key {
 	case "tests":
 		d.hasTests = true
 		return d.records()
 	case "elapsed":
 		var seconds float64
-		err := d.Decode(&seconds)
+		err := d.decoder.Decode(&seconds)
 		d.run.Elapsed = duration(seconds)
 		return err
 	case "e2elit":
-		return d.object(d.ownMember)
+		return d.object(d.e2elitMember)
 	default:
-		return d.Decode(new(json.RawMessage))
+		return d.decoder.Decode(new(json.RawMessage))
 	}
 }
 
-func (d *reportReader) ownMember(key string) error {
+func (d *reportReader) e2elitMember(key string) error {
 	switch key {
 	case "run":
 		d.hasFacts = true
 		var facts runFacts
-		if err := d.Decode(&facts); err != nil && facts.Format <= formatVersion {
+		err := d.decoder.Decode(&facts)
+		if err != nil && facts.Format <= formatVersion { // applyTo has a better error for a newer format
 			return err
 		}
 		return facts.applyTo(d.run)
 	case "omitted":
 		return d.records()
 	default:
-		return d.Decode(new(json.RawMessage))
+		return d.decoder.Decode(new(json.RawMessage))
 	}
 }
 
 // object calls member for each key of an object, to decode its value.
 func (d *reportReader) object(member func(key string) error) error {
 	return d.sequence('{', func() error {
-		token, err := d.Token()
+		token, err := d.decoder.Token()
 		if err != nil {
 			return err
 		}
@@ -128,7 +132,7 @@ func (d *reportReader) object(member func(key string) error) error {
 func (d *reportReader) records() error {
 	return d.sequence('[', func() error {
 		var rec record
-		if err := d.Decode(&rec); err != nil {
+		if err := d.decoder.Decode(&rec); err != nil {
 			return err
 		}
 		return d.run.addRecord(&rec)
@@ -136,19 +140,19 @@ func (d *reportReader) records() error {
 }
 
 func (d *reportReader) sequence(opening json.Delim, element func() error) error {
-	token, err := d.Token()
+	token, err := d.decoder.Token()
 	if err != nil {
 		return err
 	}
 	if token != opening {
 		return fmt.Errorf("%q is missing", opening)
 	}
-	for d.More() {
+	for d.decoder.More() {
 		if err := element(); err != nil {
 			return err
 		}
 	}
-	_, err = d.Token()
+	_, err = d.decoder.Token()
 	return err
 }
 

@@ -21,7 +21,8 @@ func TestFullRunSetsEveryField(t *testing.T) {
 
 func journalOf(t testing.TB, r *Run) string {
 	path := filepath.Join(t.TempDir(), "events")
-	j, err := CreateJournal(path, &Run{Start: r.Start}, convert(r.Tests, func(t *Test) runner.Test { return t.Test }))
+	planned := convert(r.Tests, func(t *Test) runner.Test { return t.Test })
+	j, err := CreateJournal(path, &Run{Start: r.Start}, planned)
 	check(t, err)
 	for _, test := range r.Tests {
 		j.Event(runner.Started{Test: test.Test})
@@ -65,7 +66,8 @@ func TestJournalCutAnywhere(t *testing.T) {
 }
 
 func TestJournalNamesTheTestThatWasRunning(t *testing.T) {
-	text, _, _ := strings.Cut(journalOf(t, runOf(result("a", runner.Pass), result("b", runner.Pass))), `{"event":"slow"`)
+	journal := journalOf(t, runOf(result("a", runner.Pass), result("b", runner.Pass)))
+	text, _, _ := strings.Cut(journal, `{"event":"slow"`)
 	r, err := readText(t, text)
 	check(t, err)
 	if !strings.Contains(r.Tests[0].Reason, "was running") || !strings.Contains(r.Tests[1].Reason, "before") {
@@ -108,8 +110,8 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		defer r.Close()
-		for _, write := range []func(io.Writer, *Run) error{writeXUnit, writeResultDB, writeTimeTrace} {
-			check(t, write(io.Discard, r))
+		for _, format := range []Format{XUnit, ResultDB, TimeTrace} {
+			check(t, format.Render(io.Discard, r))
 		}
 		var written bytes.Buffer
 		if writeJSON(&written, r) != nil {
@@ -118,7 +120,8 @@ func FuzzRead(f *testing.F) {
 		again, err := decode(&written)
 		check(t, err)
 		if len(again.Tests) != len(r.Tests) || again.ExitStatus() != r.ExitStatus() {
-			t.Errorf("%d tests and status %d became %d and %d", len(r.Tests), r.ExitStatus(), len(again.Tests), again.ExitStatus())
+			t.Errorf("%d tests and status %d became %d and %d",
+				len(r.Tests), r.ExitStatus(), len(again.Tests), again.ExitStatus())
 		}
 	})
 }

@@ -54,10 +54,19 @@ func (f *runFacts) applyTo(r *Run) error {
 	if s := f.Shard; s != nil && (s.Index < 1 || s.Index > s.Count) {
 		return fmt.Errorf("there is no shard %d of %d", s.Index, s.Count)
 	}
-	r.Start, r.Workers, r.Selected, r.Shard, r.Stop = f.Start, f.Workers, f.Selected, f.Shard, f.Stop
-	r.Strict, r.IgnoreFail, r.FailuresOnly = f.Strict, f.IgnoreFail, f.FailuresOnly
-	r.StrictFindings, r.Counters = f.StrictFindings, f.Counters
-	r.DeviceChanges = convert(f.DeviceChanges, func(c deviceChange) runner.DeviceChanged { return runner.DeviceChanged(c) })
+	r.Start = f.Start
+	r.Workers = f.Workers
+	r.Selected = f.Selected
+	r.Shard = f.Shard
+	r.Stop = f.Stop
+	r.Strict = f.Strict
+	r.IgnoreFail = f.IgnoreFail
+	r.FailuresOnly = f.FailuresOnly
+	r.StrictFindings = f.StrictFindings
+	r.Counters = f.Counters
+	r.DeviceChanges = convert(f.DeviceChanges, func(c deviceChange) runner.DeviceChanged {
+		return runner.DeviceChanged(c)
+	})
 	return nil
 }
 
@@ -158,7 +167,7 @@ func recordOf(t *Test) (*record, error) {
 	return &record{t.Verdict, facts, t.Elapsed.Seconds(), t.Name(), log}, err
 }
 
-// test returns the record's test. One of lit's own records takes the given position.
+// test returns the record's test. A record that lit wrote has no order, and gets the given position.
 func (rec *record) test(position int) (*Test, error) {
 	if !slices.ContainsFunc(Categories, func(c Category) bool { return c.Verdict == rec.Code }) {
 		return nil, fmt.Errorf("test %q has the unknown result code %q", rec.Name, rec.Code)
@@ -166,7 +175,8 @@ func (rec *record) test(position int) (*Test, error) {
 	f := rec.Facts
 	if f.identity == (identity{}) {
 		var found bool
-		if f.Suite, f.Path, found = strings.Cut(rec.Name, " :: "); !found {
+		f.Suite, f.Path, found = strings.Cut(rec.Name, " :: ")
+		if !found {
 			return nil, fmt.Errorf(`test name %q is not of the form "suite :: path"`, rec.Name)
 		}
 		f.Order = position
@@ -178,14 +188,16 @@ func (rec *record) test(position int) (*Test, error) {
 		Quarantined: f.Quarantined, Failure: f.Failure.restore(), Leaks: f.Leaks,
 		Devices: convert(f.Devices, func(d deviceResult) runner.DeviceResult { return runner.DeviceResult(d) }),
 		Spans: convert(f.Spans, func(s span) runner.Span {
-			return runner.Span{Phase: s.Phase, Device: s.Device, Worker: s.Worker, Start: s.Start, Elapsed: duration(s.Elapsed)}
+			return runner.Span{
+				Phase: s.Phase, Device: s.Device, Worker: s.Worker, Start: s.Start, Elapsed: duration(s.Elapsed),
+			}
 		}),
 	}}, nil
 }
 
 func duration(seconds float64) time.Duration {
-	const longest = 1e9 // seconds; ten times as many would overflow
-	return time.Duration(math.Round(min(max(seconds, 0), longest) * 1e9))
+	const maxSeconds = 1e9 // ten times as many would overflow
+	return time.Duration(math.Round(min(max(seconds, 0), maxSeconds) * 1e9))
 }
 
 func convert[From, To any](items []From, each func(From) To) []To {

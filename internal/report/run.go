@@ -18,13 +18,13 @@ type Run struct {
 	Start    time.Time
 	Elapsed  time.Duration
 	Workers  int
-	Selected int    // how many results are expected, tests left out by the selection aside
+	Selected int    // how many results are expected, not counting tests that the selection left out
 	Shard    *Shard // nil unless the run is one shard of several
 	Stop     Stop
 
 	Strict         bool
 	IgnoreFail     bool
-	StrictFindings []string // what the set-up found that fails a strict run
+	StrictFindings []string // problems in the set-up that are errors with --strict
 	Counters       []Counter
 
 	Tests         []*Test // in the order of Add
@@ -90,8 +90,8 @@ func (t *Test) Output() (string, error) {
 	return t.spooled.read()
 }
 
-// unselected tells a test that the selection left out from one that was
-// selected and then excluded itself, as under --exclude-xfail.
+// unselected reports whether the selection left the test out. A test that was
+// selected and then excluded, as by --exclude-xfail, has a start time.
 func (t *Test) unselected() bool { return t.Verdict == runner.Excluded && t.Start.IsZero() }
 
 // Add records a result and takes over its log, which may move to a temporary file.
@@ -102,7 +102,8 @@ func (r *Run) Add(t *Test) {
 	if r.logs == nil {
 		r.logs = &spool{}
 	}
-	if t.spooled = r.logs.take(t.Log); t.spooled != nil {
+	t.spooled = r.logs.store(t.Log)
+	if t.spooled != nil {
 		t.Log = ""
 	}
 	r.Tests = append(r.Tests, t)
@@ -113,7 +114,7 @@ func (r *Run) AddDeviceChange(change runner.DeviceChanged) {
 	r.DeviceChanges = append(r.DeviceChanges, change)
 }
 
-// LostDevices returns the changes that took a device away for good.
+// LostDevices returns the changes that made a device unavailable for the rest of the run.
 func (r *Run) LostDevices() []runner.DeviceChanged {
 	return slices.DeleteFunc(slices.Clone(r.DeviceChanges), func(change runner.DeviceChanged) bool {
 		return change.State != runner.DeviceLost

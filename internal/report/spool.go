@@ -14,10 +14,10 @@ const (
 
 // A spool holds the logs that do not fit in memory.
 type spool struct {
-	inMemory int
-	file     *os.File
-	size     int64
-	linked   bool // the system would not remove the file while it is open
+	inMemory      int
+	file          *os.File
+	size          int64
+	removeOnClose bool // the system would not remove the file while it is open
 }
 
 // An extent is one log in a spool's file.
@@ -27,9 +27,9 @@ type extent struct {
 	length int
 }
 
-// take returns where it stored the log, or nil if the caller is to keep it.
+// store returns where it stored the log, or nil if the caller is to keep it.
 // When the disk is full that is every log: using memory is better than losing them.
-func (s *spool) take(log string) *extent {
+func (s *spool) store(log string) *extent {
 	if len(log) <= shortLog || s.inMemory+len(log) <= logMemory {
 		s.inMemory += len(log)
 		return nil
@@ -39,7 +39,9 @@ func (s *spool) take(log string) *extent {
 		if err != nil {
 			return nil
 		}
-		s.file, s.linked = file, os.Remove(file.Name()) != nil
+		s.file = file
+		err = os.Remove(file.Name())
+		s.removeOnClose = err != nil
 	}
 	if _, err := s.file.WriteAt([]byte(log), s.size); err != nil {
 		return nil
@@ -62,7 +64,7 @@ func (s *spool) close() {
 		return
 	}
 	_ = s.file.Close() // the contents are no longer needed
-	if s.linked {
+	if s.removeOnClose {
 		_ = os.Remove(s.file.Name())
 	}
 	*s = spool{}

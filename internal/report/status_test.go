@@ -14,6 +14,14 @@ func TestExitStatus(t *testing.T) {
 	strict := func(r *Run) { r.Strict = true }
 	ignore := func(r *Run) { r.IgnoreFail = true }
 	leak := func(r *Run) { r.Tests[0].Leaks = []string{"pid 1"} }
+	quarantine := func(r *Run) { r.Tests[0].Quarantined = true }
+	finding := func(r *Run) { r.StrictFindings = []string{"x"} }
+	lost := change(runner.DeviceLost)
+	down := change(runner.DeviceDown)
+	emptyShard := func(r *Run) {
+		r.Shard = &Shard{}
+		r.Selected = 0
+	}
 	type setup = []func(*Run)
 	for name, c := range map[string]struct {
 		verdict runner.Verdict
@@ -23,21 +31,21 @@ func TestExitStatus(t *testing.T) {
 		"pass":                     {runner.Pass, setup{strict}, 0},
 		"unexpected pass":          {runner.XPass, nil, 1},
 		"ignored failure":          {runner.Fail, setup{ignore}, 0},
-		"quarantined failure":      {runner.Fail, setup{func(r *Run) { r.Tests[0].Quarantined = true }}, 0},
+		"quarantined failure":      {runner.Fail, setup{quarantine}, 0},
 		"skipped":                  {runner.Skipped, setup{ignore}, 1},
 		"cut short":                {runner.Pass, setup{ignore, stop(Stop{Kind: MaxTime})}, 1},
 		"truncated":                {runner.Pass, setup{stop(Stop{Kind: Truncated})}, 1},
 		"infrastructure":           {runner.Fail, setup{stop(Stop{Kind: Infrastructure})}, 2},
 		"closed output":            {runner.Pass, setup{stop(Stop{Kind: OutputClosed})}, 141},
-		"signal after a loss":      {runner.Fail, setup{change(runner.DeviceLost), stop(Stop{Kind: Signal, Signal: 15})}, 143},
-		"lost device":              {runner.Fail, setup{ignore, change(runner.DeviceLost)}, 2},
-		"recovered device":         {runner.Pass, setup{change(runner.DeviceDown), change(runner.DeviceRecovered)}, 0},
+		"signal after a loss":      {runner.Fail, setup{lost, stop(Stop{Kind: Signal, Signal: 15})}, 143},
+		"lost device":              {runner.Fail, setup{ignore, lost}, 2},
+		"recovered device":         {runner.Pass, setup{down, change(runner.DeviceRecovered)}, 0},
 		"nothing executed":         {runner.Unsupported, nil, 0},
 		"strict, nothing executed": {runner.Unsupported, setup{strict}, 1},
-		"strict, empty shard":      {runner.Excluded, setup{strict, func(r *Run) { r.Shard, r.Selected = &Shard{}, 0 }}, 0},
+		"strict, empty shard":      {runner.Excluded, setup{strict, emptyShard}, 0},
 		"leak":                     {runner.Pass, setup{leak}, 0},
 		"strict, leak":             {runner.Pass, setup{strict, ignore, leak}, 1},
-		"strict, finding":          {runner.Pass, setup{strict, func(r *Run) { r.StrictFindings = []string{"x"} }}, 1},
+		"strict, finding":          {runner.Pass, setup{strict, finding}, 1},
 	} {
 		r := runOf(result("a", c.verdict))
 		for _, apply := range c.setup {

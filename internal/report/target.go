@@ -11,10 +11,10 @@ import (
 	"github.com/e2elit/e2elit/internal/base/files"
 )
 
-// CheckWritable returns an error if no report can be written to path. It leaves nothing behind.
+// CheckWritable returns an error if no report can be written to path. It creates no file.
 // A pipe or a device is not opened, because its reader would take that for an empty report.
 func CheckWritable(path string) error {
-	errProbe := errors.New("only probing")
+	errProbe := errors.New("only checking")
 	file, err := regularTarget(path)
 	if err == nil && file != "" {
 		err = files.WriteAtomic(file, func(io.Writer) error { return errProbe })
@@ -31,20 +31,20 @@ func CheckWritable(path string) error {
 	return fmt.Errorf("cannot write %s: %w", path, err)
 }
 
-// publish replaces a file whole or not at all, and writes straight into anything else.
-func publish(path string, fill func(io.Writer) error) error {
+// writeFile replaces a file whole or not at all, and writes straight into anything else.
+func writeFile(path string, write func(io.Writer) error) error {
 	file, err := regularTarget(path)
 	if err != nil {
 		return err
 	}
 	if file != "" {
-		return files.WriteAtomic(file, fill)
+		return files.WriteAtomic(file, write)
 	}
 	stream, err := openStream(path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(fill(stream), stream.Close())
+	return errors.Join(write(stream), stream.Close())
 }
 
 // regularTarget returns the file that path leads to through any links, which
@@ -81,7 +81,7 @@ func regularTarget(path string) (string, error) {
 func openStream(path string) (io.WriteCloser, error) {
 	if info, err := os.Stat(path); err == nil {
 		if own := ownStream(info); own != nil {
-			return keptOpen{own}, nil
+			return nopCloser{own}, nil
 		}
 	}
 	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
@@ -96,6 +96,6 @@ func ownStream(target fs.FileInfo) *os.File {
 	return nil
 }
 
-type keptOpen struct{ io.Writer }
+type nopCloser struct{ io.Writer }
 
-func (keptOpen) Close() error { return nil }
+func (nopCloser) Close() error { return nil }

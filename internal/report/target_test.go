@@ -22,7 +22,8 @@ func TestWriteThroughALink(t *testing.T) {
 	check(t, os.Symlink("target", link))
 	for range 2 { // dangling, then not
 		writeTo(t, link)
-		if _, err := os.Readlink(link); err != nil || !strings.HasPrefix(contents(t, filepath.Join(dir, "target")), "<?xml") {
+		target := contents(t, filepath.Join(dir, "target"))
+		if _, err := os.Readlink(link); err != nil || !strings.HasPrefix(target, "<?xml") {
 			t.Errorf("the link was replaced, or its target not written: %v", err)
 		}
 	}

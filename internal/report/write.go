@@ -60,7 +60,7 @@ func (f Files) Write(r *Run) error {
 		if f.UniqueNames {
 			path = uniqueName(path)
 		}
-		err := publish(path, func(w io.Writer) error { return output.Format.Render(w, view) })
+		err := writeFile(path, func(w io.Writer) error { return output.Format.Render(w, view) })
 		if err != nil {
 			errs = append(errs, fmt.Errorf("cannot write the %s report: %w", output.Format.Name, err))
 		}
@@ -68,7 +68,7 @@ func (f Files) Write(r *Run) error {
 	return errors.Join(errs...)
 }
 
-// reported returns the run as reports show it. A shard keeps to its own
+// reported returns the run as reports show it. A shard lists only its own
 // tests, so that the shards' reports together name no test twice.
 func (r *Run) reported(failuresOnly bool) *Run {
 	view := *r

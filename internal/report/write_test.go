@@ -18,7 +18,8 @@ func TestLargeLogsLeaveMemoryAndComeBack(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	logOf := func(i int) string { return strings.Repeat(fmt.Sprint(i), 1<<20) }
-	r, held := &Run{}, 0
+	r := &Run{}
+	held := 0
 	for i := range 8 {
 		test := result(fmt.Sprint(i), runner.Fail)
 		test.Log = logOf(i)
@@ -62,7 +63,8 @@ func FuzzXUnitIsValid(f *testing.F) {
 			Failures []string `xml:"testsuite>testcase>failure"`
 		}
 		check(t, xml.Unmarshal(out.Bytes(), &parsed))
-		want := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(xmlCharacters(text)) // as every XML parser does
+		// Every XML parser normalises line ends.
+		want := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(xmlCharacters(text))
 		if len(parsed.Failures) != 1 || parsed.Failures[0] != want {
 			t.Errorf("got %q, want %q", parsed.Failures, want)
 		}
@@ -72,7 +74,8 @@ func FuzzXUnitIsValid(f *testing.F) {
 func TestWhichTestsAreReported(t *testing.T) {
 	unselected := result("unselected", runner.Excluded)
 	unselected.Start = runner.Result{}.Start
-	r := runOf(result("failed", runner.Fail), result("passed", runner.Pass), result("xfail", runner.Excluded), unselected)
+	r := runOf(result("failed", runner.Fail), result("passed", runner.Pass),
+		result("xfail", runner.Excluded), unselected)
 	names := func(failuresOnly bool) string {
 		path := filepath.Join(t.TempDir(), "report")
 		check(t, Files{Outputs: []Output{{XUnit, path}}, FailuresOnly: failuresOnly}.Write(r))
@@ -81,12 +84,13 @@ func TestWhichTestsAreReported(t *testing.T) {
 	}
 	got := names(false) + names(true)
 	r.Shard = &Shard{Index: 1, Count: 2}
-	if got += names(false); got != "[failed passed unselected xfail][failed][failed passed xfail]" {
+	got += names(false)
+	if got != "[failed passed unselected xfail][failed][failed passed xfail]" {
 		t.Errorf("all, failures only, and in a shard: %s", got)
 	}
 }
 
-func TestOneFailingReportDoesNotStarveTheOthers(t *testing.T) {
+func TestOneFailingReportDoesNotStopTheOthers(t *testing.T) {
 	dir := t.TempDir()
 	outputs := []Output{{JSON, filepath.Join(dir, "absent", "a.json")}, {XUnit, filepath.Join(dir, "b.xml")}}
 	wantError(t, Files{Outputs: outputs, UniqueNames: true}.Write(fullRun()), "cannot write the JSON report")
@@ -111,14 +115,16 @@ func BenchmarkWrite(b *testing.B) {
 		r := &Run{}
 		for i := range size {
 			t := result(fmt.Sprintf("dir%d/test%d.cpp", i%100, i), runner.Unsupported)
-			t.Order, t.Log, t.Unmet = i, "Test requires the following unavailable features: gpu", []string{"gpu"}
+			t.Order = i
+			t.Log = "Test requires the following unavailable features: gpu"
+			t.Unmet = []string{"gpu"}
 			r.Add(t)
 		}
-		for format, write := range map[string]func(io.Writer, *Run) error{JSON.Name: writeJSON, XUnit.Name: writeXUnit} {
-			b.Run(fmt.Sprint(format, "/", size), func(b *testing.B) {
+		for _, format := range []Format{JSON, XUnit} {
+			b.Run(fmt.Sprint(format.Name, "/", size), func(b *testing.B) {
 				b.ReportAllocs()
 				for b.Loop() {
-					check(b, write(io.Discard, r.reported(false)))
+					check(b, format.Render(io.Discard, r.reported(false)))
 				}
 			})
 		}

@@ -16,7 +16,11 @@ import (
 func writeXUnit(out io.Writer, r *Run) error {
 	tests := slices.Clone(r.Tests)
 	slices.SortFunc(tests, func(a, b *Test) int {
-		return cmp.Or(strings.Compare(a.Test.Suite, b.Test.Suite), comparePaths(a.Test.Path, b.Test.Path), a.Order-b.Order)
+		return cmp.Or(
+			strings.Compare(a.Test.Suite, b.Test.Suite),
+			comparePaths(a.Test.Path, b.Test.Path),
+			a.Order-b.Order,
+		)
 	})
 	w := bufio.NewWriter(out)
 	fmt.Fprintf(w, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites time=\"%.2f\">\n", r.Elapsed.Seconds())
@@ -79,14 +83,15 @@ func writeCase(w io.Writer, suite string, t *Test) error {
 	if t.Test.Variant != "" {
 		name += " [" + t.Test.Variant + "]"
 	}
-	fmt.Fprintf(w, `<testcase classname=%s name=%s time="%.2f"`, attribute(class), attribute(name), t.Elapsed.Seconds())
+	fmt.Fprintf(w, `<testcase classname=%s name=%s time="%.2f"`,
+		attribute(class), attribute(name), t.Elapsed.Seconds())
 	switch {
 	case t.Verdict.IsFailure():
 		log, err := t.Output()
 		if err != nil {
 			return err
 		}
-		// Characters go first: dropping one could otherwise complete a "]]>".
+		// Invalid characters are dropped first: dropping one could otherwise complete a "]]>".
 		log = strings.ReplaceAll(xmlCharacters(log), "]]>", "]]]]><![CDATA[>")
 		fmt.Fprint(w, ">\n  <failure><![CDATA[", log, "]]></failure>\n</testcase>\n")
 	case !ran(t.Verdict):
@@ -120,7 +125,8 @@ func xmlCharacters(text string) string {
 	}, text)
 }
 
-var attributeEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", "&#10;", "\r", "&#13;", "\t", "&#9;")
+var attributeEscapes = strings.NewReplacer(
+	"&", "&amp;", "<", "&lt;", ">", "&gt;", "\n", "&#10;", "\r", "&#13;", "\t", "&#9;")
 
 // attribute quotes a value, choosing the quotation mark as lit does.
 func attribute(value string) string {

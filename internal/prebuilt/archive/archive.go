@@ -1,4 +1,4 @@
-// Package archive carries a manifest and the files that it lists from one execution root to another,
+// Package archive transfers a manifest and the files that it lists from one execution root to another,
 // as a tar stream in zstd. Memory use depends on the number of files, not on their size.
 package archive
 
@@ -20,11 +20,11 @@ const (
 	maxJSONSize = 64 << 20 // of the index and of the manifest
 )
 
-// The index is the first entry. It lets a reader know in time which contents it will need.
+// The index is the first entry. From it, a reader knows in advance which contents it must keep.
 type index struct {
 	Version int `json:"version"`
 	Entries int `json:"entries"` // how many follow the manifest
-	// Both name the earlier entry that has a file's contents. In the stream, either kind is a hard link.
+	// Both map a file to the earlier entry that has its contents. In the stream, either kind is a hard link.
 	Copies    map[string]string `json:"copies,omitempty"`
 	HardLinks map[string]string `json:"hard_links,omitempty"`
 }
@@ -46,15 +46,15 @@ func leadsOutside(name, target string) bool {
 }
 
 // A cancellableReader lets a signal end the copying of a large file. It also hides
-// the methods with which io.CopyBuffer would bypass the buffer that it is given.
+// the WriteTo method, with which io.CopyBuffer would bypass the buffer that it is given.
 type cancellableReader struct {
-	ctx context.Context
-	io.Reader
+	ctx    context.Context
+	source io.Reader
 }
 
 func (r cancellableReader) Read(p []byte) (int, error) {
 	if r.ctx.Err() != nil {
 		return 0, context.Cause(r.ctx)
 	}
-	return r.Reader.Read(p)
+	return r.source.Read(p)
 }

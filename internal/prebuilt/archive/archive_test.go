@@ -118,6 +118,7 @@ func TestAnySelectionComesBackExactly(t *testing.T) {
 	// The last two differ only where no sample is taken.
 	long := noise(40 << 10)
 	texts := []string{"", "a", "b", long, long[:5000] + "\x00\x00\x00" + long[5003:]}
+	folders := []string{"", "Output/", "é b/Output/", strings.Repeat("long", 50) + "/"}
 	parent := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
 		dir, err := os.MkdirTemp(parent, "")
@@ -125,13 +126,16 @@ func TestAnySelectionComesBackExactly(t *testing.T) {
 		from, to := filepath.Join(dir, "from"), filepath.Join(dir, "to")
 		var names, chosen []string
 		for i := range rapid.IntRange(1, 8).Draw(t, "files") {
-			name := fmt.Sprint(rapid.SampledFrom([]string{"", "Output/", "é b/Output/", strings.Repeat("long", 50) + "/"}).Draw(t, "folder"), "f", i)
-			write(t, from, name, rapid.SampledFrom(texts).Draw(t, "text"), rapid.SampledFrom([]fs.FileMode{0o644, 0o755, 0o400}).Draw(t, "mode"))
+			name := fmt.Sprint(rapid.SampledFrom(folders).Draw(t, "folder"), "f", i)
+			mode := rapid.SampledFrom([]fs.FileMode{0o644, 0o755, 0o400}).Draw(t, "mode")
+			write(t, from, name, rapid.SampledFrom(texts).Draw(t, "text"), mode)
 			if i > 0 && rapid.Bool().Draw(t, "hard link") {
 				must(t, os.Remove(filepath.Join(from, name)))
-				must(t, os.Link(filepath.Join(from, rapid.SampledFrom(names).Draw(t, "twin")), filepath.Join(from, name)))
+				target := rapid.SampledFrom(names).Draw(t, "target")
+				must(t, os.Link(filepath.Join(from, target), filepath.Join(from, name)))
 			}
-			if names = append(names, name); i == 0 || rapid.Bool().Draw(t, "chosen") {
+			names = append(names, name)
+			if i == 0 || rapid.Bool().Draw(t, "chosen") {
 				chosen = append(chosen, name)
 			}
 		}
@@ -159,7 +163,8 @@ func sameFile(t failer, root, a, b string) bool {
 }
 
 func TestIdenticalFilesAreStoredOnce(t *testing.T) {
-	root, text := t.TempDir(), noise(3<<20) // too long for zstd to see the repeat
+	root := t.TempDir()
+	text := noise(3 << 20) // too long for zstd to see the repeat
 	write(t, root, "a", text, 0o755)
 	write(t, root, "b", text, 0o644)
 	if data, _ := pack(t, root, "a", "b"); len(data) > len(text)+4096 {
@@ -167,14 +172,15 @@ func TestIdenticalFilesAreStoredOnce(t *testing.T) {
 	}
 }
 
-func TestLinksHoldInAnotherRoot(t *testing.T) {
+func TestLinksWorkInAnotherRoot(t *testing.T) {
 	from, to, elsewhere := t.TempDir(), t.TempDir(), t.TempDir()
 	write(t, from, "Output/lib.so.1", "library", 0o755)
 	write(t, from, "input.txt", "source", 0o644)
 	write(t, elsewhere, "data", "far", 0o644)
 	names := []string{"Output/lib.so.1", "Output/gone"}
 	for name, target := range map[string]string{
-		"relative": "lib.so.1", "absolute": from + "/Output/lib.so.1", "winding": "../Output/../Output/lib.so.1", "dangling": "later",
+		"relative": "lib.so.1", "absolute": from + "/Output/lib.so.1",
+		"indirect": "../Output/../Output/lib.so.1", "dangling": "later",
 		"source": "../input.txt", "far": elsewhere + "/data", "folder": elsewhere,
 	} {
 		must(t, os.Symlink(target, filepath.Join(from, "Output", name)))
@@ -183,10 +189,12 @@ func TestLinksHoldInAnotherRoot(t *testing.T) {
 	data, packed := pack(t, from, names...)
 	must(t, unpack(bytes.NewReader(data), to))
 	wantContents(t, to, map[string]string{
-		"Output/lib.so.1": "755 library", "Output/relative": "-> lib.so.1", "Output/absolute": "-> lib.so.1", "Output/winding": "-> lib.so.1",
-		"Output/dangling": "-> later", "Output/source": "644 source", "Output/far": "644 far",
+		"Output/lib.so.1": "755 library", "Output/relative": "-> lib.so.1", "Output/absolute": "-> lib.so.1",
+		"Output/indirect": "-> lib.so.1", "Output/dangling": "-> later",
+		"Output/source": "644 source", "Output/far": "644 far",
 	})
-	if len(packed.Warnings) != 1 || !strings.Contains(packed.Warnings[0], "Output/folder is left out") || !slices.Equal(packed.Missing, []string{"Output/gone"}) {
+	warned := len(packed.Warnings) == 1 && strings.Contains(packed.Warnings[0], "Output/folder is left out")
+	if !warned || !slices.Equal(packed.Missing, []string{"Output/gone"}) {
 		t.Errorf("got %+v", packed)
 	}
 }
@@ -222,7 +230,10 @@ func TestARunningProgramCanBeReplaced(t *testing.T) {
 		input, err := running.StdinPipe()
 		must(t, err)
 		must(t, running.Start())
-		t.Cleanup(func() { _, _ = input.Close(), running.Wait() })
+		t.Cleanup(func() {
+			_ = input.Close()
+			_ = running.Wait()
+		})
 	}
 }
 
@@ -231,7 +242,8 @@ func TestTarCanReadIt(t *testing.T) {
 	write(t, from, "é/Output/a", "same", 0o755)
 	write(t, from, "é/Output/b", "same", 0o755)
 	data, _ := pack(t, from, "é/Output/a", "é/Output/b")
-	command := exec.Command("sh", "-c", `"$0" -dc | "$1" -xpf - -C "$2"`, testenv.Program(t, "zstd"), testenv.Program(t, "tar"), to)
+	zstd, tar := testenv.Program(t, "zstd"), testenv.Program(t, "tar")
+	command := exec.Command("sh", "-c", `"$0" -dc | "$1" -xpf - -C "$2"`, zstd, tar, to)
 	command.Stdin = bytes.NewReader(data)
 	if out, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)

@@ -30,7 +30,8 @@ const (
 )
 
 func TestMain(m *testing.M) {
-	job := map[string]func(root, file string) error{"pack": packRoot, "unpack": unpackRoot}[os.Getenv(childVariable)]
+	jobs := map[string]func(root, file string) error{"pack": packRoot, "unpack": unpackRoot}
+	job := jobs[os.Getenv(childVariable)]
 	if job == nil {
 		os.Exit(m.Run())
 	}
@@ -68,7 +69,8 @@ func unpackRoot(root, name string) error {
 	return unpack(file, root)
 }
 
-// fillRoot writes programs of 0.1 to 1.7 MB. They are cut from a real one, so they compress as machine code does, and no two are the same.
+// fillRoot writes programs of 0.1 to 1.7 MB. They are cut from a real one,
+// so they compress as machine code does, and no two are the same.
 func fillRoot(b *testing.B, root string) {
 	code, err := os.ReadFile("/proc/self/exe")
 	must(b, err)
@@ -77,7 +79,8 @@ func fillRoot(b *testing.B, root string) {
 	const mean = benchBytes / benchTests
 	spread := 0
 	for i := range benchTests {
-		if spread = -spread; i%2 == 0 {
+		spread = -spread
+		if i%2 == 0 {
 			spread = random.IntN(mean * 9 / 10)
 		}
 		var program []byte
@@ -86,7 +89,8 @@ func fillRoot(b *testing.B, root string) {
 		}
 		name := fmt.Sprintf("dir%d/Output/test%d.cpp.tmp.out", i%80, i)
 		write(b, root, name, string(program[:mean+spread]), 0o755)
-		m.Tests[fmt.Sprintf("dir%d/test%d.cpp", i%80, i)] = &manifest.Test{Build: m.Latest, Outcome: manifest.Built, Files: []string{name}}
+		source := fmt.Sprintf("dir%d/test%d.cpp", i%80, i)
+		m.Tests[source] = &manifest.Test{Build: m.Latest, Outcome: manifest.Built, Files: []string{name}}
 	}
 	_, err = manifest.Update(root, m)
 	must(b, err)
@@ -95,21 +99,26 @@ func fillRoot(b *testing.B, root string) {
 // BenchmarkAgainstTar packs and unpacks 2,400 tests and 2 GiB, by turns with tar and zstd at their defaults.
 // It needs 6 GB in TMPDIR. Times are the best of the rounds, and memory the worst.
 func BenchmarkAgainstTar(b *testing.B) {
-	tar, zstd, dir := testenv.Program(b, "tar"), testenv.Program(b, "zstd"), b.TempDir()
-	root, ours, theirs, target := filepath.Join(dir, "root"), filepath.Join(dir, "ours"), filepath.Join(dir, "theirs"), filepath.Join(dir, "target")
+	tar, zstd := testenv.Program(b, "tar"), testenv.Program(b, "zstd")
+	dir := b.TempDir()
+	root, target := filepath.Join(dir, "root"), filepath.Join(dir, "target")
+	ours, theirs := filepath.Join(dir, "ours"), filepath.Join(dir, "theirs")
 	fillRoot(b, root)
-	best, cpu, peak := map[string]time.Duration{}, map[string]time.Duration{}, map[string]int{}
+	best, cpu := map[string]time.Duration{}, map[string]time.Duration{}
+	peak := map[string]int{}
 	timed := func(name string, args ...string) {
 		must(b, os.RemoveAll(target))
 		must(b, os.Mkdir(target, 0o777))
 		syscall.Sync()
 		command := exec.Command(args[0], args[1:]...)
-		command.Env, command.Stderr = append(os.Environ(), childVariable+"="+name), os.Stderr
+		command.Env = append(os.Environ(), childVariable+"="+name)
+		command.Stderr = os.Stderr
 		start := time.Now()
 		out, err := command.Output()
 		must(b, err)
 		if elapsed := time.Since(start); best[name] == 0 || elapsed < best[name] {
-			best[name], cpu[name] = elapsed, command.ProcessState.UserTime()+command.ProcessState.SystemTime()
+			best[name] = elapsed
+			cpu[name] = command.ProcessState.UserTime() + command.ProcessState.SystemTime()
 		}
 		kilobytes, _ := strconv.Atoi(string(out)) // only our own jobs print it
 		peak[name] = max(peak[name], kilobytes)

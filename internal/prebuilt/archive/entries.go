@@ -2,26 +2,23 @@ package archive
 
 import (
 	"archive/tar"
-	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"syscall"
-	"unicode/utf8"
 
 	"github.com/e2elit/e2elit/internal/base/files"
 )
 
-// An entry is one thing to pack.
+// An entry is a file, folder or link to pack.
 type entry struct {
-	tar.Header
+	header   tar.Header
 	file     string
 	info     fs.FileInfo
-	followed bool // it is the target of a symbolic link
+	followed bool // it is a symbolic link that is stored as the file it points to
 }
 
 // A lister decides how each file is stored.
@@ -32,21 +29,23 @@ type lister struct {
 	warnings []string
 }
 
-// entry returns nil for a file that cannot travel.
+// entry returns nil for a file that is missing or cannot be packed.
 func (l *lister) entry(name string) (*entry, error) {
-	e := &entry{file: filepath.Join(l.root, filepath.FromSlash(name))}
-	var err error
-	if e.info, err = os.Lstat(e.file); errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	file := filepath.Join(l.root, filepath.FromSlash(name))
+	info, err := os.Lstat(file)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
 		l.missing = append(l.missing, name)
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
-	switch e.info.Mode().Type() {
+	e := &entry{file: file, info: info}
+	switch info.Mode().Type() {
 	case 0:
-		e.Typeflag = tar.TypeReg
+		e.header.Typeflag = tar.TypeReg
 	case fs.ModeDir:
-		e.Typeflag = tar.TypeDir
+		e.header.Typeflag = tar.TypeDir
 	case fs.ModeSymlink:
 		if ok, err := l.describeLink(name, e); !ok {
 			return nil, err
@@ -54,15 +53,17 @@ func (l *lister) entry(name string) (*entry, error) {
 	default:
 		return nil, nil
 	}
-	e.Name, e.Mode, e.ModTime = name, int64(e.info.Mode().Perm()), e.info.ModTime()
-	if e.Typeflag == tar.TypeReg {
-		e.Size = e.info.Size()
+	e.header.Name = name
+	e.header.Mode = int64(e.info.Mode().Perm())
+	e.header.ModTime = e.info.ModTime()
+	if e.header.Typeflag == tar.TypeReg {
+		e.header.Size = e.info.Size()
 	}
 	return e, nil
 }
 
-// describeLink makes a link relative, so that it holds in another root. One to a file that
-// does not travel with it becomes that file.
+// describeLink makes a link relative, so that it works in another root. A link to a file that is
+// not in the archive is stored as that file. It reports whether the link can be packed.
 func (l *lister) describeLink(name string, e *entry) (ok bool, err error) {
 	target, err := os.Readlink(e.file)
 	if err != nil {
@@ -79,94 +80,19 @@ func (l *lister) describeLink(name string, e *entry) (ok bool, err error) {
 		relative = filepath.ToSlash(relative)
 	}
 	outside := leadsOutside(name, relative)
-	if info, err := os.Stat(e.file); err == nil && info.Mode().IsRegular() && (outside || !l.listed[path.Join(path.Dir(name), relative)]) {
-		e.Typeflag, e.info, e.followed = tar.TypeReg, info, true
+	targetIsPacked := !outside && l.listed[path.Join(path.Dir(name), relative)]
+	if info, err := os.Stat(e.file); err == nil && info.Mode().IsRegular() && !targetIsPacked {
+		e.header.Typeflag = tar.TypeReg
+		e.info = info
+		e.followed = true
 		return true, nil
 	}
 	if outside {
-		l.warnings = append(l.warnings, fmt.Sprintf("%s is left out of the archive: it is a link to %s, outside the execution root", name, target))
+		l.warnings = append(l.warnings,
+			fmt.Sprintf("%s is left out of the archive: it is a link to %s, outside the execution root", name, target))
+		return false, nil
 	}
-	e.Typeflag, e.Linkname = tar.TypeSymlink, relative
-	return !outside, nil
-}
-
-// shareContents turns each file that repeats an earlier one into a link to it. Few files are read
-// twice for this, because only those with the same size and samples are hashed.
-func shareContents(entries []*entry, x *index) error {
-	bySize := map[int64][]*entry{}
-	for _, e := range entries {
-		if e.Typeflag == tar.TypeReg && utf8.ValidString(e.Name) { // the index could not spell any other name
-			bySize[e.Size] = append(bySize[e.Size], e)
-		}
-	}
-	var groups [][]*entry
-	for _, group := range bySize {
-		groups = append(groups, group)
-	}
-	groups, err := refine(groups, samples)
-	if err == nil {
-		groups, err = refine(groups, func(file *os.File, _ int64) io.Reader { return file })
-	}
-	for _, same := range groups {
-		linkTogether(same, x)
-	}
-	return err
-}
-
-func samples(file *os.File, size int64) io.Reader {
-	const length = 4 << 10
-	return io.MultiReader(io.NewSectionReader(file, 0, length), io.NewSectionReader(file, size/2, length), io.NewSectionReader(file, max(0, size-length), length))
-}
-
-// refine divides the groups of several files by the hash of a part of each.
-func refine(groups [][]*entry, part func(*os.File, int64) io.Reader) (finer [][]*entry, err error) {
-	for _, group := range groups {
-		if len(group) < 2 {
-			continue
-		}
-		byHash := map[string][]*entry{}
-		for _, e := range group {
-			file, err := os.Open(e.file)
-			if err != nil {
-				return nil, err
-			}
-			hash := sha256.New()
-			_, err = io.Copy(hash, part(file, e.Size))
-			if err = errors.Join(err, file.Close()); err != nil {
-				return nil, err
-			}
-			key := string(hash.Sum(nil))
-			byHash[key] = append(byHash[key], e)
-		}
-		for _, same := range byHash {
-			finer = append(finer, same)
-		}
-	}
-	return finer, nil
-}
-
-// linkTogether takes files with the same contents, in the order of the stream.
-func linkTogether(same []*entry, x *index) {
-	byTime := map[int64][]*entry{} // the names of one file agree in this, which spares most comparisons
-	for i, e := range same {
-		stamp := e.ModTime.UnixNano()
-		if twin := sameFile(byTime[stamp], e); twin != nil {
-			e.Linkname, x.HardLinks[e.Name] = twin.Name, twin.Name
-		} else if byTime[stamp] = append(byTime[stamp], e); i > 0 {
-			e.Linkname, x.Copies[e.Name] = same[0].Name, same[0].Name
-		}
-		if i > 0 {
-			e.Typeflag, e.Size = tar.TypeLink, 0
-		}
-	}
-}
-
-// sameFile returns the entry that e is a hard link to. A file that stands for a symbolic link is never one.
-func sameFile(candidates []*entry, e *entry) *entry {
-	for _, other := range candidates {
-		if !e.followed && !other.followed && os.SameFile(other.info, e.info) {
-			return other
-		}
-	}
-	return nil
+	e.header.Typeflag = tar.TypeSymlink
+	e.header.Linkname = relative
+	return true, nil
 }

@@ -13,42 +13,46 @@ import (
 	"strconv"
 )
 
-// Check finds what stands in the way of [Staged.Install], and changes nothing.
-// Whatever exists under a name for which precious holds must stay as it is.
-func (s *Staged) Check(precious func(name string) bool) error {
+// Check returns an error if an existing file prevents [Staged.Install]. It changes nothing.
+// An existing file for which protected is true must not be replaced by different contents.
+func (s *Staged) Check(protected func(name string) bool) error {
 	dirs := map[string]bool{} // those that the archive makes, or that are known to be no links
 	for _, h := range s.wanted {
 		for dir := path.Dir(h.Name); dir != "." && !dirs[dir]; dir = path.Dir(dir) {
-			if info, err := os.Lstat(s.place(dir)); err == nil && !info.IsDir() {
-				return fmt.Errorf("cannot unpack into %s, which is a link or a file; remove it, or give another --exec-root", s.place(dir))
+			if info, err := os.Lstat(s.destination(dir)); err == nil && !info.IsDir() {
+				return fmt.Errorf("cannot unpack into %s, which is a link or a file; "+
+					"remove it, or give another --exec-root", s.destination(dir))
 			}
 			dirs[dir] = true
 		}
 		dirs[h.Name] = h.Typeflag == tar.TypeDir
-		if info, err := os.Lstat(s.place(h.Name)); err == nil && precious(h.Name) && !s.matches(h, info) {
-			return fmt.Errorf("unpacking would replace %s, which may be a source; remove it, or give another --exec-root", s.place(h.Name))
+		if info, err := os.Lstat(s.destination(h.Name)); err == nil && protected(h.Name) && !s.matches(h, info) {
+			return fmt.Errorf("unpacking would replace %s, which may be a source; "+
+				"remove it, or give another --exec-root", s.destination(h.Name))
 		}
 	}
 	return nil
 }
 
-func (s *Staged) place(name string) string { return filepath.Join(s.root, filepath.FromSlash(name)) }
+func (s *Staged) destination(name string) string {
+	return filepath.Join(s.root, filepath.FromSlash(name))
+}
 
-// matches reports whether what exists in an entry's place is just what the entry holds.
+// matches reports whether the existing file at an entry's destination is identical to the entry.
 func (s *Staged) matches(h *tar.Header, existing fs.FileInfo) bool {
 	switch h.Typeflag {
 	case tar.TypeDir:
 		return existing.IsDir()
 	case tar.TypeSymlink:
-		target, err := os.Readlink(s.place(h.Name))
+		target, err := os.Readlink(s.destination(h.Name))
 		return err == nil && filepath.ToSlash(target) == h.Linkname
 	}
 	if !existing.Mode().IsRegular() {
 		return false
 	}
-	theirs, err := hashFile(s.place(h.Name))
-	ours, ourErr := hashFile(s.files[h.Name])
-	return err == nil && ourErr == nil && theirs == ours
+	existingHash, err := hashFile(s.destination(h.Name))
+	stagedHash, stagedErr := hashFile(s.files[h.Name])
+	return err == nil && stagedErr == nil && existingHash == stagedHash
 }
 
 func hashFile(name string) (string, error) {
@@ -69,13 +73,13 @@ func (s *Staged) Install(obsolete []string) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, root.Close()) }()
-	arriving := map[string]bool{}
+	incoming := map[string]bool{}
 	for _, h := range s.wanted {
-		arriving[h.Name] = true
+		incoming[h.Name] = true
 	}
 	for _, name := range obsolete {
-		if !arriving[name] {
-			_ = root.Remove(name) // it may be gone, or a folder that holds more
+		if !incoming[name] {
+			_ = root.Remove(name) // it may be gone, or a folder that is not empty
 		}
 	}
 	made := map[string]bool{".": true}

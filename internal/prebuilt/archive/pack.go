@@ -17,7 +17,7 @@ import (
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 )
 
-// These two bound the encoder's memory. Its pooled buffers grow with the window, and with the machine's processors.
+// These two bound the encoder's memory, which grows with the window and with the number of processors.
 const (
 	packWindow  = 1 << 20
 	maxEncoders = 2
@@ -42,12 +42,13 @@ func Pack(ctx context.Context, w io.Writer, root string, m *manifest.Manifest) (
 		e, err := l.entry(name)
 		if err != nil {
 			return Packed{}, err
-		} else if e != nil {
+		}
+		if e != nil {
 			entries = append(entries, e)
 		}
 	}
 	x := &index{Version: Version, Entries: len(entries), Copies: map[string]string{}, HardLinks: map[string]string{}}
-	if err := shareContents(entries, x); err != nil {
+	if err := linkDuplicates(entries, x); err != nil {
 		return Packed{}, err
 	}
 	compressed, err := zstd.NewWriter(w, zstd.WithWindowSize(packWindow),
@@ -63,7 +64,8 @@ func Pack(ctx context.Context, w io.Writer, root string, m *manifest.Manifest) (
 }
 
 func writeStream(ctx context.Context, out *tar.Writer, x *index, m *manifest.Manifest, entries []*entry) error {
-	if err := writeJSON(out, indexName, func(w io.Writer) error { return json.NewEncoder(w).Encode(x) }); err != nil {
+	encodeIndex := func(w io.Writer) error { return json.NewEncoder(w).Encode(x) }
+	if err := writeJSON(out, indexName, encodeIndex); err != nil {
 		return err
 	}
 	if err := writeJSON(out, manifest.FileName, m.Encode); err != nil {
@@ -71,10 +73,10 @@ func writeStream(ctx context.Context, out *tar.Writer, x *index, m *manifest.Man
 	}
 	buffer := make([]byte, bufferSize)
 	for _, e := range entries {
-		if err := out.WriteHeader(&e.Header); err != nil {
+		if err := out.WriteHeader(&e.header); err != nil {
 			return err
 		}
-		if e.Size > 0 {
+		if e.header.Size > 0 {
 			if err := writeContents(ctx, out, e, buffer); err != nil {
 				return err
 			}
@@ -89,9 +91,11 @@ func writeJSON(out *tar.Writer, name string, encode func(io.Writer) error) error
 		return err
 	}
 	if text.Len() > maxJSONSize {
-		return fmt.Errorf("%s would exceed the limit of %d MiB; pack fewer tests into one archive", name, maxJSONSize>>20)
+		return fmt.Errorf("%s would exceed the limit of %d MiB; pack fewer tests into one archive",
+			name, maxJSONSize>>20)
 	}
-	if err := out.WriteHeader(&tar.Header{Name: name, Mode: 0o644, Size: int64(text.Len()), ModTime: time.Unix(0, 0)}); err != nil {
+	header := &tar.Header{Name: name, Mode: 0o644, Size: int64(text.Len()), ModTime: time.Unix(0, 0)}
+	if err := out.WriteHeader(header); err != nil {
 		return err
 	}
 	_, err := text.WriteTo(out)
@@ -104,8 +108,9 @@ func writeContents(ctx context.Context, out io.Writer, e *entry, buffer []byte) 
 		return err
 	}
 	size, err := io.CopyBuffer(out, cancellableReader{ctx, file}, buffer)
-	if errors.Is(err, tar.ErrWriteTooLong) || err == nil && size != e.Size {
-		err = fmt.Errorf("%s changed while it was being packed; let other runs in this execution root end first", e.file)
+	if errors.Is(err, tar.ErrWriteTooLong) || err == nil && size != e.header.Size {
+		err = fmt.Errorf("%s changed while it was being packed; let other runs in this execution root end first",
+			e.file)
 	}
 	return errors.Join(err, file.Close())
 }

@@ -25,7 +25,8 @@ type Reader struct {
 	parents map[string]bool // the folders above those entries
 }
 
-var errForeign = errors.New("this is not an archive that --archive-out wrote; unpack other kinds with their own tool, and leave out --archive")
+var errNotOurArchive = errors.New("this is not an archive that --archive-out wrote; " +
+	"unpack other kinds with their own tool, and leave out --archive")
 
 // Open reads as far as the manifest.
 func Open(input io.Reader) (*Reader, error) {
@@ -33,7 +34,9 @@ func Open(input io.Reader) (*Reader, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Reader{decoder: decoder, stream: tar.NewReader(decoder), kinds: map[string]byte{}, parents: map[string]bool{}}
+	r := &Reader{
+		decoder: decoder, stream: tar.NewReader(decoder), kinds: map[string]byte{}, parents: map[string]bool{},
+	}
 	if err := r.readStart(); err != nil {
 		r.Close()
 		return nil, err
@@ -47,22 +50,26 @@ func (r *Reader) Close() { r.decoder.Close() }
 func (r *Reader) readStart() error {
 	text, err := r.readJSON(indexName)
 	if errors.Is(err, zstd.ErrMagicMismatch) {
-		return errForeign
-	} else if err != nil {
+		return errNotOurArchive
+	}
+	if err != nil {
 		return err
 	}
 	err = json.Unmarshal(text, &r.index)
 	switch {
 	case r.index.Version > Version:
-		return fmt.Errorf("the archive has format %d, and this e2elit reads format %d; use the release that packed it", r.index.Version, Version)
+		return fmt.Errorf("the archive has format %d, and this e2elit reads format %d; use the release that packed it",
+			r.index.Version, Version)
 	case err != nil:
 		return damaged(err)
 	case r.index.Version != Version:
 		return damaged(errors.New("it has no format version"))
 	}
-	if text, err = r.readJSON(manifest.FileName); err == nil {
-		r.Manifest, err = manifest.Parse(text)
+	text, err = r.readJSON(manifest.FileName)
+	if err != nil {
+		return err
 	}
+	r.Manifest, err = manifest.Parse(text)
 	return err
 }
 
@@ -72,7 +79,7 @@ func (r *Reader) readJSON(name string) ([]byte, error) {
 	case err != nil:
 		return nil, damaged(err)
 	case header.Name != name:
-		return nil, errForeign
+		return nil, errNotOurArchive
 	case header.Size > maxJSONSize:
 		return nil, fmt.Errorf("the archive's %s exceeds the limit of %d MiB", name, maxJSONSize>>20)
 	}
@@ -83,9 +90,9 @@ func (r *Reader) readJSON(name string) ([]byte, error) {
 	return text, nil
 }
 
-// damaged words an error from reading the stream.
+// damaged turns an error from reading the stream into advice for the user.
 func damaged(err error) error {
-	if _, ofSystem := errors.AsType[*fs.PathError](err); ofSystem {
+	if _, isFileError := errors.AsType[*fs.PathError](err); isFileError {
 		return err
 	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
@@ -131,7 +138,9 @@ func (r *Reader) check(h *tar.Header) error {
 			return fmt.Errorf("the link %q to %q leads outside the execution root", h.Name, h.Linkname)
 		}
 	case tar.TypeLink:
-		if kind := r.kinds[h.Linkname]; kind != tar.TypeReg && kind != tar.TypeLink || r.index.original(h.Name) != h.Linkname {
+		kind := r.kinds[h.Linkname]
+		targetIsFile := kind == tar.TypeReg || kind == tar.TypeLink
+		if !targetIsFile || r.index.original(h.Name) != h.Linkname {
 			return fmt.Errorf("the hard link %q to %q leads outside the archive's files", h.Name, h.Linkname)
 		}
 	default:
@@ -143,8 +152,8 @@ func (r *Reader) check(h *tar.Header) error {
 
 // original returns the entry that has a file's contents, or "" if it has them itself.
 func (x *index) original(name string) string {
-	if twin := x.HardLinks[name]; twin != "" {
-		return twin
+	if target := x.HardLinks[name]; target != "" {
+		return target
 	}
 	return x.Copies[name]
 }

@@ -60,7 +60,8 @@ func TestBadEntriesAreRefused(t *testing.T) {
 		`a name that e2elit keeps for its`: {{Name: manifest.FileName}},
 	} {
 		entries = append([]tar.Header{{Name: "good"}}, entries...)
-		data := compressed(tarOf(t, fmt.Sprintf(`{"version":1,"entries":%d}`, len(entries)), listing("good"), entries...))
+		index := fmt.Sprintf(`{"version":1,"entries":%d}`, len(entries))
+		data := compressed(tarOf(t, index, listing("good"), entries...))
 		if err := unpack(bytes.NewReader(data), dir+"/root"); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -72,6 +73,7 @@ func TestBadEntriesAreRefused(t *testing.T) {
 func TestBadStartsAreRefused(t *testing.T) {
 	newer := listing()
 	newer.Version = 2
+	lacksAnEntry := tarOf(t, `{"version":1,"entries":2}`, listing("a"), tar.Header{Name: "a"})
 	for want, data := range map[string][]byte{
 		"truncated":                 nil,
 		"not an archive that":       []byte("<html>Sign in to download</html>"),
@@ -80,7 +82,7 @@ func TestBadStartsAreRefused(t *testing.T) {
 		"archive is damaged":        compressed(tarOf(t, `{`, listing())),
 		"the manifest has format 2": compressed(tarOf(t, `{"version":1}`, newer)),
 		`"../x" leads outside`:      compressed(tarOf(t, `{"version":1}`, listing("../x"))),
-		"archive is truncated":      compressed(tarOf(t, `{"version":1,"entries":2}`, listing("a"), tar.Header{Name: "a"})),
+		"archive is truncated":      compressed(lacksAnEntry),
 	} {
 		root := t.TempDir()
 		if err := unpack(bytes.NewReader(data), root); err == nil || !strings.Contains(err.Error(), want) {
@@ -99,7 +101,8 @@ func TestNoCutOrChangedByteGoesUnnoticed(t *testing.T) {
 		if at > 40 && at < len(data)-20 {
 			at = min(at+at/8, len(data)-20)
 		}
-		if err := unpack(bytes.NewReader(data[:at]), to, "a"); err == nil || !strings.Contains(err.Error(), "truncated") {
+		err := unpack(bytes.NewReader(data[:at]), to, "a")
+		if err == nil || !strings.Contains(err.Error(), "truncated") {
 			t.Fatalf("cut at %d of %d: %v", at, len(data), err)
 		}
 		wantEmpty(t, to)
@@ -114,7 +117,7 @@ func TestNoCutOrChangedByteGoesUnnoticed(t *testing.T) {
 	}
 }
 
-func TestWhatIsInTheWayStopsAll(t *testing.T) {
+func TestAConflictingFileLeavesTheRootUnchanged(t *testing.T) {
 	from, to, elsewhere := t.TempDir(), t.TempDir(), t.TempDir()
 	for _, name := range []string{"a", "made.cpp", "z/Output/b"} {
 		write(t, from, name, "built", 0o644)
@@ -140,15 +143,19 @@ func TestWhatIsInTheWayStopsAll(t *testing.T) {
 
 // FuzzUnpack changes the stream below the compression, whose checksum would stop nearly every input.
 func FuzzUnpack(f *testing.F) {
-	f.Add(tarOf(f, `{"version":1,"entries":4,"copies":{"d/b":"a"}}`, listing("a", "d", "d/b", "d/l"), tar.Header{Name: "a"},
-		tar.Header{Typeflag: tar.TypeDir, Name: "d"}, tar.Header{Typeflag: tar.TypeLink, Name: "d/b", Linkname: "a"}, symlink("d/l", "../a")))
+	f.Add(tarOf(f, `{"version":1,"entries":4,"copies":{"d/b":"a"}}`, listing("a", "d", "d/b", "d/l"),
+		tar.Header{Name: "a"},
+		tar.Header{Typeflag: tar.TypeDir, Name: "d"},
+		tar.Header{Typeflag: tar.TypeLink, Name: "d/b", Linkname: "a"},
+		symlink("d/l", "../a")))
 	f.Fuzz(func(t *testing.T, stream []byte) {
 		dir, err := filepath.EvalSymlinks(t.TempDir())
 		must(t, err)
 		root := filepath.Join(dir, "root")
-		_ = unpack(bytes.NewReader(compressed(stream)), root) // refusing is as good as unpacking safely
+		_ = unpack(bytes.NewReader(compressed(stream)), root) // an error is acceptable here
 		for name := range contents(t, dir) {
-			if place, err := filepath.EvalSymlinks(filepath.Join(dir, name)); err == nil && !strings.HasPrefix(place+"/", root+"/") {
+			place, err := filepath.EvalSymlinks(filepath.Join(dir, name))
+			if err == nil && !strings.HasPrefix(place+"/", root+"/") {
 				t.Errorf("%s leads to %s", name, place)
 			}
 		}

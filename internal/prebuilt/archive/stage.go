@@ -15,7 +15,7 @@ import (
 
 const stagePrefix = ".e2elit-unpack-"
 
-// A Staged holds unpacked files beside their places, where no test can see them. It must be closed.
+// A Staged holds unpacked files in a temporary folder of the root, where no test can see them. It must be closed.
 type Staged struct {
 	root, dir string
 	wanted    []*tar.Header     // in the order of the stream
@@ -34,7 +34,7 @@ func (r *Reader) Stage(ctx context.Context, root string, names []string) (*Stage
 		return nil, err
 	}
 	s := &Staged{root: root, dir: dir, files: map[string]string{}}
-	if err := s.fill(ctx, r, names); err != nil {
+	if err := s.unpack(ctx, r, names); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -43,7 +43,7 @@ func (r *Reader) Stage(ctx context.Context, root string, names []string) (*Stage
 // Close removes whatever has not been installed.
 func (s *Staged) Close() error { return os.RemoveAll(s.dir) }
 
-// removeAbandoned clears up after runs that were killed. A younger folder may belong to another shard.
+// removeAbandoned removes the folders of runs that were killed. A recent folder may belong to another shard.
 func removeAbandoned(root string) {
 	entries, _ := os.ReadDir(root) // a failure here only wastes space
 	for _, entry := range entries {
@@ -56,7 +56,8 @@ func removeAbandoned(root string) {
 	}
 }
 
-func (s *Staged) fill(ctx context.Context, r *Reader, names []string) error {
+// unpack reads the whole archive. It unpacks the named files, and those that they are copies of or links to.
+func (s *Staged) unpack(ctx context.Context, r *Reader, names []string) error {
 	wanted, needed := map[string]bool{}, map[string]bool{}
 	for _, name := range names {
 		wanted[name] = true
@@ -93,11 +94,22 @@ func (s *Staged) add(ctx context.Context, r *Reader, h *tar.Header, buffer []byt
 		return err
 	}
 	if h.Typeflag == tar.TypeLink {
-		err = copyFrom(file, s.files[h.Linkname]) // not a link, because a test may rewrite its own
-	} else if _, err = io.CopyBuffer(struct{ io.Writer }{file}, cancellableReader{ctx, r.stream}, buffer); err != nil {
-		err = damaged(err)
+		err = copyFrom(file, s.files[h.Linkname]) // not a link, because a test may rewrite its copy
+	} else {
+		err = r.copyContents(ctx, file, buffer)
 	}
-	return errors.Join(err, file.Chmod(fs.FileMode(h.Mode).Perm()), file.Close(), os.Chtimes(staged, time.Time{}, h.ModTime))
+	chmodErr := file.Chmod(fs.FileMode(h.Mode).Perm())
+	closeErr := file.Close()
+	return errors.Join(err, chmodErr, closeErr, os.Chtimes(staged, time.Time{}, h.ModTime))
+}
+
+// copyContents writes the contents of the current entry to file.
+func (r *Reader) copyContents(ctx context.Context, file *os.File, buffer []byte) error {
+	writer := struct{ io.Writer }{file} // hides ReadFrom, which would bypass the buffer
+	if _, err := io.CopyBuffer(writer, cancellableReader{ctx, r.stream}, buffer); err != nil {
+		return damaged(err)
+	}
+	return nil
 }
 
 func copyFrom(to *os.File, from string) error {

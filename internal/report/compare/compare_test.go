@@ -75,7 +75,8 @@ func TestChanges(t *testing.T) {
 			"Stopped running (1):\n  needs gpu\n    s :: a: PASS -> UNSUPPORTED", 1,
 		},
 		{
-			a(pass, pass, pass), tests{with(test(pass, pass, unsupported), func(t *report.Test) { t.Devices[1].Reason = "no fp64" })},
+			a(pass, pass, pass),
+			tests{with(test(pass, pass, unsupported), func(t *report.Test) { t.Devices[1].Reason = "no fp64" })},
 			"Stopped running (1):\n  no fp64\n    s :: a on gpu: PASS -> UNSUPPORTED", 1,
 		},
 		{

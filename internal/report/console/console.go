@@ -1,4 +1,4 @@
-// Package console shows a run as it happens and sums it up, in lit's words.
+// Package console shows a run as it happens and prints its summary, with the same text as lit.
 package console
 
 import (
@@ -89,7 +89,8 @@ func (c *Console) Event(event runner.Event) {
 	case runner.Started:
 		c.bar.started(e.Test)
 	case runner.Slow:
-		c.message(fmt.Sprintf("e2elit: note: %s is still running after %v", e.Test.Name(), e.Elapsed.Round(time.Second)))
+		elapsed := e.Elapsed.Round(time.Second)
+		c.message(fmt.Sprintf("e2elit: note: %s is still running after %v", e.Test.Name(), elapsed))
 	case runner.DeviceChanged:
 		c.deviceLost = c.deviceLost || e.State == runner.DeviceLost
 		c.message(describeChange(e))
@@ -117,7 +118,7 @@ func (c *Console) Result(t *report.Test) {
 	c.completed++
 	if c.options.Results.covers(t.Verdict) {
 		c.bar.clear()
-		c.out.print(c.inert(c.resultLine(t)))
+		c.out.print(c.escapeCommands(c.resultLine(t)))
 		if c.options.Logs.covers(t.Verdict) {
 			c.printLog(t)
 		}
@@ -129,8 +130,8 @@ func (c *Console) Result(t *report.Test) {
 	c.bar.finished(t)
 }
 
-// inert keeps lines that hold tests' names or output from being read as commands.
-func (c *Console) inert(lines string) string {
+// escapeCommands keeps GitHub Actions from reading tests' names or output as workflow commands.
+func (c *Console) escapeCommands(lines string) string {
 	if c.options.GitHub {
 		return github.Defuse(lines)
 	}
@@ -153,7 +154,8 @@ func (c *Console) resultLine(t *report.Test) string {
 	if t.Quarantined && t.Verdict.IsFailure() {
 		notes += ", quarantined"
 	}
-	return fmt.Sprintf("%s: %s (%d of %d%s)\n", c.screen.verdict(t.Verdict, string(t.Verdict)), t.Name(), c.completed, c.selected, notes)
+	verdict := c.screen.verdict(t.Verdict, string(t.Verdict))
+	return fmt.Sprintf("%s: %s (%d of %d%s)\n", verdict, t.Name(), c.completed, c.selected, notes)
 }
 
 func logBlock(t *report.Test) string {
@@ -176,7 +178,7 @@ func (c *Console) Message(text string) {
 
 func (c *Console) message(text string) {
 	c.bar.clear()
-	c.out.printError(c.inert(strings.TrimSuffix(text, "\n") + "\n"))
+	c.out.printError(c.escapeCommands(strings.TrimSuffix(text, "\n") + "\n"))
 }
 
 // Stopping says that the run has to end soon. From then on the console waits for

@@ -19,8 +19,8 @@ func result(path string, verdict runner.Verdict) *report.Test {
 	return &report.Test{Result: runner.Result{Test: runner.Test{Suite: "s", Path: path}, Verdict: verdict, Log: "log"}}
 }
 
-// play shows a whole run, with stdout and stderr in one text.
-func play(o Options, r *report.Run, events ...runner.Event) string {
+// printRun returns the output of a whole run, with stdout and stderr in one text.
+func printRun(o Options, r *report.Run, events ...runner.Event) string {
 	var text strings.Builder
 	c := New(&text, &text, o, nil)
 	c.Begin(r.Selected, len(r.Tests), r.Workers)
@@ -48,13 +48,17 @@ func wantText(t *testing.T, got, want string) {
 
 func TestWhatWeAddToLitsText(t *testing.T) {
 	failed, quarantined := result("a", runner.Fail), result("b", runner.Timeout)
-	failed.Rerun, failed.Repeats, failed.FailedRepeats = "e2elit a", 8, 2
-	quarantined.Quarantined, quarantined.Leaks = true, []string{"pid 12 (sleep 60)"}
+	failed.Rerun = "e2elit a"
+	failed.Repeats, failed.FailedRepeats = 8, 2
+	quarantined.Quarantined = true
+	quarantined.Leaks = []string{"pid 12 (sleep 60)"}
 	lost := runner.DeviceChanged{Device: "gpu", State: runner.DeviceLost, Cause: "the probe hung", Suspect: "s :: b"}
 	r := runOf(failed, quarantined, result("c", runner.Skipped))
 	r.AddDeviceChange(lost)
-	r.Counters = []report.Counter{{Title: "Compile Cache", Parts: []report.Part{{Name: "hits", Count: 2}, {Name: "misses"}}}}
-	wantText(t, play(Options{Results: All, Logs: Failed}, r, runner.Slow{Test: quarantined.Test, Elapsed: time.Minute}, lost),
+	parts := []report.Part{{Name: "hits", Count: 2}, {Name: "misses"}}
+	r.Counters = []report.Counter{{Title: "Compile Cache", Parts: parts}}
+	slow := runner.Slow{Test: quarantined.Test, Elapsed: time.Minute}
+	wantText(t, printRun(Options{Results: All, Logs: Failed}, r, slow, lost),
 		`-- Testing: 3 tests, 1 workers --
 e2elit: note: s :: b is still running after 1m0s
 e2elit: error: device gpu is lost: the probe hung
@@ -100,17 +104,20 @@ e2elit: warning: s :: b left a process running: pid 12 (sleep 60)
 func TestAStopSkipsTestsWithOneMessage(t *testing.T) {
 	r := runOf(result("a", runner.Skipped))
 	r.Stop = report.Stop{Kind: report.Signal, Signal: 2}
-	wantText(t, play(Options{Results: All, Terse: true}, r),
-		"-- Testing: 1 tests, 1 workers --\n  interrupted by user, skipping remaining tests\n\nTotal Discovered Tests: 1\n")
+	wantText(t, printRun(Options{Results: All, Terse: true}, r),
+		"-- Testing: 1 tests, 1 workers --\n  interrupted by user, skipping remaining tests\n"+
+			"\nTotal Discovered Tests: 1\n")
 }
 
 func TestGitHub(t *testing.T) {
 	summary := filepath.Join(t.TempDir(), "summary")
 	t.Setenv("GITHUB_STEP_SUMMARY", summary)
 	failed := result("a\n::warning::name", runner.Fail)
-	failed.Log, failed.Leaks = "::endgroup::\nx ##[error]log", []string{"##[error]leak"}
+	failed.Log = "::endgroup::\nx ##[error]log"
+	failed.Leaks = []string{"##[error]leak"}
+	output := printRun(Options{Results: Failed, Logs: Failed, ProgressBar: true, GitHub: true}, runOf(failed))
 	var commands []string
-	for line := range strings.Lines(play(Options{Results: Failed, Logs: Failed, ProgressBar: true, GitHub: true}, runOf(failed))) {
+	for line := range strings.Lines(output) {
 		if strings.HasPrefix(strings.TrimSpace(line), "::") || strings.Contains(line, "##[") {
 			commands = append(commands, line[:7])
 		}
@@ -148,7 +155,7 @@ func TestUnreadStdoutBlocksUntilStopping(t *testing.T) {
 		}
 		c.Summary(runOf(large))
 		c.Close()
-		if waited := time.Since(start); waited != time.Hour+patience || c.out.backlog > 2*queueLimit {
+		if waited := time.Since(start); waited != time.Hour+stopTimeout || c.out.backlog > 2*queueLimit {
 			t.Errorf("waited %v on a simulated clock, with %d bytes queued", waited, c.out.backlog)
 		}
 		_ = reader.Close()
@@ -212,7 +219,7 @@ func BenchmarkRun(b *testing.B) {
 		}
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			for b.Loop() {
-				play(Options{Results: All}, r)
+				printRun(Options{Results: All}, r)
 			}
 		})
 	}

@@ -64,7 +64,8 @@ func histogramRows(longest float64) (step float64, rows int) {
 	for exponent := magnitude(longest); ; exponent-- {
 		for _, factor := range []float64{5, 2, 1} {
 			step = factor * math.Pow10(exponent)
-			if rows = int(math.Ceil(longest / step)); rows > 10 {
+			rows = int(math.Ceil(longest / step))
+			if rows > 10 {
 				return step, rows
 			}
 		}

@@ -28,11 +28,13 @@ func TestHistogramIsLits(t *testing.T) {
 	var ours strings.Builder
 	for _, count := range []int{1, 2, 10, 25, 100, 101} {
 		for longest := time.Millisecond; longest < 3*time.Hour; longest = longest * 5 / 2 {
-			r, seconds := &report.Run{}, []float64{}
+			r := &report.Run{}
+			var seconds []float64
 			for i := range count {
 				test := result(fmt.Sprint(i), runner.Pass)
 				test.Elapsed = 1 + time.Duration(random.Int64N(int64(longest)))
-				r.Tests, seconds = append(r.Tests, test), append(seconds, test.Elapsed.Seconds())
+				r.Tests = append(r.Tests, test)
+				seconds = append(seconds, test.Elapsed.Seconds())
 			}
 			samples = append(samples, seconds)
 			writeTimes(&ours, r)

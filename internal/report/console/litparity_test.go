@@ -39,7 +39,7 @@ func check(t *testing.T, err error) {
 }
 
 // runLit runs the real lit on a fresh suite, which becomes the working directory.
-// It returns the console's text, and the run as read from lit's JSON with what that leaves out.
+// It returns the console's text, and the run as read from lit's JSON completed with what that leaves out.
 func runLit(t *testing.T, args ...string) (string, *report.Run) {
 	t.Helper()
 	dir, err := filepath.EvalSymlinks(t.TempDir())
@@ -67,29 +67,31 @@ func runLit(t *testing.T, args ...string) (string, *report.Run) {
 		}
 	}
 	if len(r.Tests) < len(paritySuite)-1 {
-		r.Add(&report.Test{Result: runner.Result{Test: runner.Test{Suite: "my.suite", Path: "excluded.t"}, Verdict: runner.Excluded}})
+		excluded := runner.Test{Suite: "my.suite", Path: "excluded.t"}
+		r.Add(&report.Test{Result: runner.Result{Test: excluded, Verdict: runner.Excluded}})
 	}
 	return string(text), r
 }
 
 func TestConsoleTextIsLits(t *testing.T) {
+	passes := []runner.Verdict{runner.Pass, runner.XFail}
 	for flags, o := range map[string]Options{
 		"-a --time-tests --filter-out=excluded": {Results: All, Logs: All, TimeTests: true},
-		"-sv --show-pass --show-xfail":          {Results: Failed, Logs: Failed, ProgressBar: true, Show: []runner.Verdict{runner.Pass, runner.XFail}},
+		"-sv --show-pass --show-xfail":          {Results: Failed, Logs: Failed, ProgressBar: true, Show: passes},
 		"-q --ignore-fail":                      {Results: Failed, Terse: true},
 		"--print-result-after=off -r":           {RelativePaths: true},
 	} {
 		t.Run(flags, func(t *testing.T) {
 			want, r := runLit(t, strings.Fields(flags)...)
 			r.IgnoreFail = strings.Contains(flags, "--ignore-fail")
-			wantText(t, play(o, r), want)
+			wantText(t, printRun(o, r), want)
 		})
 	}
 }
 
 func TestReportsAreLits(t *testing.T) {
 	// Lit's JSON does not hold start times or workers, and it has more digits than a duration.
-	unknowable := regexp.MustCompile(`("(?:elapsed|duration|start_time|dur|ts|pid)": ).*`)
+	ignoredValues := regexp.MustCompile(`("(?:elapsed|duration|start_time|dur|ts|pid)": ).*`)
 	ourKeys := regexp.MustCompile(`(?m)^      "e2elit": .*\n|^  "e2elit": \{\n(    .*\n)*  \},\n`)
 	compare := func(r *report.Run, format report.Format, theirs string) {
 		check(t, report.Files{Outputs: []report.Output{{Format: format, Path: "ours"}}}.Write(r))
@@ -97,7 +99,8 @@ func TestReportsAreLits(t *testing.T) {
 		for _, path := range []string{"ours", theirs} {
 			text, err := os.ReadFile(path)
 			check(t, err)
-			texts = append(texts, strings.TrimSpace(unknowable.ReplaceAllString(ourKeys.ReplaceAllString(string(text), ""), "$1")))
+			litKeys := ourKeys.ReplaceAllString(string(text), "")
+			texts = append(texts, strings.TrimSpace(ignoredValues.ReplaceAllString(litKeys, "$1")))
 		}
 		wantText(t, texts[0], texts[1])
 	}

@@ -9,12 +9,12 @@ import (
 const (
 	// queueLimit is how many bytes may wait for a reader before printing blocks.
 	queueLimit = 1 << 20
-	// patience is how long printing may block, in all, once the run is stopping.
-	patience = time.Second
+	// stopTimeout is how long printing may block, in all, once the run is stopping.
+	stopTimeout = time.Second
 )
 
 // A queue writes stdout and stderr from one goroutine, which keeps them in
-// order and makes one write of many results. Only stop and isStopping may be
+// order and combines many results into one write. Only stop and isStopping may be
 // called concurrently with its other methods.
 type queue struct {
 	stdout, stderr io.Writer
@@ -28,7 +28,7 @@ type queue struct {
 	progress chan struct{} // the backlog has shrunk
 	stopping chan struct{}
 	stop     func()
-	patience time.Duration
+	waitLeft time.Duration // what remains of stopTimeout
 	closed   bool
 }
 
@@ -39,7 +39,7 @@ type chunk struct {
 
 func newQueue(stdout, stderr io.Writer, onClosed func()) *queue {
 	q := &queue{
-		stdout: stdout, stderr: stderr, onClosed: onClosed, patience: patience,
+		stdout: stdout, stderr: stderr, onClosed: onClosed, waitLeft: stopTimeout,
 		work: make(chan struct{}, 1), progress: make(chan struct{}, 1), stopping: make(chan struct{}),
 	}
 	q.stop = sync.OnceFunc(func() { close(q.stopping) })
@@ -82,7 +82,7 @@ func (q *queue) isStopping() bool {
 	}
 }
 
-// waitForBacklog reports whether the backlog fell to limit before patience ran out.
+// waitForBacklog reports whether the backlog fell to limit before the stop timeout was used up.
 func (q *queue) waitForBacklog(limit int) bool {
 	for {
 		q.mu.Lock()
@@ -91,7 +91,7 @@ func (q *queue) waitForBacklog(limit int) bool {
 		if backlog <= limit {
 			return true
 		}
-		if q.patience <= 0 {
+		if q.waitLeft <= 0 {
 			return false
 		}
 		q.waitForProgress()
@@ -107,9 +107,9 @@ func (q *queue) waitForProgress() {
 	start := time.Now()
 	select {
 	case <-q.progress:
-	case <-time.After(q.patience):
+	case <-time.After(q.waitLeft):
 	}
-	q.patience -= time.Since(start)
+	q.waitLeft -= time.Since(start)
 }
 
 func (q *queue) writeAll() {
@@ -130,7 +130,7 @@ func (q *queue) writeAll() {
 
 func (q *queue) write(c chunk) {
 	if c.toStderr {
-		_, _ = q.stderr.Write(c.text) // there is nowhere left to complain
+		_, _ = q.stderr.Write(c.text) // an error on stderr cannot be reported
 		return
 	}
 	if _, err := q.stdout.Write(c.text); err != nil {

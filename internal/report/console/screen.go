@@ -3,6 +3,7 @@ package console
 import (
 	"io"
 	"os"
+	"strings"
 
 	"github.com/fatih/color"
 	"golang.org/x/term"
@@ -33,9 +34,9 @@ func (s screen) paint(text string, attributes ...color.Attribute) string {
 	if !s.coloured {
 		return text
 	}
-	brush := color.New(attributes...)
-	brush.EnableColor()
-	return brush.Sprint(text)
+	style := color.New(attributes...)
+	style.EnableColor()
+	return style.Sprint(text)
 }
 
 // verdict paints text in the verdict's colour.
@@ -48,4 +49,11 @@ func (s screen) verdict(v runner.Verdict, text string) string {
 	default:
 		return s.paint(text, color.FgYellow)
 	}
+}
+
+// center pads ASCII text as Python's str.center does.
+func center(text string, width int) string {
+	margin := max(width-len(text), 0)
+	left := margin/2 + margin&width&1
+	return strings.Repeat(" ", left) + text + strings.Repeat(" ", margin-left)
 }

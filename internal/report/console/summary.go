@@ -13,12 +13,12 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// Summary ends the progress bar and sums up the run.
+// Summary ends the progress bar and prints the run's summary.
 func (c *Console) Summary(r *report.Run) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.endBar()
-	c.out.printError(c.inert(stopMessage(r.Stop)))
+	c.out.printError(c.escapeCommands(stopMessage(r.Stop)))
 	var text strings.Builder
 	if c.options.TimeTests {
 		writeTimes(&text, r)
@@ -33,8 +33,8 @@ func (c *Console) Summary(r *report.Run) {
 	}
 	c.writeCounts(&text, len(r.Tests), groups)
 	c.writeFooter(&text, r)
-	c.out.print(c.inert(text.String()))
-	c.out.printError(c.inert(closingMessages(r)))
+	c.out.print(c.escapeCommands(text.String()))
+	c.out.printError(c.escapeCommands(closingMessages(r)))
 	if c.options.GitHub {
 		if err := github.AppendSummary(r); err != nil {
 			c.message("e2elit: warning: cannot write the step summary: " + err.Error())
@@ -66,13 +66,18 @@ func (c *Console) writeLists(w io.Writer, r *report.Run, groups []report.Group, 
 	c.writeList(w, "Quarantined Failures", "", quarantined, func(t *report.Test) string {
 		return fmt.Sprintf("%s (%s)", name(t), t.Verdict)
 	})
-	unsteady := slices.DeleteFunc(slices.Clone(r.Tests), func(t *report.Test) bool { return t.Repeats < 2 || t.FailedRepeats == 0 })
-	c.writeList(w, "Failure Rates", "", unsteady, func(t *report.Test) string {
-		return fmt.Sprintf("%s: %d of %d (%.2f%%)", name(t), t.FailedRepeats, t.Repeats, percentage(t.FailedRepeats, t.Repeats))
+	failedInRepeats := slices.DeleteFunc(slices.Clone(r.Tests), func(t *report.Test) bool {
+		return t.Repeats < 2 || t.FailedRepeats == 0
+	})
+	c.writeList(w, "Failure Rates", "", failedInRepeats, func(t *report.Test) string {
+		rate := percentage(t.FailedRepeats, t.Repeats)
+		return fmt.Sprintf("%s: %d of %d (%.2f%%)", name(t), t.FailedRepeats, t.Repeats, rate)
 	})
 }
 
-func (c *Console) writeList(w io.Writer, title string, colour runner.Verdict, tests []*report.Test, line func(*report.Test) string) {
+func (c *Console) writeList(
+	w io.Writer, title string, colour runner.Verdict, tests []*report.Test, line func(*report.Test) string,
+) {
 	if len(tests) == 0 {
 		return
 	}

@@ -1,4 +1,4 @@
-// Package github speaks to GitHub Actions: annotations, folded logs and the step summary.
+// Package github writes output for GitHub Actions: annotations, folded logs and the step summary.
 package github
 
 import (
@@ -18,9 +18,9 @@ func Enabled() bool { return os.Getenv("GITHUB_ACTIONS") == "true" }
 // The Actions runner ends a line at CR too, and trims all Unicode space from its start.
 var commandStart = regexp.MustCompile(`(^|[\r\n])([\t\v\f\x{85}\p{Z}]*)::`)
 
-// Defuse puts a backslash into whatever the Actions runner would take for a command: "::" at
+// Defuse puts a backslash into what the Actions runner would read as a command: "::" at
 // the start of a line and "##[" anywhere. The stop-commands command would not do, because
-// it does not cover stderr, which the runner reads apart. The text must start a line.
+// it does not cover stderr, which the runner reads separately. The text must start a line.
 func Defuse(text string) string {
 	text = strings.ReplaceAll(text, "##[", `##\[`)
 	return commandStart.ReplaceAllString(text, `$1$2\::`)
@@ -37,8 +37,8 @@ func Fold(title, lines string) string {
 }
 
 const (
-	annotationsPerLevel = 10   // GitHub keeps no more of one step's
-	annotationLog       = 2000 // bytes; the runner cuts a message at 4,096 characters
+	annotationsPerLevel = 10   // GitHub ignores further ones in a step
+	maxAnnotationLog    = 2000 // bytes; the runner cuts a message at 4,096 characters
 )
 
 // An Annotator marks failures in their source files. The zero value is ready to use.
@@ -53,7 +53,8 @@ func (a *Annotator) Annotate(t *report.Test) string {
 	if t.Quarantined {
 		level, count = "warning", &a.warnings
 	}
-	if *count++; *count > annotationsPerLevel {
+	*count++
+	if *count > annotationsPerLevel {
 		return ""
 	}
 	properties := "title=" + propertyEscapes.Replace(fmt.Sprintf("%s: %s", t.Verdict, t.Name()))
@@ -63,20 +64,21 @@ func (a *Annotator) Annotate(t *report.Test) string {
 			properties += fmt.Sprintf(",line=%d", t.Failure.Line)
 		}
 	}
-	message := t.Name() + " " + outcome(t) + "\n" + report.Excerpt(t.Log, annotationLog)
-	return fmt.Sprintf("::%s %s::%s\n", level, properties, dataEscapes.Replace(Defuse(strings.TrimSpace(message))))
+	message := t.Name() + " " + describeFailure(t) + "\n" + report.Excerpt(t.Log, maxAnnotationLog)
+	message = Defuse(strings.TrimSpace(message))
+	return fmt.Sprintf("::%s %s::%s\n", level, properties, dataEscapes.Replace(message))
 }
 
-var outcomes = map[runner.Verdict]string{
+var failurePhrases = map[runner.Verdict]string{
 	runner.Fail:       "failed",
 	runner.Timeout:    "timed out",
 	runner.XPass:      "passed, but is marked XFAIL",
 	runner.Unresolved: "is unresolved",
 }
 
-// outcome says how and where a test failed, as in "timed out at line 3 on opencl:cpu".
-func outcome(t *report.Test) string {
-	text := outcomes[t.Verdict]
+// describeFailure says how and where a test failed, as in "timed out at line 3 on opencl:cpu".
+func describeFailure(t *report.Test) string {
+	text := failurePhrases[t.Verdict]
 	if t.Failure != nil && t.Failure.Line > 0 {
 		text += fmt.Sprintf(" at line %d", t.Failure.Line)
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 func failure(path, log string) *report.Test {
-	return &report.Test{Result: runner.Result{Test: runner.Test{Suite: "s", Path: path}, Verdict: runner.Fail, Log: log}}
+	test := runner.Test{Suite: "s", Path: path}
+	return &report.Test{Result: runner.Result{Test: test, Verdict: runner.Fail, Log: log}}
 }
 
 // commandLines counts the lines that the Actions runner would try to read as commands.
@@ -26,7 +27,9 @@ func commandLines(text string) (count int) {
 }
 
 func FuzzTextIsNeverACommand(f *testing.F) {
-	for _, seed := range []string{"::error::x", "a\r \u00a0\u2028::endgroup::\n\n::::", "a ###[error]x ##[[", "%0A::error::x", "\u0085::x"} {
+	for _, seed := range []string{
+		"::error::x", "a\r \u00a0\u2028::endgroup::\n\n::::", "a ###[error]x ##[[", "%0A::error::x", "\u0085::x",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -51,9 +54,11 @@ func TestAnnotation(t *testing.T) {
 	workspace := t.TempDir()
 	t.Setenv("GITHUB_WORKSPACE", workspace)
 	test := failure("a,b.cpp", "100%\nwrong\n")
-	test.Test.File, test.Failure = filepath.Join(workspace, "e2e", "a,b.cpp"), &runner.Failure{Line: 7, Device: "opencl:cpu"}
+	test.Test.File = filepath.Join(workspace, "e2e", "a,b.cpp")
+	test.Failure = &runner.Failure{Line: 7, Device: "opencl:cpu"}
 	var a Annotator
-	want := "::error title=FAIL%3A s %3A%3A a%2Cb.cpp,file=e2e/a%2Cb.cpp,line=7::s :: a,b.cpp failed at line 7 on opencl:cpu%0A100%25%0Awrong\n"
+	want := "::error title=FAIL%3A s %3A%3A a%2Cb.cpp,file=e2e/a%2Cb.cpp,line=7::" +
+		"s :: a,b.cpp failed at line 7 on opencl:cpu%0A100%25%0Awrong\n"
 	for range annotationsPerLevel {
 		if got := a.Annotate(test); got != want {
 			t.Fatalf("got %q, want %q", got, want)
@@ -62,7 +67,8 @@ func TestAnnotation(t *testing.T) {
 	if got := a.Annotate(test); got != "" {
 		t.Errorf("past GitHub's limit: %q", got)
 	}
-	test.Quarantined, test.Test.File = true, filepath.Join(workspace, "..", "outside.cpp")
+	test.Quarantined = true
+	test.Test.File = filepath.Join(workspace, "..", "outside.cpp")
 	if got := a.Annotate(test); !strings.HasPrefix(got, "::warning ") || strings.Contains(got, "file=") {
 		t.Errorf("in quarantine and outside the workspace: %q", got)
 	}
@@ -73,12 +79,14 @@ func TestSummaryKeepsTextInsideHTMLBlocks(t *testing.T) {
 	r := &report.Run{StrictFindings: []string{markup}, Tests: []*report.Test{failure(markup, markup)}}
 	r.Tests[0].Rerun = markup
 	got := summary(r, summaryLimit)
-	if !strings.Contains(got, "### e2elit: failed") || !strings.Contains(got, "| Failed | 1 |") || strings.Count(got, "[link]") != 4 {
+	hasOverview := strings.Contains(got, "### e2elit: failed") && strings.Contains(got, "| Failed | 1 |")
+	if !hasOverview || strings.Count(got, "[link]") != 4 {
 		t.Errorf("something is missing from %s", got)
 	}
 	for line := range strings.Lines(got) {
 		inBlock := strings.HasPrefix(line, "<p>") || strings.HasPrefix(line, "<details>")
-		if strings.Contains(line, "<img") || strings.Contains(line, "\r") || strings.Contains(line, "heading") && !inBlock {
+		unescaped := strings.Contains(line, "<img") || strings.Contains(line, "\r")
+		if unescaped || strings.Contains(line, "heading") && !inBlock {
 			t.Errorf("markup got out in %q", line)
 		}
 	}
@@ -87,7 +95,8 @@ func TestSummaryKeepsTextInsideHTMLBlocks(t *testing.T) {
 func TestSummaryFitsWhatIsLeftOfTheLimit(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "summary.md")
 	t.Setenv("GITHUB_STEP_SUMMARY", path)
-	earlier, log := strings.Repeat("x", summaryLimit-100_000), strings.Repeat("<", 20_000)+"end"
+	earlier := strings.Repeat("x", summaryLimit-100_000)
+	log := strings.Repeat("<", 20_000) + "end"
 	for failures, want := range map[int]string{20: "end</pre>", 1000: "s :: 999<", 5000: cutNotice} {
 		r := &report.Run{}
 		for i := range failures {
@@ -100,7 +109,8 @@ func TestSummaryFitsWhatIsLeftOfTheLimit(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, _ := os.ReadFile(path)
-		if added, kept := strings.CutPrefix(string(got), earlier); !kept || len(got) > summaryLimit || !strings.Contains(added, want) {
+		added, kept := strings.CutPrefix(string(got), earlier)
+		if !kept || len(got) > summaryLimit || !strings.Contains(added, want) {
 			t.Errorf("%d failures: %d bytes, which should keep the earlier text and have %q", failures, len(got), want)
 		}
 	}

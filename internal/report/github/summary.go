@@ -13,8 +13,8 @@ import (
 
 const (
 	summaryLimit = 1 << 20 // GitHub drops a step's whole summary if it is larger
-	longestLog   = 16 << 10
-	shortestLog  = 256
+	maxLogBytes  = 16 << 10
+	minLogBytes  = 256
 	cutNotice    = "\nMore did not fit here; see the job's log.\n"
 )
 
@@ -35,16 +35,17 @@ func AppendSummary(r *report.Run) error {
 	return errors.Join(err, file.Close())
 }
 
-// A page takes whole blocks until one does not fit.
+// A page collects whole blocks of Markdown until one does not fit.
 type page struct {
-	strings.Builder
+	text strings.Builder
 	room int
 	cut  bool
 }
 
 func (p *page) add(block string) {
-	if p.cut = p.cut || len(block) > p.room; !p.cut {
-		p.WriteString(block)
+	p.cut = p.cut || len(block) > p.room
+	if !p.cut {
+		p.text.WriteString(block)
 		p.room -= len(block)
 	}
 }
@@ -59,7 +60,7 @@ func summary(r *report.Run, limit int) string {
 		notes = append(notes, counter.String())
 	}
 	for _, note := range notes {
-		p.add("\n<p><code>" + text(note) + "</code></p>\n")
+		p.add("\n<p><code>" + escapeHTML(note) + "</code></p>\n")
 	}
 	var failures []*report.Test
 	for _, group := range groups {
@@ -68,10 +69,10 @@ func summary(r *report.Run, limit int) string {
 		}
 	}
 	addFailures(p, append(byName(failures), byName(quarantined)...))
-	if p.cut && p.Len() > 0 {
-		p.WriteString(cutNotice)
+	if p.cut && p.text.Len() > 0 {
+		p.text.WriteString(cutNotice)
 	}
-	return p.String()
+	return p.text.String()
 }
 
 func byName(tests []*report.Test) []*report.Test {
@@ -99,7 +100,7 @@ func overview(r *report.Run, groups []report.Group, quarantined int) string {
 	return table + fmt.Sprintf("\nTesting time: %.2fs\n", r.Elapsed.Seconds())
 }
 
-// addFailures puts naming every failure before showing any log. The logs share what room is left.
+// addFailures reserves room for every failure's name. The logs share the room that is left.
 func addFailures(p *page, tests []*report.Test) {
 	spare := p.room
 	for _, t := range tests {
@@ -112,17 +113,17 @@ func addFailures(p *page, tests []*report.Test) {
 	}
 }
 
-// fittedLog returns as much of a log as takes room bytes once it is escaped.
+// fittedLog returns as much of a log as fits in room bytes once it is escaped.
 func fittedLog(t *report.Test, room int) string {
-	if room < shortestLog {
+	if room < minLogBytes {
 		return ""
 	}
 	log, err := t.Output()
 	if err != nil {
 		log = err.Error()
 	}
-	for limit := min(room, longestLog); log != "" && limit >= shortestLog; limit /= 2 {
-		if block := "<pre>" + text(report.Excerpt(log, limit)) + "</pre>"; len(block) <= room {
+	for limit := min(room, maxLogBytes); log != "" && limit >= minLogBytes; limit /= 2 {
+		if block := "<pre>" + escapeHTML(report.Excerpt(log, limit)) + "</pre>"; len(block) <= room {
 			return block
 		}
 	}
@@ -131,14 +132,15 @@ func fittedLog(t *report.Test, room int) string {
 
 func details(t *report.Test, log string) string {
 	if t.Rerun != "" {
-		log += "<pre>" + text(t.Rerun) + "</pre>"
+		log += "<pre>" + escapeHTML(t.Rerun) + "</pre>"
 	}
-	return fmt.Sprintf("\n<details><summary><code>%s</code> %s</summary>%s</details>\n", text(t.Name()), text(outcome(t)), log)
+	return fmt.Sprintf("\n<details><summary><code>%s</code> %s</summary>%s</details>\n",
+		escapeHTML(t.Name()), escapeHTML(describeFailure(t)), log)
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", "&#10;", "\n", "&#10;", "\r", "&#10;")
 
-// text escapes s for an HTML block. Markdown resumes only after a blank line, so it keeps to one line.
-func text(s string) string {
+// escapeHTML escapes s for an HTML block. Markdown resumes only after a blank line, so the result is one line.
+func escapeHTML(s string) string {
 	return lineBreaks.Replace(html.EscapeString(strings.ToValidUTF8(s, "\uFFFD")))
 }

@@ -120,7 +120,7 @@ func lock(dir string) (unlock func()) {
 }
 
 func parse(text string) Times {
-	const longest = 1e9 // seconds; more is damage, and could overflow
+	const longest = 1e9 // seconds; a larger number means a damaged line, and could overflow
 	times := Times{}
 	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
 		line = strings.TrimLeft(strings.TrimRight(line, "\r\n"), " \t")

@@ -10,7 +10,7 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// lit's file tells only failure from success, so the verdicts go into a file beside it.
+// lit's file only says whether a test failed, so the verdicts go into a file beside it.
 const (
 	verdictsName    = ".e2elit-verdicts.json"
 	verdictsVersion = 1
@@ -30,7 +30,7 @@ type storedVerdict struct {
 // addVerdicts completes the entries that were read from lit's file in dir.
 func (times Times) addVerdicts(dir string) {
 	var file verdictsFile
-	text, _ := os.ReadFile(filepath.Join(dir, verdictsName)) // unreadable is as good as absent
+	text, _ := os.ReadFile(filepath.Join(dir, verdictsName)) // an unreadable file counts as absent
 	if json.Unmarshal(text, &file) != nil || file.FormatVersion != verdictsVersion {
 		return
 	}

@@ -56,7 +56,8 @@ func startBrowser(t testing.TB) *browser {
 	})
 	b := &browser{t: t, in: in, out: out, replies: bufio.NewReader(out)}
 	target := b.call("Target.createTarget", object{"url": "about:blank"})
-	b.session = b.call("Target.attachToTarget", object{"targetId": target["targetId"], "flatten": true})["sessionId"].(string)
+	attached := b.call("Target.attachToTarget", object{"targetId": target["targetId"], "flatten": true})
+	b.session = attached["sessionId"].(string)
 	for _, domain := range []string{"Page", "Runtime", "Log"} {
 		b.call(domain+".enable", object{})
 	}
@@ -90,7 +91,8 @@ func (b *browser) send(method string, params object) {
 	check(b.t, err)
 }
 
-// await reads messages until one is wanted. Any exception, dialog or refused resource fails the test.
+// await returns the first message for which wanted is true.
+// Any exception, dialog or refused resource fails the test.
 func (b *browser) await(wanted func(message) bool) message {
 	b.t.Helper()
 	for {
@@ -100,7 +102,8 @@ func (b *browser) await(wanted func(message) bool) message {
 		var m message
 		check(b.t, json.Unmarshal(bytes.TrimSuffix(text, []byte{0}), &m))
 		entry, _ := m.Params["entry"].(object)
-		if m.Error != nil || m.Method == "Runtime.exceptionThrown" || m.Method == "Page.javascriptDialogOpening" || entry["level"] == "error" {
+		unexpected := m.Method == "Runtime.exceptionThrown" || m.Method == "Page.javascriptDialogOpening"
+		if m.Error != nil || unexpected || entry["level"] == "error" {
 			b.t.Fatalf("the browser reports %s", text)
 		}
 		if wanted(m) {
@@ -116,11 +119,13 @@ func (b *browser) call(method string, params object) object {
 }
 
 func (b *browser) resize(width, height int) {
-	b.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
+	b.call("Emulation.setDeviceMetricsOverride",
+		object{"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false})
 }
 
 func (b *browser) setScheme(scheme string) {
-	b.call("Emulation.setEmulatedMedia", object{"features": []object{{"name": "prefers-color-scheme", "value": scheme}}})
+	b.call("Emulation.setEmulatedMedia",
+		object{"features": []object{{"name": "prefers-color-scheme", "value": scheme}}})
 }
 
 func (b *browser) open(r *report.Run) {
@@ -134,8 +139,11 @@ func (b *browser) open(r *report.Run) {
 // eval returns an expression's value once the page has been drawn.
 func (b *browser) eval(expression string) any {
 	b.t.Helper()
-	reply := b.call("Runtime.evaluate", object{"returnByValue": true, "awaitPromise": true,
-		"expression": "new Promise(done => requestAnimationFrame(() => setTimeout(done))).then(() => " + expression + ")"})
+	const nextFrame = "new Promise(done => requestAnimationFrame(() => setTimeout(done)))"
+	reply := b.call("Runtime.evaluate", object{
+		"returnByValue": true, "awaitPromise": true,
+		"expression": nextFrame + ".then(() => " + expression + ")",
+	})
 	if reply["exceptionDetails"] != nil {
 		b.t.Fatalf("%s: %v", expression, reply["exceptionDetails"])
 	}
@@ -144,7 +152,8 @@ func (b *browser) eval(expression string) any {
 
 func (b *browser) text(selector string) string {
 	b.t.Helper()
-	return b.eval("[...document.querySelectorAll(`" + selector + "`)].filter(e => e.checkVisibility()).map(e => e.textContent).join('|')").(string)
+	visible := "[...document.querySelectorAll(`" + selector + "`)].filter(e => e.checkVisibility())"
+	return b.eval(visible + ".map(e => e.textContent).join('|')").(string)
 }
 
 func (b *browser) press(keys ...string) {
@@ -162,7 +171,8 @@ func (b *browser) press(keys ...string) {
 func (b *browser) clickAt(selector string, across, down float64) {
 	b.t.Helper()
 	box := b.eval("document.querySelector(`" + selector + "`).getBoundingClientRect().toJSON()").(object)
-	x, y := box["x"].(float64)+across*box["width"].(float64), box["y"].(float64)+down
+	x := box["x"].(float64) + across*box["width"].(float64)
+	y := box["y"].(float64) + down
 	for _, kind := range []string{"mousePressed", "mouseReleased"} {
 		b.call("Input.dispatchMouseEvent", object{"type": kind, "x": x, "y": y, "button": "left", "clickCount": 1})
 	}

@@ -1,5 +1,5 @@
-// Package htmlreport writes a run as one self-contained page. The run travels
-// in it as JSON, which the page's script puts on screen only as text.
+// Package htmlreport writes a run as one self-contained page. The run is embedded
+// in it as JSON, whose strings the page's script shows only as text.
 package htmlreport
 
 import (
@@ -25,7 +25,8 @@ var scripts = []string{"util.js", "model.js", "grid.js", "detail.js", "lanes.js"
 var Format = report.Format{Name: "HTML", Render: writePage}
 
 func writePage(out io.Writer, r *report.Run) error {
-	style, script := source("style.css"), source(scripts...)
+	style := source("style.css")
+	script := source(scripts...)
 	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script))
 	before, after, _ := strings.Cut(source("index.html"), "{{data}}")
 	fill := strings.NewReplacer("{{policy}}", policy, "{{style}}", style, "{{script}}", script)

@@ -22,7 +22,8 @@ var screenshots = flag.String("screenshots", "", "save pictures of a generated r
 var start = time.Date(2026, 3, 4, 10, 0, 0, 0, time.UTC)
 
 func result(path, variant string, verdict runner.Verdict) *report.Test {
-	return &report.Test{Result: runner.Result{Test: runner.Test{Suite: "SYCL", Path: path, Variant: variant}, Verdict: verdict}}
+	test := runner.Test{Suite: "SYCL", Path: path, Variant: variant}
+	return &report.Test{Result: runner.Result{Test: test, Verdict: verdict}}
 }
 
 func span(phase runner.Phase, device string, worker, from, to int) runner.Span {
@@ -32,12 +33,20 @@ func span(phase runner.Phase, device string, worker, from, to int) runner.Span {
 
 func smallRun() *report.Run {
 	fails := result("USM/copy.cpp", "", runner.Fail)
-	fails.Log, fails.Rerun, fails.Elapsed = "\x1b[31mmismatch\x1b[0m at 7", "e2elit -v USM/copy.cpp", 6*time.Second
+	fails.Log = "\x1b[31mmismatch\x1b[0m at 7"
+	fails.Rerun = "e2elit -v USM/copy.cpp"
+	fails.Elapsed = 6 * time.Second
 	fails.Failure = &runner.Failure{Line: 4, Device: "gpu"}
 	fails.Devices = []runner.DeviceResult{{Device: "cpu", Verdict: runner.Pass}, {Device: "gpu", Verdict: runner.Fail}}
-	fails.Spans = []runner.Span{span(runner.PhaseBuild, "", 0, 0, 4), span(runner.PhaseWait, "gpu", -1, 4, 8), span(runner.PhaseRun, "gpu", 0, 8, 10)}
-	onCPU, onGPU := result("Basic/half.cpp", "cpu", runner.Unsupported), result("Basic/half.cpp", "gpu", runner.Pass)
-	onCPU.Reason, onGPU.Elapsed = "needs aspect-fp16", 8*time.Second
+	fails.Spans = []runner.Span{
+		span(runner.PhaseBuild, "", 0, 0, 4),
+		span(runner.PhaseWait, "gpu", -1, 4, 8),
+		span(runner.PhaseRun, "gpu", 0, 8, 10),
+	}
+	onCPU := result("Basic/half.cpp", "cpu", runner.Unsupported)
+	onCPU.Reason = "needs aspect-fp16"
+	onGPU := result("Basic/half.cpp", "gpu", runner.Pass)
+	onGPU.Elapsed = 8 * time.Second
 	onGPU.Spans = []runner.Span{span(runner.PhaseRun, "gpu", 1, 0, 8)}
 	quarantined := result("Basic/racy.cpp", "", runner.Timeout)
 	quarantined.Quarantined = true
@@ -58,7 +67,8 @@ func generatedRun(size int) *report.Run {
 	workerFree, deviceFree := make([]int, 12), make([]int, len(devices))
 	r := &report.Run{Start: start, Workers: len(workerFree)}
 	for i := range size {
-		t := result(fmt.Sprintf("%s/%s_%d.cpp", folders[random.IntN(7)], names[random.IntN(7)], i), "", runner.Unsupported)
+		path := fmt.Sprintf("%s/%s_%d.cpp", folders[random.IntN(7)], names[random.IntN(7)], i)
+		t := result(path, "", runner.Unsupported)
 		worker := slices.Index(workerFree, slices.Min(workerFree))
 		now := workerFree[worker] + 5 + random.IntN(25)
 		t.Spans = []runner.Span{span(runner.PhaseBuild, "", worker, workerFree[worker], now)}
@@ -68,19 +78,28 @@ func generatedRun(size int) *report.Run {
 			case t.Verdict == runner.Fail:
 				outcome.Verdict = runner.Skipped
 			case roll < 70:
-				outcome.Verdict, outcome.Reason = runner.Unsupported, "REQUIRES: aspect-fp64 does not hold"
+				outcome.Verdict = runner.Unsupported
+				outcome.Reason = "REQUIRES: aspect-fp64 does not hold"
 			case roll == 70:
-				outcome.Verdict, t.Failure, t.Rerun = runner.Fail, &runner.Failure{Line: 3, Device: device}, "e2elit -v "+t.Test.Path
-				t.Log = "Exit Code: 1\n\nCommand Output (stdout):\n--\n# RUN: at line 3\nenv ONEAPI_DEVICE_SELECTOR=" + device + " ./a.out\n# | mismatch at 7\n--\n"
+				outcome.Verdict = runner.Fail
+				t.Failure = &runner.Failure{Line: 3, Device: device}
+				t.Rerun = "e2elit -v " + t.Test.Path
+				t.Log = "Exit Code: 1\n\nCommand Output (stdout):\n--\n# RUN: at line 3\n" +
+					"env ONEAPI_DEVICE_SELECTOR=" + device + " ./a.out\n# | mismatch at 7\n--\n"
 			}
-			if t.Devices = append(t.Devices, outcome); outcome.Verdict.Executed() {
+			t.Devices = append(t.Devices, outcome)
+			if outcome.Verdict.Executed() {
 				begin := max(now, deviceFree[d])
 				deviceFree[d] = begin + 1 + random.IntN(2)
-				t.Spans = append(t.Spans, span(runner.PhaseWait, device, -1, now, begin), span(runner.PhaseRun, device, worker, begin, deviceFree[d]))
-				t.Verdict, now = outcome.Verdict, deviceFree[d]
+				t.Spans = append(t.Spans,
+					span(runner.PhaseWait, device, -1, now, begin),
+					span(runner.PhaseRun, device, worker, begin, deviceFree[d]))
+				t.Verdict = outcome.Verdict
+				now = deviceFree[d]
 			}
 		}
-		t.Elapsed, workerFree[worker] = time.Duration(now-workerFree[worker])*time.Second, now
+		t.Elapsed = time.Duration(now-workerFree[worker]) * time.Second
+		workerFree[worker] = now
 		r.Add(t)
 	}
 	r.Elapsed = time.Duration(slices.Max(workerFree)) * time.Second
@@ -95,7 +114,8 @@ func (b *browser) expect(selector, want string) {
 }
 
 func (b *browser) choose(id, value string) {
-	b.eval(fmt.Sprintf("(e => { e.value = %q; e.dispatchEvent(new Event('input')) })(document.getElementById(%q))", value, id))
+	const script = "(e => { e.value = %q; e.dispatchEvent(new Event('input')) })(document.getElementById(%q))"
+	b.eval(fmt.Sprintf(script, value, id))
 }
 
 const shownNames = "#grid-body .name"
@@ -146,7 +166,9 @@ func mostSevereVerdict(b *browser) {
 
 func filters(b *browser) {
 	b.open(smallRun())
-	for query, want := range map[string]string{"basic RACY": "Basic/racy.cpp", "fp16": "Basic/half.cpp", "mismatch": "USM/copy.cpp", "nothing": ""} {
+	for query, want := range map[string]string{
+		"basic RACY": "Basic/racy.cpp", "fp16": "Basic/half.cpp", "mismatch": "USM/copy.cpp", "nothing": "",
+	} {
 		b.choose("search", query)
 		b.expect(shownNames, want)
 	}
@@ -192,7 +214,9 @@ func keyboard(b *browser) {
 func textStaysText(b *browser) {
 	const markup = `</script><!--<script><img src=x onerror="alert(1)">{{script}}&amp;`
 	t := result(markup, "", runner.Fail)
-	t.Test.Suite, t.Log, t.Rerun = markup, markup+"\xff", markup
+	t.Test.Suite = markup
+	t.Log = markup + "\xff"
+	t.Rerun = markup
 	t.Devices = []runner.DeviceResult{{Device: markup, Verdict: runner.Fail, Reason: markup}}
 	r := &report.Run{StrictFindings: []string{markup}}
 	r.Add(t)
@@ -231,7 +255,8 @@ func TestLogsAreCutToKeepThePageSmall(t *testing.T) {
 	r.Add(failure)
 	var page strings.Builder
 	check(t, writePage(&page, r))
-	if page.Len() > 1<<20 || !strings.Contains(page.String(), "firstxxx") || !strings.Contains(page.String(), "xxxlast") {
+	hasBothEnds := strings.Contains(page.String(), "firstxxx") && strings.Contains(page.String(), "xxxlast")
+	if page.Len() > 1<<20 || !hasBothEnds {
 		t.Errorf("the page has %d bytes, or lacks an end of the log", page.Len())
 	}
 }
@@ -242,18 +267,28 @@ func BenchmarkPage(b *testing.B) {
 	tab := startBrowser(b)
 	measure := func(name string, operation func()) {
 		b.Run(name, func(b *testing.B) {
-			for tab.t = b; b.Loop(); {
+			tab.t = b
+			for b.Loop() {
 				operation()
 			}
 		})
 	}
 	measure("write", func() { check(b, writePage(io.Discard, r)) })
-	measure("open", func() { tab.open(r); tab.eval("0") })
-	measure("search", func() { tab.choose("search", "cpp usm"); tab.eval("0") })
+	measure("open", func() {
+		tab.open(r)
+		tab.eval("0")
+	})
+	measure("search", func() {
+		tab.choose("search", "cpp usm")
+		tab.eval("0")
+	})
 	tab.t = b
 	tab.open(r)
 	tab.click("#show-timeline")
-	measure("timeline", func() { tab.eval("document.getElementById('zoom-fit').click()"); tab.eval("0") })
+	measure("timeline", func() {
+		tab.eval("document.getElementById('zoom-fit').click()")
+		tab.eval("0")
+	})
 	if *screenshots != "" {
 		tab.t = b
 		tab.savePictures(*screenshots)

@@ -66,7 +66,8 @@ function fillHeader() {
 
 function connectControls() {
   for (const kind of KINDS) {
-    const button = element("button", { class: COLOURS.get(kind), "data-kind": kind }, LABELS.get(kind), element("b", {}));
+    const attributes = { class: COLOURS.get(kind), "data-kind": kind };
+    const button = element("button", attributes, LABELS.get(kind), element("b", {}));
     byId("verdicts").append(button);
     button.addEventListener("click", () => {
       if (kinds.has(kind)) kinds.delete(kind);

@@ -4,14 +4,18 @@ const AXIS_HEIGHT = 24;
 const SECTION_HEIGHT = 28;
 const LANE_GAP = 4;
 const RIGHT_MARGIN = 12;
-const TICKS = [1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 3e4, 6e4, 12e4, 3e5, 6e5, 18e5, 36e5, 216e5, 864e5];
-const TIMELINE_HINT = "Click a bar for its test. Drag or ← → to pan; Ctrl+wheel or + − to zoom; ↑ ↓ to step through tests.";
+// The possible distances between the ticks of the axis, in milliseconds.
+const TICKS = [
+  1, 2, 5, 10, 20, 50, 100, 200, 500, 1e3, 2e3, 5e3, 1e4, 3e4, 6e4, 12e4, 3e5, 6e5, 18e5, 36e5, 216e5, 864e5,
+];
+const TIMELINE_HINT =
+  "Click a bar for its test. Drag or ← → to pan; Ctrl+wheel or + − to zoom; ↑ ↓ to step through tests.";
 
 class Timeline {
   constructor(onSelect) {
     this.onSelect = onSelect;
     this.canvas = byId("canvas");
-    this.pen = this.canvas.getContext("2d");
+    this.context = this.canvas.getContext("2d");
     this.spans = tests.flatMap((test) => test.spans).sort((a, b) => a.start - b.start);
     this.lanes = buildLanes(this.spans);
     this.origin = this.spans[0]?.start ?? 0;
@@ -21,7 +25,9 @@ class Timeline {
     this.matching = new Set();
     this.placeLanes();
     byId("legend").append(...phaseKeys(this.spans));
-    if (this.spans.some((span) => FAILURES.has(span.test.code))) byId("legend").append(element("span", { class: "key bad" }, "Failing test"));
+    if (this.spans.some((span) => FAILURES.has(span.test.code))) {
+      byId("legend").append(element("span", { class: "key bad" }, "Failing test"));
+    }
     byId("hint").textContent = TIMELINE_HINT;
     byId("no-times").hidden = this.spans.length > 0;
     this.listen();
@@ -53,8 +59,12 @@ class Timeline {
       this.canvas.setPointerCapture(event.pointerId);
     });
     on("pointermove", (event) => {
-      if (event.buttons && this.drag) this.view(this.drag.from - ((event.clientX - this.drag.x) / this.width) * this.length, this.length);
-      else byId("hint").textContent = this.describe(event);
+      if (event.buttons && this.drag) {
+        const dragged = ((event.clientX - this.drag.x) / this.width) * this.length;
+        this.view(this.drag.from - dragged, this.length);
+      } else {
+        byId("hint").textContent = this.describe(event);
+      }
     });
     on("click", (event) => {
       const span = this.spanAt(event);
@@ -67,7 +77,8 @@ class Timeline {
   press(event) {
     const pan = (share) => this.view(this.from + share * this.length, this.length);
     const action = {
-      ArrowLeft: () => pan(-0.2), ArrowRight: () => pan(0.2), ArrowUp: () => this.step(-1), ArrowDown: () => this.step(1),
+      ArrowLeft: () => pan(-0.2), ArrowRight: () => pan(0.2),
+      ArrowUp: () => this.step(-1), ArrowDown: () => this.step(1),
       "+": () => this.zoom(0.5), "=": () => this.zoom(0.5), "-": () => this.zoom(2),
     }[event.key];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
@@ -75,7 +86,7 @@ class Timeline {
     action();
   }
 
-  // step selects the matching test that began next, or last before, and brings it into view.
+  // step selects the matching test that began after (1) or before (-1) the selected one, and brings it into view.
   step(direction) {
     const order = [...new Set(this.spans.map((span) => span.row))].filter((row) => this.matching.has(row));
     const row = order[clamp(order.indexOf(this.selected) + direction, 0, order.length - 1)];
@@ -131,7 +142,8 @@ class Timeline {
       return `${lane.label}: ${counted(depth, "test")} waiting; at most ${lane.peak}`;
     }
     const span = this.spanAt(event);
-    return span ? `${span.row.name}: ${PHASES.get(span.phase)} ${formatTime(span.length)}, ${span.test.code}` : TIMELINE_HINT;
+    if (!span) return TIMELINE_HINT;
+    return `${span.row.name}: ${PHASES.get(span.phase)} ${formatTime(span.length)}, ${span.test.code}`;
   }
 
   draw() {
@@ -144,21 +156,21 @@ class Timeline {
     this.width = outer - this.left - RIGHT_MARGIN;
     this.canvas.width = outer * devicePixelRatio;
     this.canvas.height = this.height * devicePixelRatio;
-    this.pen.scale(devicePixelRatio, devicePixelRatio);
-    this.pen.textBaseline = "middle";
+    this.context.scale(devicePixelRatio, devicePixelRatio);
+    this.context.textBaseline = "middle";
     this.drawAxis();
     for (const lane of this.lanes) this.drawLane(lane);
   }
 
   box(colour, x, y, width, height) {
-    this.pen.fillStyle = this.colours[colour];
-    this.pen.fillRect(x, y, width, height);
+    this.context.fillStyle = this.colours[colour];
+    this.context.fillRect(x, y, width, height);
   }
 
   label(colour, text, x, y, weight = 400) {
-    this.pen.fillStyle = this.colours[colour];
-    this.pen.font = `${weight} 12px system-ui, sans-serif`;
-    this.pen.fillText(text, x, y, this.left - 20);
+    this.context.fillStyle = this.colours[colour];
+    this.context.font = `${weight} 12px system-ui, sans-serif`;
+    this.context.fillText(text, x, y, this.left - 20);
   }
 
   drawAxis() {
@@ -167,7 +179,8 @@ class Timeline {
     for (let time = Math.ceil(this.from / tick) * tick; time <= this.from + this.length; time += tick) {
       const x = Math.round(this.x(this.origin + time));
       this.box("line", x, 6, 1, this.height);
-      const text = tick < 1000 ? `${time / 1000} s` : `${Math.floor(time / 6e4)}:${String(Math.floor(time / 1000) % 60).padStart(2, "0")}`;
+      const seconds = String(Math.floor(time / 1000) % 60).padStart(2, "0");
+      const text = tick < 1000 ? `${time / 1000} s` : `${Math.floor(time / 6e4)}:${seconds}`;
       this.label("faint", text, x + 4, AXIS_HEIGHT / 2 + 2);
     }
   }
@@ -187,14 +200,14 @@ class Timeline {
   drawQueue(lane) {
     const floor = lane.top + lane.height;
     let y = floor;
-    this.pen.beginPath();
+    this.context.beginPath();
     for (const { time, depth } of lane.steps) {
-      this.pen.lineTo(this.x(time), y);
+      this.context.lineTo(this.x(time), y);
       y = floor - (lane.height * depth) / lane.peak;
-      this.pen.lineTo(this.x(time), y);
+      this.context.lineTo(this.x(time), y);
     }
-    this.pen.fillStyle = this.colours.wait;
-    this.pen.fill();
+    this.context.fillStyle = this.colours.wait;
+    this.context.fill();
   }
 
   drawTrack(spans, top, height) {
@@ -204,14 +217,14 @@ class Timeline {
       const width = this.x(span.start + span.length) - x;
       if (width === 0) continue;
       const drawn = width > 4 ? width - 1 : Math.max(width, 0.5);
-      this.pen.globalAlpha = this.matching.has(span.row) ? 1 : 0.15;
+      this.context.globalAlpha = this.matching.has(span.row) ? 1 : 0.15;
       this.box(span.phase, x, top, drawn, height);
       if (FAILURES.has(span.test.code)) this.box("bad", x, top + height * 0.7, drawn, height * 0.3);
       if (span.row === this.selected) outlines.push([x, top, drawn, height]);
     }
-    this.pen.globalAlpha = 1;
-    this.pen.strokeStyle = this.colours.text;
-    this.pen.lineWidth = 2;
-    for (const outline of outlines) this.pen.strokeRect(...outline);
+    this.context.globalAlpha = 1;
+    this.context.strokeStyle = this.colours.text;
+    this.context.lineWidth = 2;
+    for (const outline of outlines) this.context.strokeRect(...outline);
   }
 }

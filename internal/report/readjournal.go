@@ -11,8 +11,8 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// A replay rebuilds a run from its journal.
-type replay struct {
+// A journalReader rebuilds a run from its journal.
+type journalReader struct {
 	run          *Run
 	planned      []identity
 	started      map[string]bool
@@ -20,76 +20,81 @@ type replay struct {
 }
 
 func readJournal(in *bufio.Reader, r *Run) error {
-	p := replay{run: r, started: map[string]bool{}}
-	for number, last := 1, false; !last; number++ {
+	j := journalReader{run: r, started: map[string]bool{}}
+	last := false
+	for number := 1; !last; number++ {
 		text, err := in.ReadBytes('\n')
-		if last = errors.Is(err, io.EOF); err != nil && !last {
+		last = errors.Is(err, io.EOF)
+		if err != nil && !last {
 			return err
 		}
-		torn := last && p.begun && !json.Valid(text)
-		if torn || len(bytes.TrimSpace(text)) == 0 {
+		incomplete := last && j.begun && !json.Valid(text)
+		if incomplete || len(bytes.TrimSpace(text)) == 0 {
 			continue
 		}
-		if err := p.apply(text); err != nil {
+		if err := j.apply(text); err != nil {
 			return fmt.Errorf("line %d: %w", number, err)
 		}
 	}
-	if !p.ended {
+	if !j.ended {
 		r.Stop = Stop{Kind: Truncated}
 	}
-	p.skipUnfinished()
+	j.skipUnfinished()
 	return nil
 }
 
-func (p *replay) apply(text []byte) error {
+func (j *journalReader) apply(text []byte) error {
 	var line journalLine
 	err := json.Unmarshal(text, &line)
 	if line.Run != nil && line.Run.Format > formatVersion {
-		return checkFormat(line.Run.Format) // which explains any other error
+		return checkFormat(line.Run.Format) // a newer format also explains a decoding error
 	}
 	if err != nil {
 		return err
 	}
-	if p.ended || p.begun == (line.Event == "begin") {
+	if j.ended || j.begun == (line.Event == "begin") {
 		return fmt.Errorf("the event %q is out of place; a file holds one run", line.Event)
 	}
-	if !p.run.Start.IsZero() {
-		p.run.Elapsed = max(p.run.Elapsed, line.At.Sub(p.run.Start))
+	if !j.run.Start.IsZero() {
+		j.run.Elapsed = max(j.run.Elapsed, line.At.Sub(j.run.Start))
 	}
 	switch {
 	case line.Event == "begin" && line.Run != nil:
-		p.begun, p.planned = true, line.Planned
-		return line.Run.applyTo(p.run)
+		j.begun = true
+		j.planned = line.Planned
+		return line.Run.applyTo(j.run)
 	case line.Event == "end" && line.Run != nil:
-		p.ended, p.run.Elapsed = true, duration(line.Elapsed)
-		return line.Run.applyTo(p.run)
+		j.ended = true
+		j.run.Elapsed = duration(line.Elapsed)
+		return line.Run.applyTo(j.run)
 	case line.Event == "result" && line.Test != nil:
-		return p.run.addRecord(line.Test)
+		return j.run.addRecord(line.Test)
 	case line.Event == "device" && line.Change != nil:
-		p.run.AddDeviceChange(runner.DeviceChanged(*line.Change))
+		j.run.AddDeviceChange(runner.DeviceChanged(*line.Change))
 	case line.Event == "started":
-		p.started[line.Name] = true
+		j.started[line.Name] = true
 	case line.Event != "slow":
 		return fmt.Errorf("the event %q is unknown or incomplete", line.Event)
 	}
 	return nil
 }
 
-func (p *replay) skipUnfinished() {
+// skipUnfinished adds a SKIPPED result for each planned test that has none.
+func (j *journalReader) skipUnfinished() {
 	finished := map[runner.Test]int{} // a test that was named twice runs twice
-	for _, t := range p.run.Tests {
+	for _, t := range j.run.Tests {
 		finished[t.Test]++
 	}
-	for position, id := range p.planned {
+	for position, id := range j.planned {
 		test := runner.Test(id)
 		if finished[test] > 0 {
 			finished[test]--
 			continue
 		}
 		reason := "the run ended before this test began"
-		if p.started[test.Name()] {
+		if j.started[test.Name()] {
 			reason = "the run ended while this test was running"
 		}
-		p.run.Add(&Test{Order: position, Result: runner.Result{Test: test, Verdict: runner.Skipped, Reason: reason}})
+		j.run.Add(&Test{Order: position, Result: runner.Result{Test: test, Verdict: runner.Skipped, Reason: reason}})
 	}
 }
