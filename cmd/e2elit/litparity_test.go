@@ -58,8 +58,14 @@ func runBoth(t *testing.T, args string, read func(stdout string, dir string) str
 func TestConsoleMatchesLit(t *testing.T) {
 	t.Parallel()
 	for _, args := range []string{
-		"", "-v", "-a --filter-out filtered", "-q", "-sv --no-progress-bar", "-r --show-pass --show-xfail --show-unsupported --show-flakypass",
-		"--max-tests 2 --show-excluded", "--ignore-fail --terse-summary", "--show-suites", "--show-tests", "--show-used-features",
+		"", "-v", "-a --filter-out filtered", "-q", "-sv --no-progress-bar",
+		"-r --show-pass --show-xfail --show-unsupported --show-flakypass",
+		"--max-tests 2 --show-excluded", "--ignore-fail --terse-summary",
+		"--show-suites", "--show-tests", "--show-used-features",
+		"--exclude-xfail --show-excluded", "--xfail fail.test --xfail-not xfail.test;xpass.test",
+		"--max-retries-per-test 2", "--test-output failed", "--print-result-after failed",
+		"--echo-all-commands --print-result-after off", "--quiet --no-terse-summary", "--incremental",
+		"--gtest-sharding --no-gtest-sharding",
 	} {
 		if lit, ours := runBoth(t, args, func(stdout, _ string) string { return stdout }); lit != ours {
 			t.Errorf("with %q, lit prints\n%s\nand we print\n%s", args, lit, ours)
@@ -120,27 +126,54 @@ func keepTypesOfTimes(value any) {
 	case map[string]any:
 		delete(value, "e2elit")
 		for key, item := range value {
-			if keepTypesOfTimes(item); slices.Contains([]string{"elapsed", "duration", "start_time", "ts", "dur", "pid"}, key) {
+			keepTypesOfTimes(item)
+			if slices.Contains([]string{"elapsed", "duration", "start_time", "ts", "dur", "pid"}, key) {
 				value[key] = fmt.Sprintf("%T", item)
 			}
 		}
 	}
 }
 
-// Every long option in lit's own help has to be one of ours.
+// litHelpEntry matches the spellings of one option in lit's help, and the placeholder of its value.
+var litHelpEntry = regexp.MustCompile(`(?m)^  (-[\w-]+(?:, -[\w-]+)*)(?: (\S+))?`)
+
+// Each option in lit's help is ours too, with the same letter, the same need of a value and the same choices.
 func TestEveryOptionOfLitExists(t *testing.T) {
 	help, err := exec.Command(testenv.Program(t, "lit"), "--help").Output()
-	if err != nil {
-		t.Fatal(err)
+	must(t, err)
+	entries := litHelpEntry.FindAllStringSubmatch(string(help), -1)
+	if len(entries) < 50 {
+		t.Fatalf("only %d options found in\n%s", len(entries), help)
 	}
-	options := regexp.MustCompile(`(?m)(?:^  |, )--([a-z-]*[a-z])[ ,\n]`).FindAllStringSubmatch(string(help), -1)
-	if len(options) < 50 {
-		t.Fatalf("only %d options found in\n%s", len(options), help)
-	}
-	flags := newRootCommand().Flags()
-	for _, option := range options {
-		if flags.Lookup(option[1]) == nil {
-			t.Errorf("--%s is missing", option[1])
+	ours := listOptions()
+	for _, entry := range entries {
+		for _, line := range linesOfLitOption(strings.Split(entry[1], ", "), entry[2]) {
+			if !slices.Contains(ours, "e2elit "+line) {
+				t.Errorf("lit has %q, and we do not", line)
+			}
 		}
 	}
+}
+
+// linesOfLitOption describes an entry of lit's help as [listOptions] would.
+func linesOfLitOption(spellings []string, placeholder string) (lines []string) {
+	for _, name := range spellings {
+		if !strings.HasPrefix(name, "--") {
+			continue
+		}
+		if placeholder == "" {
+			lines = append(lines, name)
+		} else {
+			lines = append(lines, name+" VALUE")
+		}
+		if choices, ok := strings.CutPrefix(placeholder, "{"); ok {
+			for choice := range strings.SplitSeq(strings.TrimSuffix(choices, "}"), ",") {
+				lines = append(lines, name+"="+choice)
+			}
+		}
+	}
+	if first := spellings[0]; len(first) == len("-x") && len(spellings) > 1 {
+		lines = append(lines, spellings[len(spellings)-1]+" is also "+first)
+	}
+	return lines
 }
