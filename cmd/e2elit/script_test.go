@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -41,6 +42,10 @@ type scriptSetup func(env *testscript.Env) error
 // scriptParams returns what all scripts have in common. The caller says which scripts to run.
 func scriptParams(t *testing.T, setups ...scriptSetup) testscript.Params {
 	t.Helper()
+	// Under nohup, children would inherit an ignored SIGHUP. One that is caught here has its default action in them.
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 	python := pythonWithoutShim(t)
 	repository, err := filepath.Abs("../..")
 	must(t, err)
@@ -88,6 +93,10 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, neg bool, args [
 	// real VARIABLE PROGRAM sets a variable to a real component's path, or skips the script.
 	"real": func(ts *testscript.TestScript, _ bool, args []string) {
 		ts.Setenv(args[0], testenv.Program(ts.Value("t").(testing.TB), args[1]))
+	},
+	// permitted COMPONENT COMMAND... skips the script unless a trial command succeeds.
+	"permitted": func(ts *testscript.TestScript, _ bool, args []string) {
+		testenv.Permitted(ts.Value("t").(testing.TB), args[0], args[1:]...)
 	},
 	// status N COMMAND... is exec that requires an exit status.
 	"status": func(ts *testscript.TestScript, _ bool, args []string) {

@@ -30,11 +30,11 @@ func inCluster(t *testing.T) bool {
 	}
 	testenv.Program(t, "sbatch")
 	script, _ := filepath.Abs("../../scripts/slurm-cluster.sh")
-	if _, err := os.Stat("/usr/sbin/slurmctld"); err != nil || exec.Command("unshare", "--net", "--pid", "--mount-proc", "--fork", "true").Run() != nil {
-		testenv.Missing(t, "Slurm daemons, and root to start them")
-	}
+	testenv.Program(t, "/usr/sbin/slurmctld")
+	testenv.Permitted(t, "namespaces of root", "unshare", "--net", "--pid", "--mount-proc", "--fork", "true")
 	t.Parallel()
-	out, err := exec.Command(script, os.Args[0], "-test.v", "-test.timeout=4m", "-test.run=^"+t.Name()+"$").CombinedOutput()
+	command := exec.Command(script, os.Args[0], "-test.v", "-test.timeout=4m", "-test.run=^"+t.Name()+"$")
+	out, err := command.CombinedOutput()
 	if err != nil || !strings.Contains(string(out), "--- PASS: "+t.Name()) {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -117,7 +117,8 @@ func (s clusterSuite) run(args ...string) (finish func(status int, wanted ...str
 // startHeld returns once the gate holds up the first shard, after one result.
 func (s clusterSuite) startHeld(sbatch string) (*os.Process, func(int, ...string) string) {
 	s.write("../close", "")
-	process, finish := s.start("slurm", "--shards=2", "--sbatch", sbatch, "--", "--order=lexical", "-j1", "-o", "slurm.json", "suite")
+	process, finish := s.start("slurm", "--shards=2", "--sbatch", sbatch,
+		"--", "--order=lexical", "-j1", "-o", "slurm.json", "suite")
 	s.await("the gate is reached", func() bool {
 		_, err := os.Stat(filepath.Join(s.dir, "../held"))
 		return err == nil
@@ -196,8 +197,9 @@ func TestSlurmRunsAsLocal(t *testing.T) {
 		s := newClusterSuite(t)
 		t.Setenv("LIT_OPTS", "-v --output=slurm.json")
 		t.Setenv("SQUEUE_PARTITION", "other")
-		s.run("slurm", "--shards=3", "--", "--events", "slurm.events", "-D", "x="+awkwardName, "--exec-root", "../"+awkwardName+"/out", "suite")(
-			1, "-- Testing: 6 tests", "FAIL: cluster :: 2-fail.test (", "the-log", "(6 of 6)")
+		finish := s.run("slurm", "--shards=3", "--", "--events", "slurm.events", "-D", "x="+awkwardName,
+			"--exec-root", "../"+awkwardName+"/out", "suite")
+		finish(1, "-- Testing: 6 tests", "FAIL: cluster :: 2-fail.test (", "the-log", "(6 of 6)")
 		s.requireOnly("out", "slurm.events", "slurm.json", "suite")
 		t.Setenv("LIT_OPTS", "")
 		s.requireLocalVerdicts("slurm.json")
@@ -221,7 +223,8 @@ func TestSlurmRunsAsLocal(t *testing.T) {
 	})
 	t.Run("refusal", func(t *testing.T) {
 		s := newClusterSuite(t)
-		s.run("slurm", "--shards=2", "--sbatch=-p absent", "--", "suite")(2, "sbatch refused", "invalid partition specified: absent")
+		finish := s.run("slurm", "--shards=2", "--sbatch=-p absent", "--", "suite")
+		finish(2, "sbatch refused", "invalid partition specified: absent")
 		s.run("slurm", "--shards=5000", "--", "suite")(2, "Invalid job array specification")
 		s.requireOnly("suite")
 	})
@@ -267,7 +270,9 @@ func TestSlurmStops(t *testing.T) {
 				t.Fatal(err)
 			}
 			finish(128+int(signal), "cancelled job", "the reports lack the 3 test(s) of shard 2")
-			want := map[string]runner.Verdict{"1-pass.test": runner.Pass, "3-gate.test": runner.Skipped, "5-unsupported.test": runner.Skipped}
+			want := map[string]runner.Verdict{
+				"1-pass.test": runner.Pass, "3-gate.test": runner.Skipped, "5-unsupported.test": runner.Skipped,
+			}
 			if got := s.verdicts("slurm.json"); !maps.Equal(got, want) {
 				t.Errorf("the report has %q", got)
 			}
@@ -290,7 +295,10 @@ func TestSlurmArguments(t *testing.T) {
 	if err := divideArguments([]string{"-qj2", "one", "-Da=b c", "--strict", "-o", "a.json", "two"}, &o); err != nil {
 		t.Fatal(err)
 	}
-	want := []string{"--workers=2", "--param=a=b c", "--strict", "--timeout=5", "--xfail=b", "--diagnostic-level=error", "--", "one", "two"}
+	want := []string{
+		"--workers=2", "--param=a=b c", "--strict", "--timeout=5", "--xfail=b", "--diagnostic-level=error",
+		"--", "one", "two",
+	}
 	if !slices.Equal(o.Arguments, want) || len(o.Reports.Outputs) != 2 || !o.Console.TimeTests || !o.Console.Terse {
 		t.Errorf("the shards get %q, and the merged result %+v and %+v", o.Arguments, o.Reports, o.Console)
 	}

@@ -3,6 +3,7 @@
 package testenv
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,15 @@ func Program(t testing.TB, name string) string {
 		Missing(t, name)
 	}
 	return path
+}
+
+// Permitted ends a test unless a trial command succeeds. It is for what a container may deny, such as namespaces.
+func Permitted(t testing.TB, component string, trial ...string) {
+	t.Helper()
+	out, err := exec.Command(Program(t, trial[0]), trial[1:]...).CombinedOutput()
+	if err != nil {
+		Missing(t, fmt.Sprintf("%s (%s: %v: %q)", component, trial[0], err, out))
+	}
 }
 
 // Missing ends a test that lacks the named component. `make test` lists these messages.
