@@ -21,8 +21,8 @@ test:
 # scripts/tools.sh installs the linters.
 lint: export PATH := $(CACHE)/tools/bin:$(PATH)
 lint:
-	for system in linux darwin windows; do GOOS=$$system $(GO) vet -tags conformance ./... || exit; done
-	golangci-lint run --build-tags conformance ./...
+	for system in linux darwin windows; do GOOS=$$system $(GO) vet -tags conformance,pin ./... || exit; done
+	golangci-lint run --build-tags conformance,pin ./...
 	ruff check .
 	ruff format --check .
 	mypy $(PYTHON_SOURCE)

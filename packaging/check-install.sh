@@ -1,5 +1,6 @@
 #!/bin/sh
-# Installs e2elit outside the checkout, by make, from an archive and by `go install`, and runs a real SYCL suite with each.
+# Installs e2elit outside the checkout, by make, from an archive and by `go install`,
+# and runs a real SYCL suite with each.
 # It needs the toolchain of scripts/toolchain.sh, man, and Debian's bash-completion.
 set -eu
 cd "$(dirname "$0")/.."

@@ -45,7 +45,12 @@ def main(prefix: str) -> None:
         child, terminal = pty.fork()
         if child == 0:
             os.chdir(home)
-            variables = {"HOME": home, "TERM": "vt100", "PATH": f"{prefix}/bin:/usr/bin:/bin", "XDG_DATA_DIRS": f"{prefix}/share"}
+            variables = {
+                "HOME": home,
+                "TERM": "vt100",
+                "PATH": f"{prefix}/bin:/usr/bin:/bin",
+                "XDG_DATA_DIRS": f"{prefix}/share",
+            }
             os.execve("/bin/bash", ["bash", "+o", "history", "-i"], variables)
         read_until(terminal, "ready:")
         for typed, wanted in CASES.items():

@@ -6,8 +6,9 @@ PLATFORMS ?= darwin/arm64 linux/amd64 linux/arm64 windows/amd64
 dist: build
 	GO='$(GO)' VERSION='$(VERSION)' LDFLAGS='$(LDFLAGS)' packaging/dist.sh bin/e2elit $(PLATFORMS)
 
-# The folder travels in a variable, so that any character in it stays text. Some shells leave a leading ~ to us.
-install: export INSTALL_ROOT = $(DESTDIR)$(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
+# The folder is passed in a variable, so that any character in it stays text. Some shells do not expand a leading ~.
+EXPANDED_PREFIX = $(if $(filter ~ ~/%,$(firstword $(PREFIX))),$(HOME)$(patsubst ~%,%,$(PREFIX)),$(PREFIX))
+install: export INSTALL_ROOT = $(DESTDIR)$(EXPANDED_PREFIX)
 install: build
 	GO='$(GO)' packaging/stage.sh bin/e2elit bin/e2elit "$$INSTALL_ROOT"
 

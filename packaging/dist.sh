@@ -17,7 +17,8 @@ time=${SOURCE_DATE_EPOCH:-$(git log -1 --no-show-signature --format=%ct)} || {
 mkdir "$work/trees"
 for platform; do (
 	# Each setting that shapes the program is fixed here, whatever the builder's own are.
-	export GOOS="${platform%/*}" GOARCH="${platform#*/}" GOAMD64=v1 GOARM64=v8.0 CGO_ENABLED=0 GOFLAGS=-buildvcs=false GOWORK=off
+	export GOOS="${platform%/*}" GOARCH="${platform#*/}" GOAMD64=v1 GOARM64=v8.0
+	export CGO_ENABLED=0 GOFLAGS=-buildvcs=false GOWORK=off
 	program=$work/e2elit$("$go" env GOEXE)
 	echo "Building for $platform"
 	"$go" build -trimpath -ldflags "-s -w $LDFLAGS" -o "$program" ./cmd/e2elit

@@ -34,7 +34,7 @@ find ./docs ./README.md ./LICENSE* -type f 2>/dev/null | while IFS= read -r page
 	put 644 "share/doc/e2elit/$page" <"$page"
 done
 
-# The licences of the libraries in the program ask to travel with it.
+# The licences of the libraries in the program require that their texts are distributed with it.
 modules=$("${GO:-go}" list -deps -f '{{with .Module}}{{if not .Main}}{{.Path}} {{.Dir}}{{end}}{{end}}' ./cmd/e2elit)
 printf '%s\n' "$modules" | LC_ALL=C sort -u | while read -r module folder; do
 	printf '==== %s ====\n\n' "$module"

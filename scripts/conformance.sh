@@ -6,7 +6,10 @@ E2ELIT_SHARED=$(cd "$2" && pwd)
 export E2ELIT_SHARED
 kits=$E2ELIT_SHARED/conformance
 toolchain=$("${0%/*}/toolchain.sh")
-litdiff() { PATH=$PATH:$toolchain/bin:$toolchain/libexec/llvm "$kits/lit/litdiff" --lit "$toolchain/bin/lit" --runner "$runner" "$@"; }
+litdiff() {
+	PATH=$PATH:$toolchain/bin:$toolchain/libexec/llvm \
+		"$kits/lit/litdiff" --lit "$toolchain/bin/lit" --runner "$runner" "$@"
+}
 
 "$kits/sycl/check" -- "$runner"
 
@@ -17,8 +20,10 @@ done
 litdiff "$@"
 
 # Each of these differences has a row in docs/compatibility.md or docs/shell.md.
-deliberate='bare-env cat-newlines echo-glob glob-half-quoted marker readfile-same-line rm-directory rm-follows-link to-stderr'
-found=$(litdiff "$kits/lit/suites/quirks" | sed -n 's/^DIFF quirks: //p' | sed 's/^quirks :: //; s/\.test$//' | LC_ALL=C sort | xargs)
+deliberate='bare-env cat-newlines echo-glob glob-half-quoted marker'
+deliberate=$deliberate' readfile-same-line rm-directory rm-follows-link to-stderr'
+found=$(litdiff "$kits/lit/suites/quirks" | sed -n 's/^DIFF quirks: //p' |
+	sed 's/^quirks :: //; s/\.test$//' | LC_ALL=C sort | xargs)
 [ "$found" = "$deliberate" ] || {
 	echo "The quirks that differ are: $found" >&2
 	exit 1
@@ -31,7 +36,8 @@ if [ -d "$inputs" ] || [ -n "${CI:-}" ]; then
 	set --
 	for suite in "$inputs"/*/; do
 		case $(basename "$suite") in
-		googletest-* | custom-result-category | discovery-getTestsForPath | test-data* | testrunner-custom-parsers | xunit-output) ;;
+		googletest-* | custom-result-category | discovery-getTestsForPath) ;;
+		test-data* | testrunner-custom-parsers | xunit-output) ;;
 		max-time | shtest-timeout) ;; # they end only under a time limit
 		*) set -- "$@" "$suite" ;;
 		esac

@@ -107,5 +107,5 @@ for program in slurmctld slurmd sinfo munged ip unshare setpriv; do
 	command -v "$program" >/dev/null ||
 		fail "$program is missing; install slurmctld, slurmd, slurm-client, munge, iproute2 and util-linux"
 done
-# However this shell ends, the two death signals take the namespaces with it.
+# However this shell ends, --pdeathsig and --kill-child end the processes in the namespaces.
 setpriv --pdeathsig KILL unshare --net --uts --pid --mount-proc --kill-child sh "$0" --in-namespaces "$@"

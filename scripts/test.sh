@@ -5,7 +5,8 @@ log=$(mktemp) || exit 2
 trap 'rm -f "$log"' EXIT
 
 # Only -v shows why a test was skipped. Of that output, just the packages' lines are shown as they come.
-{ "${GO:-go}" test -v -timeout 30m "$@" 2>&1; echo "go test: exit status $?"; } | tee "$log" | grep --line-buffered -E '^(ok|FAIL)[[:space:]]'
+{ "${GO:-go}" test -v -timeout 30m "$@" 2>&1; echo "go test: exit status $?"; } |
+	tee "$log" | grep --line-buffered -E '^(ok|FAIL)[[:space:]]'
 
 if ! tail -n 1 "$log" | grep -q 'exit status 0$'; then
 	awk '

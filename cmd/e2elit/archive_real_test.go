@@ -16,8 +16,11 @@ import (
 
 // TestRealArchive builds some of test-e2e in one folder, and runs it in another with only the runtime.
 func TestRealArchive(t *testing.T) {
-	toolchain, dir := testenv.Toolchain(t), t.TempDir()
-	first, second, packed := filepath.Join(dir, "first"), filepath.Join(dir, "second"), filepath.Join(dir, "tests.tar.zst")
+	toolchain := testenv.Toolchain(t)
+	dir := t.TempDir()
+	first := filepath.Join(dir, "first")
+	second := filepath.Join(dir, "second")
+	packed := filepath.Join(dir, "tests.tar.zst")
 	for _, checkout := range []string{first, second} {
 		if err := os.CopyFS(checkout, os.DirFS("../../test-e2e")); err != nil {
 			t.Fatal(err)
@@ -25,7 +28,8 @@ func TestRealArchive(t *testing.T) {
 	}
 	run := func(args ...string) (verdicts map[string]string, output string) {
 		report := filepath.Join(t.TempDir(), "report.json")
-		command := exec.Command("e2elit", append(args, "-v", "--no-cache", "-o", report, "-Dsycl_devices=opencl:cpu", "-Dtest-preview-mode=False",
+		command := exec.Command("e2elit", append(args, "-v", "--no-cache", "-o", report,
+			"-Dsycl_devices=opencl:cpu", "-Dtest-preview-mode=False",
 			"--filter", `Linking/shared_library|AOT/gpu|Driver/device_only_option`)...)
 		command.Env = append(os.Environ(), "PATH=/usr/bin:/bin")
 		out, err := command.CombinedOutput()
@@ -35,14 +39,16 @@ func TestRealArchive(t *testing.T) {
 		return archiveVerdicts(t, report), string(out)
 	}
 	compiler := "-Ddpcpp_compiler=" + filepath.Join(toolchain, "bin", "icpx")
-	run(first, compiler, "-Dtest-mode=build-only", "-Dsycl_build_targets=spir", "--exec-root", first+"-build", "--archive-out", packed)
+	run(first, compiler, "-Dtest-mode=build-only", "-Dsycl_build_targets=spir",
+		"--exec-root", first+"-build", "--archive-out", packed)
 	inPlace, _ := run(first, compiler, "-Dtest-mode=run-only", "--exec-root", first+"-build")
 	for _, gone := range []string{first, first + "-build"} {
 		if err := os.RemoveAll(gone); err != nil {
 			t.Fatal(err)
 		}
 	}
-	moved, output := run(second, "-Dsycl-ls="+filepath.Join(toolchain, "bin", "sycl-ls"), "-Dtest-mode=run-only", "--exec-root", second+"-run", "--archive", packed)
+	moved, output := run(second, "-Dsycl-ls="+filepath.Join(toolchain, "bin", "sycl-ls"), "-Dtest-mode=run-only",
+		"--exec-root", second+"-run", "--archive", packed)
 	if !maps.Equal(moved, inPlace) || moved["SYCL :: Linking/shared_library.cpp"] != "PASS" {
 		t.Errorf("from the archive: %v\nin place: %v", moved, inPlace)
 	}

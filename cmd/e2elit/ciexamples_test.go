@@ -19,7 +19,8 @@ const (
 )
 
 func TestExampleWorkflowPassesActionlint(t *testing.T) {
-	if out, err := exec.Command(testenv.Program(t, "actionlint"), "-config-file", labelsExample, githubExample).CombinedOutput(); err != nil {
+	actionlint := exec.Command(testenv.Program(t, "actionlint"), "-config-file", labelsExample, githubExample)
+	if out, err := actionlint.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }
@@ -35,7 +36,8 @@ func TestExamplePipelinesUseOptionsThatExist(t *testing.T) {
 		}
 		var commands []string
 		for _, match := range exampleCommand.FindAllStringSubmatch(string(text), -1) {
-			args, err := words.Split(os.Expand(strings.Join(strings.Fields(match[1]), " "), func(string) string { return "1" }))
+			line := strings.Join(strings.Fields(match[1]), " ")
+			args, err := words.Split(os.Expand(line, func(string) string { return "1" }))
 			if err != nil {
 				t.Fatal(err)
 			}

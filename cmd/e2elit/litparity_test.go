@@ -48,7 +48,8 @@ func runBoth(t *testing.T, args string, read func(stdout string, dir string) str
 		}
 		writeTree(t, dir, paritySuite)
 		cmd := exec.Command(program, append(strings.Fields(args), "-j1", ".")...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), "GITHUB_ACTIONS=")
+		cmd.Dir = dir
+		cmd.Env = append(os.Environ(), "GITHUB_ACTIONS=")
 		stdout, _ := cmd.Output()
 		seen = append(seen, fmt.Sprintln(cmd.ProcessState)+varying.ReplaceAllString(read(string(stdout), dir), "$1"))
 	}

@@ -142,7 +142,8 @@ func (c *comparison) check() {
 		}
 	}
 	if undecided > len(ran.Tests)/5 {
-		c.Errorf("the listing leaves %d of %d tests undecided, so the agreement means little", undecided, len(ran.Tests))
+		c.Errorf("the listing leaves %d of %d tests undecided, so the agreement means little",
+			undecided, len(ran.Tests))
 	}
 	c.checkScripts(live, ran)
 }

@@ -136,8 +136,10 @@ func (r *reference) features(t *testing.T, profile *sycl.Profile) {
 }
 
 func (r *reference) substitutions(profile *sycl.Profile) {
-	r.text("## Substitutions\n\nIn the order in which they apply. Of the rows for one key, the first whose condition holds is taken.\n" +
-		"`{{.name}}` is a [parameter or site value](sycl.md#parameters). [sycl.md](sycl.md#run-lines) has `%{run}`, and the keys that depend on the test.")
+	r.text("## Substitutions\n\nIn the order in which they apply. " +
+		"Of the rows for one key, the first whose condition holds is taken.\n" +
+		"`{{.name}}` is a [parameter or site value](sycl.md#parameters). " +
+		"[sycl.md](sycl.md#run-lines) has `%{run}`, and the keys that depend on the test.")
 	r.table("Key of the sycl profile", "When", "Value")
 	for _, row := range profile.Substitutions {
 		if row.Tools {

@@ -68,7 +68,7 @@ func scriptParams(t *testing.T, setups ...scriptSetup) testscript.Params {
 	}
 }
 
-// pythonWithoutShim spares each script the start-up time of pyenv and the like, which also need HOME.
+// pythonWithoutShim returns the interpreter's own path. Wrappers such as pyenv's start slowly, and need HOME.
 func pythonWithoutShim(t *testing.T) string {
 	t.Helper()
 	out, err := exec.Command("python3", "-c", "import sys; print(sys.executable)").Output()

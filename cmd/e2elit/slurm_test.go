@@ -22,7 +22,8 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// inCluster reports whether the test is in a cluster of its own. If not, it has now run there.
+// inCluster reports whether this process is inside a private Slurm cluster.
+// If it is not, it starts one, runs the calling test again in there, and returns false.
 func inCluster(t *testing.T) bool {
 	t.Helper()
 	if os.Getenv("SLURM_CLUSTER_DIR") != "" {
@@ -49,7 +50,7 @@ type clusterSuite struct {
 
 const awkwardName = "a 'b' \"c\" $(touch x) `touch x` %j 100%% \\ é\n#SBATCH --hold"
 
-// In two shards, the first has 1, 3 and 5. The gate holds up its first run if there is a file "close".
+// In two shards, the first has 1, 3 and 5. 3-gate.test blocks in its first run if there is a file "close".
 var clusterSuiteFiles = map[string]string{
 	"e2elit.toml":                "name = 'cluster'\nprofile = 'shtest'\nsuffixes = ['.test']\n",
 	"1-pass.test":                "RUN: true\n",
@@ -86,7 +87,8 @@ func (s clusterSuite) start(args ...string) (process *os.Process, finish func(st
 	ctx, cancel := context.WithTimeout(s.Context(), 90*time.Second)
 	var out strings.Builder
 	command := exec.CommandContext(ctx, "e2elit", args...)
-	command.Dir, command.Stdout, command.Stderr = s.dir, &out, &out
+	command.Dir = s.dir
+	command.Stdout, command.Stderr = &out, &out
 	command.Env = append(command.Environ(), "GITHUB_ACTIONS=")
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := command.Start(); err != nil {
@@ -114,7 +116,7 @@ func (s clusterSuite) run(args ...string) (finish func(status int, wanted ...str
 	return finish
 }
 
-// startHeld returns once the gate holds up the first shard, after one result.
+// startHeld returns once 3-gate.test blocks the first shard, after one result.
 func (s clusterSuite) startHeld(sbatch string) (*os.Process, func(int, ...string) string) {
 	s.write("../close", "")
 	process, finish := s.start("slurm", "--shards=2", "--sbatch", sbatch,

@@ -66,7 +66,9 @@ func stressOnce(t *testing.T, seed uint64) {
 			lottery = append(lottery, kind)
 		}
 	}
-	root, temp, random := t.TempDir(), t.TempDir(), rand.New(rand.NewPCG(seed, 0))
+	root := t.TempDir()
+	temp := t.TempDir()
+	random := rand.New(rand.NewPCG(seed, 0))
 	files := map[string]string{"e2elit.toml": `name = "s"` + "\n" + `rules = [{ paths = ["*hang*"], timeout = 1 }]`}
 	want := map[string]string{}
 	for i := range *stressTests {
@@ -76,9 +78,10 @@ func stressOnce(t *testing.T, seed uint64) {
 	}
 	writeTree(t, root, files)
 
-	// So few descriptors are allowed that losing one in each test would show as wrong verdicts.
+	// So few descriptors are allowed that leaking one in each test would show as wrong verdicts.
 	cmd := exec.Command("sh", "-c", "ulimit -n 1024 && exec e2elit -j64 -q -o r.json .")
-	cmd.Dir, cmd.Env = root, append(os.Environ(), "TMPDIR="+temp)
+	cmd.Dir = root
+	cmd.Env = append(os.Environ(), "TMPDIR="+temp)
 	if out, _ := cmd.CombinedOutput(); cmd.ProcessState.ExitCode() != 1 || strings.Contains(string(out), "DATA RACE") {
 		t.Fatalf("%v\n%.3000s", cmd.ProcessState, out)
 	}
@@ -130,7 +133,8 @@ func TestConcurrentRunsKeepEachOthersHistory(t *testing.T) {
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
-	if times, err := os.ReadFile(filepath.Join(root, ".lit_test_times.txt")); err != nil || strings.Count(string(times), ".test\n") != 8 {
+	times, err := os.ReadFile(filepath.Join(root, ".lit_test_times.txt"))
+	if err != nil || strings.Count(string(times), ".test\n") != 8 {
 		t.Errorf("the history is %q (%v)", times, err)
 	}
 }

@@ -3,7 +3,11 @@ package main
 import "testing"
 
 func TestIdentify(t *testing.T) {
-	const full, short, untagged = "0123456789abcdef0123456789abcdef01234567", "commit 0123456789ab", nextRelease + "-dev"
+	const (
+		full     = "0123456789abcdef0123456789abcdef01234567"
+		short    = "commit 0123456789ab"
+		untagged = nextRelease + "-dev"
+	)
 	for _, c := range []struct{ version, revision, name, source string }{
 		{"v0.1.0", full, "v0.1.0", short},
 		{"v0.1.0", "", "v0.1.0", "commit tagged v0.1.0"},

@@ -9,7 +9,7 @@ import (
 // A Level is a kind of message. A Log shows those up to a chosen one.
 type Level int
 
-// The levels, from the gravest.
+// The levels, from the most severe.
 const (
 	Fatal Level = iota
 	Error
@@ -44,7 +44,8 @@ func Discard() *Log { return New("", Fatal, func(string) {}) }
 func (l *Log) Redirect(write func(line string)) (before func(line string)) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	before, l.write = l.write, write
+	before = l.write
+	l.write = write
 	return before
 }
 
@@ -52,7 +53,8 @@ func (l *Log) Redirect(write func(line string)) (before func(line string)) {
 func (l *Log) Report(level Level, origin, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.counts[level]++; level > l.level {
+	l.counts[level]++
+	if level > l.level {
 		return
 	}
 	if origin != "" {
@@ -70,7 +72,7 @@ func (l *Log) Notef(format string, args ...any) { l.Report(Note, "", fmt.Sprintf
 // Warnf logs a warning.
 func (l *Log) Warnf(format string, args ...any) { l.Report(Warning, "", fmt.Sprintf(format, args...)) }
 
-// First reports whether this is the first call with that key. It keeps one cause from warning in every test.
+// First reports whether this is the first call with that key. Callers use it to warn only once.
 func (l *Log) First(key string) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -86,5 +88,5 @@ func (l *Log) Count(level Level) int {
 	return l.counts[level]
 }
 
-// Shown returns the least grave level that is printed.
+// Shown returns the least severe level that is printed.
 func (l *Log) Shown() Level { return l.level }

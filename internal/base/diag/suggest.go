@@ -7,7 +7,8 @@ import (
 
 // Nearest returns the known name closest to name, or "" if none is close.
 func Nearest(name string, known []string) string {
-	best, bestDistance := "", min(len(name)/3, 3)+1
+	best := ""
+	bestDistance := min(len(name)/3, 3) + 1
 	for _, candidate := range known {
 		if max(len(candidate)-len(name), len(name)-len(candidate)) >= bestDistance {
 			continue
@@ -29,7 +30,10 @@ func Hint(name string, known []string) string {
 
 // distance counts insertions, deletions, replacements and swaps of neighbours.
 func distance(a, b string) int {
-	older, previous, current := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	// The last three rows of the table of distances.
+	older := make([]int, len(b)+1)
+	previous := make([]int, len(b)+1)
+	current := make([]int, len(b)+1)
 	for j := range previous {
 		previous[j] = j
 	}

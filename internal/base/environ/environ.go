@@ -25,7 +25,7 @@ func Canonical(name string) string {
 // Set gives a variable a value.
 func (m Map) Set(name, value string) { m[Canonical(name)] = value }
 
-// UnmarshalJSON stores each name in its canonical spelling. Of two spellings the other one wins,
+// UnmarshalJSON stores each name in its canonical spelling. Of two spellings the non-canonical one wins,
 // because a configuration adds it to an environment that had only canonical names.
 func (m *Map) UnmarshalJSON(data []byte) error {
 	var given map[string]string
@@ -48,7 +48,7 @@ func (m Map) Inherit(names ...string) {
 	}
 }
 
-// Prepend puts directories in front of a path list, in the given order, and drops their later mentions.
+// Prepend puts directories in front of a path list, in the given order, and removes their duplicates.
 func (m Map) Prepend(name string, dirs ...string) {
 	var list []string
 	for _, dir := range dirs {

@@ -31,16 +31,16 @@ func ReplaceAtomic(path string, data []byte) error {
 	})
 }
 
-// write takes the permissions from like, unless that is nil.
-func write(path string, like os.FileInfo, fill func(io.Writer) error) error {
+// write takes the permissions from original, unless that is nil.
+func write(path string, original os.FileInfo, fill func(io.Writer) error) error {
 	name := filepath.Join(filepath.Dir(path), ".e2elit-"+rand.Text()+".tmp")
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
-		return blame(err, name, path)
+		return withTargetPath(err, name, path)
 	}
 	buffered := bufio.NewWriterSize(file, 64<<10)
-	if like != nil {
-		err = file.Chmod(like.Mode())
+	if original != nil {
+		err = file.Chmod(original.Mode())
 	}
 	if err == nil {
 		err = fill(buffered)
@@ -57,11 +57,11 @@ func write(path string, like os.FileInfo, fill func(io.Writer) error) error {
 	if err != nil {
 		_ = os.Remove(name) // the first error is the one to report
 	}
-	return blame(err, name, path)
+	return withTargetPath(err, name, path)
 }
 
-// blame makes an error about the temporary file name the file that the user asked for.
-func blame(err error, temporary, path string) error {
+// withTargetPath replaces the temporary file in an error by the file that the user asked for.
+func withTargetPath(err error, temporary, path string) error {
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok && pathErr.Path == temporary {
 		return &os.PathError{Op: "write", Path: path, Err: pathErr.Err}
 	}

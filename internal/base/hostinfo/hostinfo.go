@@ -17,7 +17,7 @@ func CPUs() int { return cpus(os.DirFS("/"), runtime.NumCPU(), os.Getenv("SLURM_
 // FreeMemory returns the bytes that can be used without swapping or being killed. It is huge if unknown.
 func FreeMemory() uint64 { return freeMemory(os.DirFS("/")) }
 
-// InBatchJob reports whether a batch system has handed this process its share of the machine.
+// InBatchJob reports whether a batch system has allocated this process a part of the machine.
 func InBatchJob() bool {
 	return os.Getenv("SLURM_JOB_ID") != "" || os.Getenv("PBS_JOBID") != "" || os.Getenv("LSB_JOBID") != ""
 }
@@ -29,7 +29,8 @@ func cpus(root fs.FS, allowed int, batchShare string) int {
 	for _, group := range cgroups(root, "cpu") {
 		quota, period, _ := strings.Cut(read(root, group, "cpu.max"), " ")
 		if quota == "" {
-			quota, period = read(root, group, "cpu.cfs_quota_us"), read(root, group, "cpu.cfs_period_us")
+			quota = read(root, group, "cpu.cfs_quota_us")
+			period = read(root, group, "cpu.cfs_period_us")
 		}
 		if q, p := number(quota), number(period); q > 0 && p > 0 {
 			allowed = min(allowed, int((q+p-1)/p))
@@ -53,14 +54,15 @@ func freeMemory(root fs.FS) uint64 {
 				continue
 			}
 			used := number(read(root, group, names[1]))
-			used -= min(used, number(field(read(root, group, "memory.stat"), names[2]))) // the page cache gives way
+			pageCache := number(field(read(root, group, "memory.stat"), names[2]))
+			used -= min(used, pageCache) // the kernel reclaims it on demand
 			free = min(free, limit-min(limit, used))
 		}
 	}
 	return free
 }
 
-// cgroups returns the folders whose limits on a controller bind this process, in either version of cgroups.
+// cgroups returns the folders whose limits on a controller apply to this process, in either version of cgroups.
 func cgroups(root fs.FS, controller string) (folders []string) {
 	for line := range strings.Lines(read(root, "proc/self", "cgroup")) {
 		parts := strings.SplitN(strings.TrimSpace(line), ":", 3)
@@ -68,7 +70,8 @@ func cgroups(root fs.FS, controller string) (folders []string) {
 			continue
 		}
 		for group := path.Join("/", parts[2]); ; group = path.Dir(group) {
-			if folders = append(folders, path.Join("sys/fs/cgroup", parts[1], group)); group == "/" {
+			folders = append(folders, path.Join("sys/fs/cgroup", parts[1], group))
+			if group == "/" {
 				break
 			}
 		}

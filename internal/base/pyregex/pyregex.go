@@ -44,7 +44,7 @@ func Escape(text string) string { return regexp2.Escape(text) }
 // Search reports whether the pattern matches anywhere in text.
 func (p *Pattern) Search(text string) (bool, error) {
 	found, err := p.re.MatchString(text)
-	return found, p.explain(err)
+	return found, p.timeoutError(err)
 }
 
 // ErrTooLong says that the replacements would pass the given limit.
@@ -59,7 +59,8 @@ func (p *Pattern) Replace(text, value string, template bool, limit int) (string,
 		if template && failure == nil {
 			piece, failure = expandTemplate(value, &match)
 		}
-		if limit -= len(piece); limit < 0 {
+		limit -= len(piece)
+		if limit < 0 {
 			failure = ErrTooLong
 		}
 		if failure != nil {
@@ -70,10 +71,10 @@ func (p *Pattern) Replace(text, value string, template bool, limit int) (string,
 	if failure != nil {
 		return "", fmt.Errorf("replacing %q: %w", p.source, failure)
 	}
-	return replaced, p.explain(err)
+	return replaced, p.timeoutError(err)
 }
 
-func (p *Pattern) explain(err error) error {
+func (p *Pattern) timeoutError(err error) error {
 	if err == nil {
 		return nil
 	}

@@ -16,7 +16,9 @@ func TestAgreesWithPython(t *testing.T) {
 		{`(?x) a b # c`, "X", "ab"}, {`\w+\_\%`, "X", "é_%"}, {`(?i)A(?#note)`, "X", "a"}, {`x*`, "-", "ab"},
 	}
 	input, _ := json.Marshal(cases)
-	python := exec.Command("python3", "-W", "ignore", "-c", "import json, re, sys; json.dump([re.sub(*c) for c in json.loads(sys.stdin.buffer.read())], sys.stdout)")
+	const script = `import json, re, sys
+json.dump([re.sub(*c) for c in json.loads(sys.stdin.buffer.read())], sys.stdout)`
+	python := exec.Command("python3", "-W", "ignore", "-c", script)
 	python.Stdin = strings.NewReader(string(input))
 	output, err := python.Output()
 	var wants []string
@@ -34,14 +36,19 @@ func TestAgreesWithPython(t *testing.T) {
 }
 
 func TestShortcuts(t *testing.T) {
-	for source, want := range map[string]bool{"%{build}": true, "%<a>": true, "%{1}": false, "a.b": false, "%{,}": false} {
+	for source, want := range map[string]bool{
+		"%{build}": true, "%<a>": true, "%{1}": false, "a.b": false, "%{,}": false,
+	} {
 		if _, literal := Literal(source); literal != want {
 			t.Errorf("Literal(%q) is %v", source, literal)
 		}
 	}
 	for source, want := range map[string]string{
-		`(?<!(\.|\-|\^|/|\\|<))%\bclang\b(?!(\-|\.))`: "clang", `(?<![-.^/\\<])\bsycl-ls\b(?![-.])`: "sycl-ls", `\| \bnot\b`: "not",
-		`\bopt\b|other`: "", `(?i)\bopt\b`: "",
+		`(?<!(\.|\-|\^|/|\\|<))%\bclang\b(?!(\-|\.))`: "clang",
+		`(?<![-.^/\\<])\bsycl-ls\b(?![-.])`:           "sycl-ls",
+		`\| \bnot\b`:                                  "not",
+		`\bopt\b|other`:                               "",
+		`(?i)\bopt\b`:                                 "",
 	} {
 		if got := RequiredWord(source); got != want {
 			t.Errorf("RequiredWord(%q) is %q", source, got)

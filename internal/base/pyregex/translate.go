@@ -81,7 +81,7 @@ func Literal(source string) (string, bool) {
 }
 
 // RequiredWord returns "opt" for a pattern of lit's tool form, `(?<!...)\bopt\b(?!...)`, and otherwise "".
-// Text without that word cannot match, which spares most lines most of a suite's patterns.
+// Text without that word cannot match, so callers can skip the regular expression for it.
 func RequiredWord(source string) string {
 	if m := toolForm.FindStringSubmatch(source); m != nil {
 		return m[1]
@@ -91,4 +91,5 @@ func RequiredWord(source string) string {
 
 const lookaroundBody = `(?:\((?:\\.|[^\\()])*\)|\[(?:\\.|[^\\\]])*\])`
 
-var toolForm = regexp.MustCompile(`^(?:\(\?<!` + lookaroundBody + `\))?(?:%|\\\| )?\\b([\w-]+)\\b(?:\(\?!` + lookaroundBody + `\))?$`)
+var toolForm = regexp.MustCompile(
+	`^(?:\(\?<!` + lookaroundBody + `\))?(?:%|\\\| )?\\b([\w-]+)\\b(?:\(\?!` + lookaroundBody + `\))?$`)

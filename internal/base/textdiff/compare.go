@@ -26,7 +26,7 @@ type Input struct {
 	Reader io.Reader
 }
 
-// An input within both limits is held whole. Of a larger one, this much is shown from the first difference on.
+// An input within both limits is read into memory. Of a larger one, this much is shown from the first difference on.
 const (
 	maxHeldBytes = 4 << 20
 	maxHeldLines = 100_000
@@ -47,10 +47,13 @@ func Compare(ctx context.Context, out *bufio.Writer, a, b Input, options Options
 	}
 	p := printer{out: out, options: options, names: [2]string{a.Name, b.Name}}
 	if !whole {
-		return p.compareStreams(ctx, io.MultiReader(bytes.NewReader(data[0]), a.Reader), io.MultiReader(bytes.NewReader(data[1]), b.Reader))
+		streamA := io.MultiReader(bytes.NewReader(data[0]), a.Reader)
+		streamB := io.MultiReader(bytes.NewReader(data[1]), b.Reader)
+		return p.compareStreams(ctx, streamA, streamB)
 	}
 	if !utf8.Valid(data[0]) || !utf8.Valid(data[1]) {
-		p.options.Rewrite, p.options.Unified = nil, true
+		p.options.Rewrite = nil
+		p.options.Unified = true
 	}
 	for i := range data {
 		if p.lines[i], err = splitLines(ctx, string(data[i]), p.options); err != nil {

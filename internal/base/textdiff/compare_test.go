@@ -50,7 +50,8 @@ func randomPair(random *rand.Rand) pair {
 
 const difflibScript = `import difflib, json, sys
 json.dump(["".join((difflib.unified_diff if p["Unified"] else difflib.context_diff)(
-    p["A"].splitlines(True), p["B"].splitlines(True), "a", "b", n=p["Context"])) for p in json.load(sys.stdin)], sys.stdout)`
+    p["A"].splitlines(True), p["B"].splitlines(True), "a", "b", n=p["Context"]))
+    for p in json.load(sys.stdin)], sys.stdout)`
 
 func TestOutputIsDifflibs(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))

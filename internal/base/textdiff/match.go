@@ -11,7 +11,7 @@ type span struct{ start, end [2]int }
 func (s span) size(side int) int { return s.end[side] - s.start[side] }
 
 // maxSteps bounds the search, which is quadratic at worst. What it has
-// not matched by then is shown as changed: a longer diff, but a true one.
+// not matched by then is shown as changed: the diff is longer, but still correct.
 const maxSteps = 50_000_000
 
 // A matcher finds common runs as difflib does: the longest first, then on either side of it.

@@ -22,9 +22,11 @@ func (p *printer) print() bool {
 	if len(changed) == 0 {
 		return false
 	}
-	header, hunk := "*** %s\n--- %s\n", p.contextHunk
+	header := "*** %s\n--- %s\n"
+	hunk := p.contextHunk
 	if p.options.Unified {
-		header, hunk = "--- %s\n+++ %s\n", p.unifiedHunk
+		header = "--- %s\n+++ %s\n"
+		hunk = p.unifiedHunk
 	}
 	fmt.Fprintf(p.out, header, p.names[0], p.names[1])
 	margin := p.options.Context
@@ -63,7 +65,8 @@ func (p *printer) contextHunk(whole span, changed []span) {
 		if !slices.ContainsFunc(changed, func(c span) bool { return c.size(side) > 0 }) {
 			continue
 		}
-		lines, at := p.lines[side], whole.start[side]
+		lines := p.lines[side]
+		at := whole.start[side]
 		for _, c := range changed {
 			mark := "! "
 			if c.size(1-side) == 0 {
@@ -79,7 +82,8 @@ func (p *printer) contextHunk(whole span, changed []span) {
 
 // lineRange counts from 1. An empty range is named after the line before it.
 func (p *printer) lineRange(s span, side int) string {
-	size, last := s.size(side), p.skipped+s.end[side]
+	size := s.size(side)
+	last := p.skipped + s.end[side]
 	first := last - max(size-1, 0)
 	switch {
 	case p.options.Unified && size != 1:

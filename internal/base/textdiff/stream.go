@@ -17,7 +17,7 @@ const maxStreamContext = 10
 // compareStreams reads past the lines that agree, and shows a window that starts just before the first that does not.
 func (p *printer) compareStreams(ctx context.Context, a, b io.Reader) (differ bool, err error) {
 	sides := [2]lineReader{newLineReader(ctx, a, p.options), newLineReader(ctx, b, p.options)}
-	recent := make([][]byte, min(p.options.Context, maxStreamContext)+1) // a ring
+	recent := make([][]byte, min(p.options.Context, maxStreamContext)+1) // a ring buffer
 	agreed := 0
 	for ; sides[0].next() && sides[1].next() && bytes.Equal(sides[0].line, sides[1].line); agreed++ {
 		if len(sides[0].line) == 0 {
@@ -76,7 +76,9 @@ func (r *lineReader) next() bool {
 			return true
 		}
 		text, err := r.rewrite(string(r.line))
-		if r.line, r.err = []byte(text), err; text != "" || err != nil {
+		r.line = []byte(text)
+		r.err = err
+		if text != "" || err != nil {
 			return err == nil
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // also quotes those with "[" or ";", which MSYS programs would otherwise take apart.
 func JoinWindows(words []string) string { return joinWindows(words, " \t\"[;", `\"`) }
 
-// JoinCmd is [JoinWindows] for a line that cmd.exe reads first. Nothing keeps that from expanding %NAME%.
+// JoinCmd is [JoinWindows] for a line that cmd.exe reads first. cmd.exe still expands %NAME%.
 func JoinCmd(words []string) string { return joinWindows(words, " \t\"[;&|<>^(),=", `""`) }
 
 // JoinForUser returns a command to paste into this system's usual shell.
@@ -23,7 +23,8 @@ func JoinForUser(words []string) string {
 func joinWindows(words []string, special, escapedQuote string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if quoted[i] = word; word == "" || strings.ContainsAny(word, special) {
+		quoted[i] = word
+		if word == "" || strings.ContainsAny(word, special) {
 			quoted[i] = quoteWindows(word, escapedQuote)
 		}
 	}

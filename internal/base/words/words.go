@@ -30,8 +30,9 @@ func protect(text string) string {
 		case quote == '\'':
 		case c == '\\' && i+1 < len(text):
 			i++
-			if c = text[i]; quote == '"' && c != '"' && c != '\\' {
-				out.WriteString(`\\`) // there it escapes nothing else, and stays
+			c = text[i]
+			if quote == '"' && c != '"' && c != '\\' {
+				out.WriteString(`\\`) // in double quotes, a backslash before any other character is literal
 			}
 			if c != 'n' && c != 't' { // which shellwords would turn into control characters
 				out.WriteByte('\\')

@@ -40,9 +40,11 @@ func Normalize(args []string, litOpts string, flags *pflag.FlagSet) ([]string, e
 		if !takesNext {
 			continue
 		}
-		// As in lit; most often a shell variable was empty.
-		if i++; i < len(args) && len(args[i]) > 1 && args[i][0] == '-' && !strings.Contains(args[i], " ") {
-			return nil, fmt.Errorf("%s needs a value, but %s follows; if that is the value, join them with =", args[i-1], args[i])
+		i++
+		// lit also refuses an option in place of a value. Most often a shell variable was empty.
+		if i < len(args) && len(args[i]) > 1 && args[i][0] == '-' && !strings.Contains(args[i], " ") {
+			return nil, fmt.Errorf("%s needs a value, but %s follows; if that is the value, join them with =",
+				args[i-1], args[i])
 		}
 	}
 	return args, nil
@@ -62,7 +64,8 @@ func insertFiles(args []string, depth int) (expanded []string, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading the arguments in %s: %w", arg, err)
 		}
-		lines := strings.FieldsFunc(strings.TrimPrefix(string(data), "\uFEFF"), func(c rune) bool { return c == '\n' || c == '\r' })
+		text := strings.TrimPrefix(string(data), "\uFEFF")
+		lines := strings.FieldsFunc(text, func(c rune) bool { return c == '\n' || c == '\r' })
 		if lines, err = insertFiles(lines, depth+1); err != nil {
 			return nil, err
 		}
@@ -77,8 +80,10 @@ func spellOut(arg string, flags *pflag.FlagSet) (spelled string, takesNext bool,
 	if flag == nil {
 		var all, matches []string
 		flags.VisitAll(func(f *pflag.Flag) {
-			if all = append(all, "--"+f.Name); f.Annotations[Annotation] != nil && strings.HasPrefix(f.Name, name) {
-				flag, matches = f, append(matches, "--"+f.Name)
+			all = append(all, "--"+f.Name)
+			if f.Annotations[Annotation] != nil && strings.HasPrefix(f.Name, name) {
+				flag = f
+				matches = append(matches, "--"+f.Name)
 			}
 		})
 		if len(matches) == 0 {

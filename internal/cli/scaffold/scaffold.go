@@ -24,7 +24,8 @@ func Write(dir, profile string) (paths []string, err error) {
 	}
 	for _, name := range []string{"lit.cfg.py", "lit.cfg", "lit.site.cfg.py", "lit.site.cfg"} {
 		if _, err := os.Lstat(filepath.Join(dir, name)); err == nil {
-			return nil, fmt.Errorf("%s is a suite already, and e2elit runs it as it is; an e2elit.toml would replace its %s", dir, name)
+			return nil, fmt.Errorf("%s is a suite already, and e2elit runs it as it is; "+
+				"an e2elit.toml would replace its %s", dir, name)
 		}
 	}
 	for _, entry := range entries {

@@ -26,7 +26,7 @@ func main() {
 	flag.Parse()
 	log.SetFlags(0)
 	*e2elit = must(filepath.Abs(*e2elit))
-	// Beside the toolchain, so that it can be copied as hard links. A failed run leaves it to be looked at.
+	// Beside the toolchain, so that it can be copied as hard links. A failed run leaves it for inspection.
 	work := filepath.Join(filepath.Dir(*toolchain), "bench")
 	check(os.RemoveAll(work))
 	check(os.MkdirAll(work, 0o777))
@@ -44,17 +44,23 @@ func main() {
 }
 
 func row(work, beside string, ours sample, result, target string, met bool) {
-	fmt.Printf("| %s | %s | %v | %s | %s | %s |\n", work, beside, ours, result, target, map[bool]string{true: "yes", false: "**no**"}[met])
+	answer := "**no**"
+	if met {
+		answer = "yes"
+	}
+	fmt.Printf("| %s | %s | %v | %s | %s | %s |\n", work, beside, ours, result, target, answer)
 }
 
 func speedUpRow(work string, lit, ours sample, target float64) {
 	factor := lit.seconds / ours.seconds
-	row(work, fmt.Sprint("lit ", lit), ours, fmt.Sprintf("%.1f times faster", factor), fmt.Sprintf("%g times", target), factor >= target)
+	result := fmt.Sprintf("%.1f times faster", factor)
+	row(work, fmt.Sprint("lit ", lit), ours, result, fmt.Sprintf("%g times", target), factor >= target)
 }
 
 func withinRow(work, name string, other, ours sample, percent float64) {
 	excess := 100 * (ours.seconds/other.seconds - 1)
-	row(work, fmt.Sprint(name, " ", other), ours, fmt.Sprintf("%+.1f%%", excess), fmt.Sprintf("within %g%%", percent), excess <= percent)
+	result := fmt.Sprintf("%+.1f%%", excess)
+	row(work, fmt.Sprint(name, " ", other), ours, result, fmt.Sprintf("within %g%%", percent), excess <= percent)
 }
 
 func check(err error) {

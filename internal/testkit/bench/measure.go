@@ -42,18 +42,18 @@ func lit(args ...string) func() sample {
 	return runner(filepath.Join(*toolchain, "bin", "lit"), args...)
 }
 
-// sideBySide lets the contenders take turns, forwards and backwards, and returns the median of each.
-func sideBySide(rounds int, contenders ...func() sample) []sample {
-	samples := make([][]sample, len(contenders))
+// sideBySide takes each measurement once a round, in alternating order, and returns the median of each.
+func sideBySide(rounds int, measurements ...func() sample) []sample {
+	samples := make([][]sample, len(measurements))
 	for round := range rounds {
-		for i := range contenders {
+		for i := range measurements {
 			if round%2 == 1 {
-				i = len(contenders) - 1 - i
+				i = len(measurements) - 1 - i
 			}
-			samples[i] = append(samples[i], contenders[i]())
+			samples[i] = append(samples[i], measurements[i]())
 		}
 	}
-	medians := make([]sample, len(contenders))
+	medians := make([]sample, len(measurements))
 	for i, all := range samples {
 		slices.SortFunc(all, func(a, b sample) int { return int(1e6 * (a.seconds - b.seconds)) })
 		medians[i] = all[rounds/2]
@@ -62,12 +62,14 @@ func sideBySide(rounds int, contenders ...func() sample) []sample {
 	return medians
 }
 
-// peakMB asks a small process in between, because a child's peak starts from that of its parent.
+// peakMB starts the program from a small process, because a child's peak memory starts at its parent's.
 func peakMB(program, suite string) float64 {
 	const script = `import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, end="")`
-	return must(strconv.ParseFloat(run(filepath.Join(*toolchain, "bin", "python3"), "-c", script, program, fmt.Sprint("-j", *workers), suite).output, 64))
+	python := filepath.Join(*toolchain, "bin", "python3")
+	printed := run(python, "-c", script, program, fmt.Sprint("-j", *workers), suite).output
+	return must(strconv.ParseFloat(printed, 64))
 }
 
 var resultLine = regexp.MustCompile(`(?m)^[A-Z]+: \S+ :: \S+`)

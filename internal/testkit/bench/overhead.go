@@ -65,7 +65,10 @@ func measureOverhead(work string) {
 	sameVerdicts(got[0], got[1])
 	speedUpRow("24,000 unsupported tests", got[0], got[1], 10)
 	peak := peakMB(*e2elit, suite)
-	row("The same, peak memory", fmt.Sprintf("lit %.0f MB", peakMB(filepath.Join(*toolchain, "bin", "lit"), suite)), got[1], fmt.Sprintf("%.0f MB", peak), "under 100 MB", peak < 100)
+	litPeak := peakMB(filepath.Join(*toolchain, "bin", "lit"), suite)
+	row("The same, peak memory", fmt.Sprintf("lit %.0f MB", litPeak), got[1],
+		fmt.Sprintf("%.0f MB", peak), "under 100 MB", peak < 100)
 	growth := got[2].seconds / got[1].seconds
-	row("240,000 unsupported tests", fmt.Sprint("24,000: ", got[1]), got[2], fmt.Sprintf("%.1f times as long", growth), "at most 12", growth <= 12)
+	row("240,000 unsupported tests", fmt.Sprint("24,000: ", got[1]), got[2],
+		fmt.Sprintf("%.1f times as long", growth), "at most 12", growth <= 12)
 }

@@ -21,16 +21,20 @@ var deviceFeatures = regexp.MustCompile(`\topencl:cpu: (.*)`)
 
 func measureSYCL(work string) {
 	// A toolchain of our own, whose runtime library can be replaced, and one copy of the suite for each runner.
-	root, ourSuite, litSuite := filepath.Join(work, "toolchain"), filepath.Join(work, "ours"), filepath.Join(work, "lit")
+	root := filepath.Join(work, "toolchain")
+	ourSuite := filepath.Join(work, "ours")
+	litSuite := filepath.Join(work, "lit")
 	run("cp", "-al", *toolchain, root)
 	for _, suite := range []string{ourSuite, litSuite} {
 		run("cp", "-R", "test-e2e", suite)
-		run("find", suite, "(", "-name", "Output", "-o", "-name", ".lit_test_times.txt", ")", "-prune", "-exec", "rm", "-r", "{}", "+")
+		run("find", suite, "(", "-name", "Output", "-o", "-name", ".lit_test_times.txt", ")",
+			"-prune", "-exec", "rm", "-r", "{}", "+")
 	}
 	check(os.WriteFile(filepath.Join(litSuite, "lit.cfg.py"), syclConfig, 0o666))
 	cache := filepath.Join(work, "cache")
 	ours := func(args ...string) func() sample {
-		return runner(*e2elit, append([]string{"-Ddpcpp_compiler=" + root + "/bin/icpx", "-Dsycl_devices=opencl:cpu", "--cache-dir", cache}, args...)...)
+		common := []string{"-Ddpcpp_compiler=" + root + "/bin/icpx", "-Dsycl_devices=opencl:cpu", "--cache-dir", cache}
+		return runner(*e2elit, append(common, args...)...)
 	}
 	cacheOnlyProbes := func() sample {
 		check(os.RemoveAll(cache))
@@ -64,14 +68,17 @@ func measureSYCL(work string) {
 
 	one := sideBySide(3**rounds, ours(filepath.Join(ourSuite, "Basic", "buffer.cpp")), func() sample {
 		listing := run(root+"/bin/sycl-ls", "--verbose")
-		program := run("env", "LD_LIBRARY_PATH="+root+"/lib", "ONEAPI_DEVICE_SELECTOR=opencl:cpu", ourSuite+"/Basic/Output/buffer.cpp.tmp.out")
+		program := run("env", "LD_LIBRARY_PATH="+root+"/lib", "ONEAPI_DEVICE_SELECTOR=opencl:cpu",
+			ourSuite+"/Basic/Output/buffer.cpp.tmp.out")
 		return sample{seconds: listing.seconds + program.seconds}
 	})
 	extra := one[0].seconds - one[1].seconds
-	row("One cached test, start to exit", fmt.Sprint("`sycl-ls` and the program ", one[1]), one[0], fmt.Sprintf("%+.2f s", extra), "under 0.4 s more", extra < 0.4)
+	row("One cached test, start to exit", fmt.Sprint("`sycl-ls` and the program ", one[1]), one[0],
+		fmt.Sprintf("%+.2f s", extra), "under 0.4 s more", extra < 0.4)
 }
 
-// changeRuntimeBytes replaces libsycl.so with a longer file. The hard link is removed first, which spares the original.
+// changeRuntimeBytes replaces libsycl.so with a longer file.
+// The hard link is removed first, so the original is unchanged.
 func changeRuntimeBytes(root string) {
 	library := must(filepath.EvalSymlinks(filepath.Join(root, "lib", "libsycl.so")))
 	if !strings.HasPrefix(library, must(filepath.EvalSymlinks(root))) {

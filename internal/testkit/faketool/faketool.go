@@ -46,7 +46,7 @@ func Install(root string, specs ...string) error {
 	return nil
 }
 
-// writeExecutable keeps forks out meanwhile, or their copy of the descriptor would make the file busy.
+// writeExecutable blocks forks while it writes: a child's copy of the descriptor would cause ETXTBSY.
 func writeExecutable(path, text string) error {
 	syscall.ForkLock.RLock()
 	defer syscall.ForkLock.RUnlock()
@@ -59,30 +59,24 @@ func Listing(specs ...string) string {
 	var summary, details strings.Builder
 	counts := map[string]int{}
 	for i, spec := range specs {
-		parts := strings.Split(spec, ",")
-		backend, kind, _ := strings.Cut(parts[0], ":")
-		field := map[string]string{}
-		for _, part := range parts[1:] {
-			key, value, _ := strings.Cut(part, "=")
-			field[key] = value
-		}
-		vendor, driver, architecture := "Intel(R) Corporation", "1.6.31000.1", "intel_gpu_pvc"
-		if kind == "cpu" {
-			driver, architecture = "2025.20.6.0.04", "x86_64"
-		} else if backend == "cuda" || backend == "hip" {
-			vendor, driver, architecture = "Another Vendor", "12.4", map[string]string{"cuda": "nvidia_gpu_sm_80", "hip": "amd_gpu_gfx90a"}[backend]
-		}
-		vendor, driver, architecture = cmp.Or(field["vendor"], vendor), cmp.Or(field["driver"], driver), cmp.Or(field["arch"], architecture)
-		name, platform := cmp.Or(field["name"], "Fake "+architecture), cmp.Or(field["platform"], "Fake "+backend)
+		field := parseSpec(spec)
+		backend := field["backend"]
 		index := counts[backend]
 		counts[backend]++
-		fmt.Fprintf(&summary, "[%s:%s][%s:%d] %s, %s 1.0 [%s]\n", backend, kind, backend, index, platform, name, driver)
-		fmt.Fprintf(&details, "Platform [#%d]:\n    Name     : %s\n    Vendor   : %s\n    Devices  : 1\n        Device [#%d]:\n", i+1, platform, vendor, index)
+		fmt.Fprintf(&summary, "[%s:%s][%s:%d] %s, %s 1.0 [%s]\n",
+			backend, field["type"], backend, index, field["platform"], field["name"], field["driver"])
+		fmt.Fprintf(&details, "Platform [#%d]:\n    Name     : %s\n", i+1, field["platform"])
+		fmt.Fprintf(&details, "    Vendor   : %s\n    Devices  : 1\n        Device [#%d]:\n", field["vendor"], index)
 		for _, line := range [][2]string{
-			{"Type", kind}, {"Name", name}, {"Vendor", vendor}, {"Driver", driver}, {"UUID", field["uuid"]}, {"DeviceID", field["id"]},
-			{"Aspects", kind + " " + strings.ReplaceAll(cmp.Or(field["aspects"], "fp16+fp64"), "+", " ")},
-			{"info::device::sub_group_sizes", strings.ReplaceAll(cmp.Or(field["sizes"], "16+32"), "+", " ")},
-			{"Architecture", architecture},
+			{"Type", field["type"]},
+			{"Name", field["name"]},
+			{"Vendor", field["vendor"]},
+			{"Driver", field["driver"]},
+			{"UUID", field["uuid"]},
+			{"DeviceID", field["id"]},
+			{"Aspects", field["type"] + " " + strings.ReplaceAll(field["aspects"], "+", " ")},
+			{"info::device::sub_group_sizes", strings.ReplaceAll(field["sizes"], "+", " ")},
+			{"Architecture", field["arch"]},
 		} {
 			if line[1] != "" {
 				fmt.Fprintf(&details, "        %-18s: %s\n", line[0], line[1])
@@ -91,3 +85,30 @@ func Listing(specs ...string) string {
 	}
 	return fmt.Sprintf("%s\nPlatforms: %d\n%s", &summary, len(specs), &details)
 }
+
+// parseSpec returns a device's fields, with a default for each that the spec leaves out.
+func parseSpec(spec string) map[string]string {
+	parts := strings.Split(spec, ",")
+	backend, kind, _ := strings.Cut(parts[0], ":")
+	field := map[string]string{
+		"backend": backend, "type": kind, "platform": "Fake " + backend, "vendor": "Intel(R) Corporation",
+		"driver": "1.6.31000.1", "arch": "intel_gpu_pvc", "aspects": "fp16+fp64", "sizes": "16+32",
+	}
+	if kind == "cpu" {
+		field["driver"] = "2025.20.6.0.04"
+		field["arch"] = "x86_64"
+	} else if architecture := otherVendors[backend]; architecture != "" {
+		field["vendor"] = "Another Vendor"
+		field["driver"] = "12.4"
+		field["arch"] = architecture
+	}
+	for _, part := range parts[1:] {
+		key, value, _ := strings.Cut(part, "=")
+		field[key] = cmp.Or(value, field[key])
+	}
+	field["name"] = cmp.Or(field["name"], "Fake "+field["arch"])
+	return field
+}
+
+// otherVendors gives the default architecture of each backend that is not Intel's.
+var otherVendors = map[string]string{"cuda": "nvidia_gpu_sm_80", "hip": "amd_gpu_gfx90a"}

@@ -62,7 +62,8 @@ func (p *printer) typeText(t types.Type) string {
 	})
 	return qualifiedName.ReplaceAllStringFunc(text, func(match string) string {
 		parts := qualifiedName.FindStringSubmatch(match)
-		pkg, name := p.packages[parts[1]], parts[2]
+		pkg := p.packages[parts[1]]
+		name := parts[2]
 		if pkg != p.pkg && !isInternal(pkg.Path()) {
 			p.imports[pkg.Path()] = true
 			return pkg.Name() + "." + name

@@ -90,7 +90,9 @@ func loadModule(checkout string) (*module, error) {
 	return m, nil
 }
 
-func isInternal(importPath string) bool { return strings.HasPrefix(importPath, modulePath+"/internal/") }
+func isInternal(importPath string) bool {
+	return strings.HasPrefix(importPath, modulePath+"/internal/")
+}
 
 type listedPackage struct{ ImportPath, Name, Dir, Export string }
 

@@ -19,7 +19,8 @@ import (
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
-// TestUnderWine runs testdata/*.txtar. The scripts' files are on drive Z:, at $WINWORK, and the toolchain on C:, at $TC.
+// TestUnderWine runs testdata/*.txtar.
+// The scripts' files are on drive Z:, at $WINWORK, and the toolchain on C:, at $TC.
 func TestUnderWine(t *testing.T) {
 	w := wine{program: testenv.Program(t, "wine")}
 	testenv.Program(t, "x86_64-w64-mingw32-gcc")
@@ -70,12 +71,13 @@ func (w *wine) install(t *testing.T, prefix string) {
 	w.root = root
 	t.Cleanup(func() { _ = os.RemoveAll(root) })
 	bin := filepath.Join(root, "bin")
-	build := exec.Command("go", "build", "-trimpath", "-overlay=testdata/overlay.json", "-ldflags=-s -w -checklinkname=0",
-		"-o", bin+"/", "../../../cmd/e2elit", "./standin")
+	build := exec.Command("go", "build", "-trimpath", "-overlay=testdata/overlay.json",
+		"-ldflags=-s -w -checklinkname=0", "-o", bin+"/", "../../../cmd/e2elit", "./standin")
 	build.Env = append(os.Environ(), "GOOS=windows", "GOARCH=amd64", "CGO_ENABLED=0")
 	output(t, build)
 	dependOnSources(t)
-	listing := faketool.Listing("level_zero:gpu,arch=intel_gpu_bmg_g21", "opencl:gpu,arch=intel_gpu_bmg_g21,driver=32.0.101.6078")
+	listing := faketool.Listing("level_zero:gpu,arch=intel_gpu_bmg_g21",
+		"opencl:gpu,arch=intel_gpu_bmg_g21,driver=32.0.101.6078")
 	err = os.WriteFile(filepath.Join(root, "listing"), []byte(listing), 0o666)
 	for _, name := range []string{"clang++.exe", "clang-cl.exe", "sycl-ls.exe"} {
 		err = errors.Join(err, os.Link(filepath.Join(bin, "standin.exe"), filepath.Join(bin, name)))
@@ -88,7 +90,8 @@ func (w *wine) install(t *testing.T, prefix string) {
 // dependOnSources opens the program's folders, or `go test` would repeat its last result after they have changed.
 func dependOnSources(t *testing.T) {
 	t.Helper()
-	folders := output(t, exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.Dir}}{{end}}", "../../../cmd/e2elit", "./standin"))
+	folders := output(t, exec.Command("go", "list", "-deps", "-f", "{{if not .Standard}}{{.Dir}}{{end}}",
+		"../../../cmd/e2elit", "./standin"))
 	for folder := range strings.Lines(folders) {
 		if _, err := os.ReadDir(strings.TrimSpace(folder)); err != nil {
 			t.Fatal(err)
@@ -102,7 +105,8 @@ func (w *wine) start(ts *testscript.TestScript, args []string) (*os.Process, fun
 	log, err := os.CreateTemp(ts.Getenv("WORK"), "output")
 	ts.Check(err)
 	cmd := exec.Command(w.program, append([]string{filepath.Join(w.root, "bin", "e2elit.exe")}, args...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = ts.MkAbs("."), log, log
+	cmd.Dir = ts.MkAbs(".")
+	cmd.Stdout, cmd.Stderr = log, log
 	for _, name := range []string{"PATH", "TMPDIR", "LC_ALL", "WINEPREFIX", "WINEDEBUG", "WINEPATH"} {
 		cmd.Env = append(cmd.Env, name+"="+ts.Getenv(name))
 	}
@@ -151,7 +155,8 @@ func verdicts(ts *testscript.TestScript, _ bool, args []string) {
 	}
 }
 
-// gone is the command `gone FILE`: a process wrote FILE, and none with that argument is left. Wine's processes are Linux's too.
+// gone is the command `gone FILE`: a process wrote FILE, and none with that argument is left.
+// Wine's processes are visible as Linux processes.
 func gone(ts *testscript.TestScript, _ bool, args []string) {
 	ts.ReadFile(args[0])
 	argument := strings.ReplaceAll(ts.MkAbs(args[0]), "/", `\`)

@@ -14,7 +14,8 @@ import (
 func main() {
 	self, err := os.Executable()
 	check(err)
-	root, args := filepath.Dir(filepath.Dir(self)), os.Args[1:]
+	root := filepath.Dir(filepath.Dir(self))
+	args := os.Args[1:]
 	switch name := strings.ToLower(filepath.Base(self)); name {
 	case "sycl-ls.exe":
 		listing, err := os.ReadFile(filepath.Join(root, "listing"))
