@@ -61,6 +61,17 @@ func (e *Expr) Names() []string {
 	return names
 }
 
+// PositiveNames is like [Expr.Names], but leaves out each mention that is under an odd number of "!".
+func (e *Expr) PositiveNames() []string {
+	var names []string
+	for _, o := range e.operands {
+		if !o.negated {
+			names = append(names, o.name)
+		}
+	}
+	return names
+}
+
 // Eval reports whether the expression holds. The feature "true" is always available.
 // It fails only if a {{regex}} takes too long to match.
 func (e *Expr) Eval(available Set) (bool, error) {
@@ -74,11 +85,11 @@ func (e *Expr) EvalPartial(available Set, unknown func(name string) bool) (Truth
 	// Give each unknown operand first the value that works against the expression, then the
 	// value that works for it. The result is known exactly when the two evaluations agree.
 	values := make([]bool, len(e.operands))
-	var open []int
+	var unknowns []int
 	for i, o := range e.operands {
 		if unknown != nil && unknown(o.name) {
 			values[i] = o.negated
-			open = append(open, i)
+			unknowns = append(unknowns, i)
 			continue
 		}
 		var err error
@@ -89,10 +100,10 @@ func (e *Expr) EvalPartial(available Set, unknown func(name string) bool) (Truth
 	if holds, err := e.run(values); holds || err != nil {
 		return True, err
 	}
-	if len(open) == 0 {
+	if len(unknowns) == 0 {
 		return False, nil
 	}
-	for _, i := range open {
+	for _, i := range unknowns {
 		values[i] = !values[i]
 	}
 	if holds, err := e.run(values); holds || err != nil {

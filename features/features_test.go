@@ -26,10 +26,24 @@ func Example() {
 func TestEval(t *testing.T) {
 	available := features.NewSet("a", "c++17", "v1.2", "target=x86-linux", "in", "not", "1")
 	for text, want := range map[string]bool{
-		"true": true, "false": false, "A": false, "!!a": true, "a || b && b": true, "(a || b) && b": false,
-		"c++17&&v1.2": true, "v1x2": false, "in && not && 1": true, "nil": false, "V": false,
-		"target={{.*}}-linux": true, "{{x86}}": false, "target={{(?!arm).*}}": true, "{{b|a}}": true, "v1.{{3|a}}": false,
-		"{{t.u}}e": true, `{{(?P<x>c)}}++{{\d{,2}\Z}}`: true,
+		"true":                       true,
+		"false":                      false,
+		"A":                          false,
+		"!!a":                        true,
+		"a || b && b":                true,
+		"(a || b) && b":              false,
+		"c++17&&v1.2":                true,
+		"v1x2":                       false,
+		"in && not && 1":             true,
+		"nil":                        false,
+		"V":                          false,
+		"target={{.*}}-linux":        true,
+		"{{x86}}":                    false,
+		"target={{(?!arm).*}}":       true,
+		"{{b|a}}":                    true,
+		"v1.{{3|a}}":                 false,
+		"{{t.u}}e":                   true,
+		`{{(?P<x>c)}}++{{\d{,2}\Z}}`: true,
 	} {
 		e, err := features.Parse(text)
 		if err != nil {
@@ -42,12 +56,40 @@ func TestEval(t *testing.T) {
 
 func TestErrorsSayWhatIsWrong(t *testing.T) {
 	for text, want := range map[string]string{
-		"": "expected a feature name", "a &&": "at the end", "a b": `expected '&&' or '||' at "b"`, "a & b": `at "& b"`,
-		"a:b": "names are made of", "(a": "never closed", "a)": "has no '('", "()": "expected a feature name", "a (b)": "expected '&&'",
-		"{{[}}": "invalid regular expression", strings.Repeat("(", 1e6): "limits", strings.Repeat("a||", 2e4) + "a": "limits",
+		"":                               "expected a feature name",
+		"a &&":                           "at the end",
+		"a b":                            `expected '&&' or '||' at "b"`,
+		"a & b":                          `at "& b"`,
+		"a:b":                            "names are made of",
+		"(a":                             "never closed",
+		"a)":                             "has no '('",
+		"()":                             "expected a feature name",
+		"a (b)":                          "expected '&&'",
+		"{{[}}":                          "invalid regular expression",
+		strings.Repeat("(", 1e6):         "limits",
+		strings.Repeat("a||", 2e4) + "a": "limits",
 	} {
 		if _, err := features.Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20q: %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestPositiveNames(t *testing.T) {
+	for text, want := range map[string]string{
+		"gpu":                       "gpu",
+		"!gpu && gpu-intel-dg2":     "gpu-intel-dg2",
+		"!(a || !b) && c":           "b c",
+		"!!a || !(b && (c || !d))":  "a d",
+		"!arch-{{(x|y)!}} || cpu":   "cpu",
+		"(!(a)) && {{[)]}} && !(a)": "{{[)]}}",
+	} {
+		e, err := features.Parse(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(e.PositiveNames(), " "); got != want {
+			t.Errorf("%s: got %q, want %q", text, got, want)
 		}
 	}
 }
@@ -76,7 +118,8 @@ func TestThreeValuedLogic(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := e.EvalPartial(features.NewSet("yes"), func(name string) bool { return name == "maybe" }); got != want {
+		isUnknown := func(name string) bool { return name == "maybe" }
+		if got, _ := e.EvalPartial(features.NewSet("yes"), isUnknown); got != want {
 			t.Fatalf("%s is %v, want %v", text, got, want)
 		}
 	})

@@ -40,12 +40,12 @@ func (o operand) presentIn(available Set) (bool, error) {
 }
 
 // A lexer rewrites an expression for expr, with V[i] in place of the i-th name.
-// It checks the order of tokens itself, so that errors speak of what the user wrote.
+// It checks the order of tokens itself, so that errors quote what the user wrote.
 type lexer struct {
 	source       strings.Builder
 	operands     []operand
 	afterOperand bool
-	nots         int    // the ! signs that await their operand
+	nots         int    // the number of ! signs read since the last operand or parenthesis
 	groups       []bool // whether each open parenthesis is negated
 }
 
@@ -102,7 +102,8 @@ func (l *lexer) token(rest string) (length int, err error) {
 // takeNots applies the pending ! signs to the next operand, and reports whether it ends up negated.
 func (l *lexer) takeNots() bool {
 	negated := l.nots%2 == 1
-	if l.nots = 0; negated {
+	l.nots = 0
+	if negated {
 		l.source.WriteByte('!')
 	}
 	return negated != (len(l.groups) > 0 && l.groups[len(l.groups)-1])

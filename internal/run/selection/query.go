@@ -119,7 +119,7 @@ func (q *Query) matches(item *Item, requirements func(*suite.Test) []directives.
 	f := facts{Path: item.Test.Path, Verdict: string(last.Verdict), Failed: last.Failed, Duration: last.Elapsed.Seconds()}
 	if slices.Contains(q.uses.names, "requires") || slices.Contains(q.uses.names, "$env") {
 		for _, condition := range requirements(item.Test) {
-			f.Requires = append(f.Requires, wanted(condition)...)
+			f.Requires = append(f.Requires, condition.Expr.PositiveNames()...)
 		}
 	}
 	answer, err := expr.Run(q.program, f)
@@ -128,29 +128,4 @@ func (q *Query) matches(item *Item, requirements func(*suite.Test) []directives.
 	}
 	holds, _ := answer.(bool) // expr.AsBool lets nothing else through but nil
 	return holds, nil
-}
-
-// wanted returns the features that a condition asks for, without those that it negates.
-func wanted(condition directives.Condition) (names []string) {
-	rest, negated, enclosing := condition.Expr.String(), false, []bool{false}
-	for _, name := range condition.Expr.Names() {
-		var operators string
-		operators, rest, _ = strings.Cut(rest, name)
-		for _, operator := range operators {
-			switch operator {
-			case '!':
-				negated = !negated
-			case '(':
-				enclosing = append(enclosing, negated)
-			case ')':
-				enclosing = enclosing[:len(enclosing)-1]
-			case '&', '|':
-				negated = enclosing[len(enclosing)-1]
-			}
-		}
-		if !negated {
-			names = append(names, name)
-		}
-	}
-	return names
 }
