@@ -73,7 +73,7 @@ func (l launch) finish() error {
 		return nil
 	}
 	errno, _ := strconv.Atoi(number)
-	return fmt.Errorf("%s: %w", step, syscall.Errno(errno))
+	return os.NewSyscallError(step, syscall.Errno(errno))
 }
 
 func init() {

@@ -13,7 +13,7 @@ import (
 )
 
 // A builtin may change the shell, so it cannot be part of a pipeline. It writes
-// to the stage's logs, and only echo pays attention to redirections.
+// to the stage's logs, and only echo honours redirections.
 type builtin func(ctx context.Context, s *Shell, st *stage) (status int, err error)
 
 var builtins = map[string]builtin{
@@ -30,8 +30,13 @@ var builtins = map[string]builtin{
 	"umask":  umask,
 }
 
-// adopt makes the stage a builtin, if it stands where one may.
-func (st *stage) adopt(run builtin, alone bool) error {
+// findBuiltin sets the stage's builtin if the command names one, and fails if that builtin is not allowed there.
+// alone says that the pipeline has no other command.
+func (st *stage) findBuiltin(alone bool) error {
+	run, found := builtins[st.name()]
+	if !found || st.name() == "echo" && !alone { // in a pipeline, echo is a utility or a program
+		return nil
+	}
 	switch {
 	case st.underEnv:
 		return hardErrorf("Error: 'env' cannot call '%s'", st.name())
@@ -73,14 +78,15 @@ func popd(_ context.Context, s *Shell, st *stage) (int, error) {
 	case last < 0:
 		return 0, hardError("popd: directory stack empty")
 	}
-	s.dir, s.dirStack = s.dirStack[last], s.dirStack[:last]
+	s.dir = s.dirStack[last]
+	s.dirStack = s.dirStack[:last]
 	return 0, nil
 }
 
 func export(_ context.Context, s *Shell, st *stage) (int, error) {
-	_, err := onlyArgument("export", texts(st.words[1:]))
+	_, err := onlyArgument("export", Texts(st.words[1:]))
 	if err == nil {
-		s.env, _ = s.env.apply(st.words[1:])
+		s.env = applyEnvArguments(s.env, st.words[1:])
 	}
 	return 0, err
 }
@@ -89,7 +95,7 @@ func umask(_ context.Context, s *Shell, st *stage) (int, error) {
 	if onWindows {
 		return 0, hardError("'umask' not supported on this system")
 	}
-	text, err := onlyArgument("umask", texts(st.words[1:]))
+	text, err := onlyArgument("umask", Texts(st.words[1:]))
 	if err != nil {
 		return 0, err
 	}
@@ -118,7 +124,8 @@ func ulimit(_ context.Context, s *Shell, st *stage) (int, error) {
 	if len(st.words) != 3 {
 		return 0, hardError("'ulimit' requires two arguments")
 	}
-	flag, text := st.words[1].text, st.words[2].text
+	flag := st.words[1].Text
+	text := st.words[2].Text
 	count, err := strconv.ParseUint(text, 10, 64)
 	if err != nil && text != "unlimited" {
 		return 0, hardErrorf("Error: 'ulimit': invalid literal for int() with base 10: %s", pythonQuote(text))
@@ -131,8 +138,8 @@ func ulimit(_ context.Context, s *Shell, st *stage) (int, error) {
 	if text == "unlimited" || count > math.MaxInt64/option.unit {
 		limit.Value = proc.Unlimited
 	}
-	s.limits = slices.DeleteFunc(slices.Clone(s.limits), func(l proc.Limit) bool { return l.Resource == limit.Resource })
-	s.limits = append(s.limits, limit)
+	replaced := func(l proc.Limit) bool { return l.Resource == limit.Resource }
+	s.limits = append(slices.DeleteFunc(slices.Clone(s.limits), replaced), limit)
 	return 0, nil
 }
 
@@ -140,8 +147,8 @@ func echo(ctx context.Context, s *Shell, st *stage) (int, error) {
 	if err := s.openStreams(ctx, st); err != nil {
 		return 0, err
 	}
-	if st.streams[stdin].file != nil || st.streams[stderr] != (stream{standard: stderr}) {
-		return 0, hardErrorf("stdin and stderr redirects not supported for %s", st.name())
+	if err := checkEchoRedirects(st.name(), st.command.Redirects); err != nil {
+		return 0, err
 	}
 	text, err := echoText(expand(ctx, s.dir, st.words[1:]))
 	if err != nil {
@@ -156,8 +163,20 @@ func echo(ctx context.Context, s *Shell, st *stage) (int, error) {
 	return 0, nil
 }
 
+func checkEchoRedirects(name string, redirects []Redirect) error {
+	streams, err := planStreams(redirects)
+	if err != nil {
+		return err
+	}
+	if streams[stdin].file != nil || streams[stderr] != (stream{standard: stderr}) {
+		return hardErrorf("stdin and stderr redirects not supported for %s", name)
+	}
+	return nil
+}
+
 func echoText(args []string) (text string, err error) {
-	escapes, end := false, "\n"
+	escapes := false
+	end := "\n"
 	for ; len(args) > 0 && (args[0] == "-e" || args[0] == "-n"); args = args[1:] {
 		if args[0] == "-e" {
 			escapes = true

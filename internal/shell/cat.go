@@ -64,12 +64,14 @@ type caretWriter struct{ out io.Writer }
 func (w caretWriter) Write(data []byte) (int, error) {
 	shown := make([]byte, 0, len(data))
 	for _, c := range data {
-		layout := c == '\t' || c == '\n'
+		isTabOrNewline := c == '\t' || c == '\n'
 		if c > 127 {
-			shown, c = append(shown, "M-"...), c-128
+			shown = append(shown, "M-"...)
+			c -= 128
 		}
-		if !layout && (c < ' ' || c == 127) {
-			shown, c = append(shown, '^'), c^64
+		if !isTabOrNewline && (c < ' ' || c == 127) {
+			shown = append(shown, '^')
+			c ^= 64
 		}
 		shown = append(shown, c)
 	}

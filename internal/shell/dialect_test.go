@@ -102,7 +102,10 @@ var asInLit = []example{
 	{"touch b.x a.x .h.x ab.x\n" + argv + `*.x ?.x .*.x *.no '*.x' a\*.x`, pass,
 		"[DIR/a.x][DIR/ab.x][DIR/b.x][DIR/a.x][DIR/b.x][DIR/.h.x][*.no][*.x][a*.x]"},
 	{"touch a1 b1 ^1 ]1 ./-1 [1\n" + argv + "[a]? [!a-b^]? [^a]? []]? [a-]? [?", pass, "[DIR/^1][DIR/a1][DIR/]1]"},
-	{"mkdir -p d/e\ntouch d/f d/e/f {d,e}1\n" + argv + "**/f d*/ d/../d/?/f {d,e}* DIR/?/*", pass, "[DIR/d/f][DIR/d/][DIR/d/../d/e/f][DIR/{d,e}1]"},
+	{
+		"mkdir -p d/e\ntouch d/f d/e/f {d,e}1\n" + argv + "**/f d*/ d/../d/?/f {d,e}* DIR/?/*",
+		pass, "[DIR/d/f][DIR/d/][DIR/d/../d/e/f][DIR/{d,e}1]",
+	},
 
 	// Builtins
 	{`echo a  "b  c" -n`, pass, "| a b  c -n\n"},
@@ -122,7 +125,10 @@ var asInLit = []example{
 	{"mkdir -p d/e\ntouch a.o d/e/f\nrm *.o\nrm -fR d absent\nrm d", fail, "No such file or directory: 'DIR/d'"},
 	{"rm -f", fail, "missing an operand"},
 	{": > f\nls f", fail, ""},
-	{"umask 027\nulimit -n 77\nulimit -s 4000\nulimit -v 500000\nsh -c 'umask; ulimit -n; ulimit -Hs; ulimit -v'", pass, "| 0027\n# | 77\n# | 4000\n# | 500000\n"},
+	{
+		"umask 027\nulimit -n 77\nulimit -s 4000\nulimit -v 500000\nsh -c 'umask; ulimit -n; ulimit -Hs; ulimit -v'",
+		pass, "| 0027\n# | 77\n# | 4000\n# | 500000\n",
+	},
 	{"umask 9", fail, "base 8"},
 	{"ulimit -x 1", fail, "does not support option"},
 	{`printf 'x\1\t\177\351\211\n' > f` + "\ncat f --show | cat -", fail, "No such file or directory: '-'"},
@@ -133,13 +139,19 @@ var asInLit = []example{
 	{"true %{readfile:absent}", fail, ""},
 
 	// diff
-	{"seq 9 > a\nseq 9 | sed s/5/x/ > b\nnot diff a b\nnot diff -U1 a b\ncat b | diff -u a -", fail, "| @@ -4,3 +4,3 @@\n"},
+	{
+		"seq 9 > a\nseq 9 | sed s/5/x/ > b\nnot diff a b\nnot diff -U1 a b\ncat b | diff -u a -",
+		fail, "| @@ -4,3 +4,3 @@\n",
+	},
 	{"echo 'a b' > a\necho ' a   b' > b\necho ab > c\ndiff -b a b\ndiff a c -w\ndiff -b a c", fail, "| ! ab\n"},
 	{`printf 'a\r\n' > a` + "\necho a > b\ndiff --strip-trailing-cr a b\ndiff a b", fail, ""},
 	{"echo -e 'a\\nx1' > a\necho -e 'X2\\na' > b\ndiff -I '(?i)q|x' a b\ndiff -I '[0-9]' a b", fail, "| - x1\n"},
 	{`printf 'a \377\n' > a` + "\n" + `printf 'a\377\n' > b` + "\ndiff -w a b", fail, `| -a \xff`},
 	{"echo -n a > a\necho a > b\ndiff -u a b", fail, "| -a+a\n"},
-	{"mkdir -p a/d a/k b/d\ntouch a/only b/k b/z\necho 1 > a/d/f\necho 2 > b/d/f\ndiff -r a b", fail, "is a directory while file DIR/b/k is a regular empty file"},
+	{
+		"mkdir -p a/d a/k b/d\ntouch a/only b/k b/z\necho 1 > a/d/f\necho 2 > b/d/f\ndiff -r a b",
+		fail, "is a directory while file DIR/b/k is a regular empty file",
+	},
 	{"diff absent other", fail, "No such file or directory: 'DIR/absent'"},
 	{"diff a", fail, "missing or extra operand"},
 	{"diff -U x a b", fail, "invalid '-U' argument: x"},
@@ -229,7 +241,8 @@ type litResult struct{ Name, Code, Output string }
 // runLit has the real lit run example N in root/N, and then removes that directory.
 func runLit(t *testing.T, root string, examples []example, config string) []litResult {
 	t.Helper()
-	lit, source := testenv.Program(t, "lit"), tempDir(t)
+	lit := testenv.Program(t, "lit")
+	source := tempDir(t)
 	writeFile(t, filepath.Join(source, "lit.cfg.py"), fmt.Sprintf(`import lit.formats
 config.name = "s"
 config.suffixes = [".test"]
@@ -238,16 +251,19 @@ config.test_exec_root = %q
 config.environment = dict(entry.split("=") for entry in %q.split())
 %s`, root, strings.Join(testEnv(), " "), config))
 	for i, e := range examples {
-		script := strings.NewReplacer("DIR", filepath.Join(root, fmt.Sprint(i)), "\n", "\nRUN: ", "%s", "%%s").Replace(e.script)
+		dir := filepath.Join(root, fmt.Sprint(i))
+		script := strings.NewReplacer("DIR", dir, "\n", "\nRUN: ", "%s", "%%s").Replace(e.script)
 		writeFile(t, filepath.Join(source, fmt.Sprint(i), "a.test"), "RUN: "+script+"\n")
 	}
 	report := filepath.Join(source, "report.json")
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	console, _ := proc.Capture(ctx, proc.Command{Path: lit, Args: []string{lit, "-o", report, source}, Env: os.Environ()}, "")
+	cmd := proc.Command{Path: lit, Args: []string{lit, "-o", report, source}, Env: os.Environ()}
+	console, _ := proc.Capture(ctx, cmd, "")
 	data, err := os.ReadFile(report)
 	var parsed struct{ Tests []litResult }
-	if err = cmp.Or(err, json.Unmarshal(data, &parsed)); err != nil || len(parsed.Tests) != len(examples) {
+	err = cmp.Or(err, json.Unmarshal(data, &parsed))
+	if err != nil || len(parsed.Tests) != len(examples) {
 		t.Fatalf("lit: %v\n%s%s", err, console.Stdout, console.Stderr)
 	}
 	results := make([]litResult, len(examples))

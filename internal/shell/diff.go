@@ -20,7 +20,7 @@ import (
 
 // A comparison is one call of diff.
 type comparison struct {
-	*call
+	call    *call
 	out     *bufio.Writer
 	options textdiff.Options
 
@@ -75,7 +75,8 @@ func (d *comparison) set(o option) (err error) {
 		if err != nil {
 			return errors.New(o.value)
 		}
-		d.options.Unified, d.options.Context = true, int(lines)
+		d.options.Unified = true
+		d.options.Context = int(lines)
 	case "w":
 		d.ignoreAllSpace = true
 	case "b":
@@ -113,15 +114,15 @@ func (d *comparison) operand(name string) string {
 	if name == "-" || name == "/dev/null" {
 		return name
 	}
-	return absolute(d.dir, name)
+	return absolute(d.call.dir, name)
 }
 
 func (d *comparison) files(ctx context.Context, left, right string) error {
 	var inputs [2]textdiff.Input
 	for i, name := range []string{left, right} {
-		reader := d.stdin
+		reader := d.call.stdin
 		if name != "-" {
-			file, release, err := d.open(ctx, name)
+			file, release, err := d.call.open(ctx, name)
 			if err != nil {
 				return err
 			}

@@ -1,51 +1,56 @@
 package shell
 
 import (
-	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/base/environ"
 )
 
-// An environment is a list of NAME=VALUE. It may be shared, so changing it makes a copy.
-type environment []string
+// An envArgument is the meaning of one argument of env or export.
+type envArgument int
 
-func (e environment) get(name string) (value string, ok bool) {
-	for _, entry := range slices.Backward(e) {
-		if defines(entry, name) {
-			return entry[len(name)+1:], true
-		}
-	}
-	return "", false
-}
+const (
+	unsetOption envArgument = iota // -u
+	clearOption                    // -i
+	unsetName                      // the name after -u
+	assignment                     // NAME=VALUE
+)
 
-func (e environment) without(name string) environment {
-	kept := append(make(environment, 0, len(e)+1), e...)
-	return slices.DeleteFunc(kept, func(entry string) bool { return defines(entry, name) })
-}
-
-func defines(entry, name string) bool {
-	if len(entry) <= len(name) || entry[len(name)] != '=' {
-		return false
-	}
-	return entry[:len(name)] == name || onWindows && strings.EqualFold(entry[:len(name)], name)
-}
-
-// apply carries out the leading arguments of env or export, and returns the others.
-func (e environment) apply(args []word) (environment, []word) {
-	unset := false
-	for i, arg := range args {
-		name, _, assigns := strings.Cut(arg.text, "=")
+// readEnvArguments returns the meaning of each word up to the first that is no argument of env.
+func readEnvArguments(words []Word) (meanings []envArgument) {
+	awaitsName := false
+	for _, w := range words {
 		switch {
-		case arg.text == "-u":
-			unset = true
-		case arg.text == "-i":
-			e = nil
-		case unset:
-			e, unset = e.without(arg.text), false
-		case assigns:
-			e = append(e.without(name), arg.text)
+		case w.Text == "-u":
+			awaitsName = true
+			meanings = append(meanings, unsetOption)
+		case w.Text == "-i":
+			meanings = append(meanings, clearOption)
+		case awaitsName:
+			awaitsName = false
+			meanings = append(meanings, unsetName)
+		case strings.Contains(w.Text, "="):
+			meanings = append(meanings, assignment)
 		default:
-			return e, args[i:]
+			return meanings
 		}
 	}
-	return e, nil
+	return meanings
+}
+
+// applyEnvArguments returns a NAME=VALUE list as the arguments of env or export change it.
+// The given list is not modified.
+func applyEnvArguments(env []string, words []Word) []string {
+	for i, meaning := range readEnvArguments(words) {
+		switch meaning {
+		case unsetOption:
+		case clearOption:
+			env = nil
+		case unsetName:
+			env = environ.Without(env, words[i].Text)
+		case assignment:
+			env = environ.With(env, words[i].Text)
+		}
+	}
+	return env
 }

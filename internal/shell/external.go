@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
 )
@@ -20,15 +21,18 @@ const streamLogSize = 512 << 10
 
 // RunExternal writes the lines to scriptPath and has shellCommand, such as {"bash"}, run the script.
 // With {"cmd", "/c"} it is a batch file, and ".bat" is added to its name.
-func RunExternal(ctx context.Context, options Options, shellCommand []string, scriptPath string, lines []ScriptLine) (stdout, stderr string, status int, err error) {
+func RunExternal(
+	ctx context.Context, options Options, shellCommand []string, scriptPath string, lines []ScriptLine,
+) (stdout, stderr string, status int, err error) {
 	script := posixScript(options, lines)
 	if strings.TrimSuffix(strings.ToLower(filepath.Base(shellCommand[0])), ".exe") == "cmd" {
-		script, scriptPath = batchScript(lines), scriptPath+".bat"
+		script = batchScript(lines)
+		scriptPath += ".bat"
 	}
 	if err := os.WriteFile(scriptPath, []byte(script), 0o666); err != nil {
 		return "", "", 1, fmt.Errorf("cannot write the test's script: %w", err)
 	}
-	pathList, _ := environment(options.Env).get("PATH")
+	pathList, _ := environ.Lookup(options.Env, "PATH")
 	path, ok := proc.LookPath(shellCommand[0], pathList, options.Dir)
 	if !ok {
 		return "", "", 1, fmt.Errorf("the external shell needs %s, which is not on the test's PATH", shellCommand[0])
@@ -41,15 +45,20 @@ func RunProgram(ctx context.Context, options Options, path string) (stdout, stde
 	return record(ctx, options, path, []string{path})
 }
 
-func record(ctx context.Context, options Options, path string, args []string) (stdout, stderr string, status int, err error) {
+// record runs a program and returns its output, clipped to streamLogSize.
+func record(
+	ctx context.Context, options Options, path string, args []string,
+) (stdout, stderr string, status int, err error) {
 	var note string
 	exec := func(ctx context.Context, cmd proc.Command) (status int, err error) {
 		status, note, err = options.exec(ctx, cmd)
 		return status, err
 	}
-	output, err := proc.Record(ctx, exec, proc.Command{Path: path, Args: args, Dir: options.Dir, Env: options.Env}, streamLogSize)
+	cmd := proc.Command{Path: path, Args: args, Dir: options.Dir, Env: options.Env}
+	output, err := proc.Record(ctx, exec, cmd, streamLogSize)
 	if ctx.Err() != nil {
-		output.Status, err = statusKilled, ctx.Err()
+		output.Status = statusKilled
+		err = ctx.Err()
 	}
 	if note != "" {
 		output.Stderr += "# " + note + "\n"
@@ -57,7 +66,7 @@ func record(ctx context.Context, options Options, path string, args []string) (s
 	return decode(output.Stdout), decode(output.Stderr), output.Status, err
 }
 
-// posixScript has the shape of lit's script, because the shape decides what "exit", "&" and a syntax error do.
+// posixScript groups the lines as lit does, because the grouping decides what "exit", "&" and a syntax error do.
 func posixScript(options Options, lines []ScriptLine) string {
 	var script strings.Builder
 	if options.Pipefail {

@@ -77,20 +77,22 @@ func isDir(path string) bool {
 
 func rm(ctx context.Context, s *Shell, st *stage) (status int, err error) {
 	options, names, err := s.fileOperands(ctx, st, "frR")
+	force := strings.Contains(options, "f")
+	recursive := strings.ContainsAny(options, "rR")
 	for _, name := range names {
 		if ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
-		if complaint := remove(s.dir, name, strings.Contains(options, "f"), strings.ContainsAny(options, "rR")); complaint != "" {
-			fmt.Fprintln(&st.stderr, "Error:", complaint)
+		if message := remove(s.dir, name, force, recursive); message != "" {
+			fmt.Fprintln(&st.stderr, "Error:", message)
 			status = 1
 		}
 	}
 	return status, err
 }
 
-// remove deletes what a name stands for, never what it links to. It returns a complaint if it cannot.
-func remove(dir, name string, force, recursive bool) (complaint string) {
+// remove deletes a file, link or directory, but never the target of a link. If it cannot, it returns a message.
+func remove(dir, name string, force, recursive bool) (message string) {
 	parent, base := filepath.Split(trimSeparators(name))
 	if name != "" && slices.Contains([]string{"", ".", ".."}, base) {
 		return "'rm' refuses to remove " + pythonQuote(name)

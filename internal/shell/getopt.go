@@ -18,7 +18,8 @@ func getopt(args []string, letters, long string) (options []option, operands []s
 		case arg == "--":
 			return options, append(operands, args...), nil
 		case strings.HasPrefix(arg, "--"):
-			options, err = append(options, option{name: long}), checkLongOption(arg[2:], long)
+			options = append(options, option{name: long})
+			err = checkLongOption(arg[2:], long)
 		case len(arg) > 1 && arg[0] == '-':
 			var group []option
 			group, args, err = shortOptions(arg[1:], args, letters)

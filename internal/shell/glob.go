@@ -12,8 +12,8 @@ import (
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
-// expand replaces each pattern with its matches, sorted and absolute. Without any it stays as it is.
-func expand(ctx context.Context, dir string, words []word) []string {
+// expand replaces each pattern with its matches, sorted and absolute. A pattern without matches stays as it is.
+func expand(ctx context.Context, dir string, words []Word) []string {
 	args := make([]string, 0, len(words))
 	for _, w := range words {
 		var matches []string
@@ -21,24 +21,24 @@ func expand(ctx context.Context, dir string, words []word) []string {
 			matches = glob(ctx, dir, w)
 		}
 		if len(matches) == 0 {
-			args = append(args, w.text)
+			args = append(args, w.Text)
 		}
 		args = append(args, matches...)
 	}
 	return args
 }
 
-// glob goes one name at a time, which keeps "**" from crossing directories and ".." as it was written.
-func glob(ctx context.Context, dir string, w word) []string {
-	volume := len(filepath.VolumeName(w.text))
-	root := len(w.text) - len(strings.TrimLeftFunc(w.text[volume:], isSeparator))
-	paths := []string{proc.Resolve(dir, w.text[:root])}
-	for start := root; start <= len(w.text) && len(paths) > 0; {
+// glob matches one path element at a time, so that "**" does not cross directories and ".." stays as written.
+func glob(ctx context.Context, dir string, w Word) []string {
+	volume := len(filepath.VolumeName(w.Text))
+	root := len(w.Text) - len(strings.TrimLeftFunc(w.Text[volume:], isSeparator))
+	paths := []string{proc.Resolve(dir, w.Text[:root])}
+	for start := root; start <= len(w.Text) && len(paths) > 0; {
 		end := start
-		for end < len(w.text) && !os.IsPathSeparator(w.text[end]) {
+		for end < len(w.Text) && !os.IsPathSeparator(w.Text[end]) {
 			end++
 		}
-		name := word{w.text[start:end], w.quoted[start:end]}
+		name := Word{Text: w.Text[start:end], Quoted: w.Quoted[start:end]}
 		start = end + 1
 		var found []string
 		for _, parent := range paths {
@@ -55,13 +55,13 @@ func glob(ctx context.Context, dir string, w word) []string {
 // maxPatternSize is many times the longest name that a file can have.
 const maxPatternSize = 4096
 
-func matchName(parent string, name word) (paths []string) {
-	if len(name.text) > maxPatternSize {
+func matchName(parent string, name Word) (paths []string) {
+	if len(name.Text) > maxPatternSize {
 		return nil
 	}
 	pattern, wild := translatePattern(name)
 	if !wild {
-		path := proc.Resolve(parent, name.text)
+		path := proc.Resolve(parent, name.Text)
 		if _, err := os.Lstat(path); err != nil {
 			return nil
 		}
@@ -69,7 +69,7 @@ func matchName(parent string, name word) (paths []string) {
 	}
 	entries, _ := os.ReadDir(parent) // what cannot be read has no matches
 	for _, entry := range entries {
-		hidden := entry.Name()[0] == '.' && name.text[0] != '.'
+		hidden := entry.Name()[0] == '.' && name.Text[0] != '.'
 		if !hidden && doublestar.MatchUnvalidated(foldCase(pattern), foldCase(entry.Name())) {
 			paths = append(paths, proc.Resolve(parent, entry.Name()))
 		}
@@ -85,24 +85,26 @@ func foldCase(name string) string {
 }
 
 // translatePattern writes one name of a path in doublestar's syntax, and reports whether it has wildcards.
-func translatePattern(name word) (pattern string, wild bool) {
+func translatePattern(name Word) (pattern string, wild bool) {
 	var out []byte
 	classStart, classEnd := -1, -1
-	for i, c := range []byte(name.text) {
+	for i, c := range []byte(name.Text) {
 		special := false
 		switch {
 		case i <= classEnd:
 			special = i == classEnd || c == '!' && i == classStart+1
-		case name.quoted[i]:
-		case c == '*' && i > 0 && name.text[i-1] == '*' && !name.quoted[i-1]:
+		case name.Quoted[i]:
+		case c == '*' && i > 0 && name.Text[i-1] == '*' && !name.Quoted[i-1]:
 			continue
 		case c == '[':
-			classStart, classEnd = i, endOfClass(name.text, i)
+			classStart = i
+			classEnd = endOfClass(name.Text, i)
 			special = classEnd > 0
 		default:
 			special = c == '*' || c == '?'
 		}
-		if wild = wild || special; !special && strings.IndexByte(`\*?[]{}^!`, c) >= 0 {
+		wild = wild || special
+		if !special && strings.IndexByte(`\*?[]{}^!`, c) >= 0 {
 			out = append(out, '\\')
 		}
 		out = append(out, c)

@@ -1,52 +1,41 @@
 package shell
 
 import (
-	"errors"
-	"fmt"
 	"runtime"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
 
 const onWindows = runtime.GOOS == "windows"
 
-// A word is an argument or a file name, with its quotes removed.
-type word struct {
-	text string
-	// quoted is set for a pattern only, and marks the bytes of text that stand for themselves.
-	quoted []bool
+// A Word is an argument or a file name.
+type Word struct {
+	Text string // without its quotes
+	// Quoted is set for a glob pattern only, and marks the bytes of Text that are no wildcards.
+	Quoted []bool
+	// Start and End are its offsets in the line, quotes included.
+	Start, End int
 }
 
-func (w word) isPattern() bool { return w.quoted != nil }
+func (w Word) isPattern() bool { return w.Quoted != nil }
 
 // A token is an operator or else a word.
 type token struct {
+	start      int // its offset in the line
 	operator   string
 	descriptor string // the digits in front of a redirection
-	word       word
+	word       Word
 }
+
+func (t token) isRedirection() bool { return strings.ContainsAny(t.operator, "<>") }
 
 // operators has the longer ones first.
 var operators = []string{"||", "&&", "&>", ">&", ">>", "<&", "<>", ";", "|", "&", ">", "<"}
 
-// A Token is an operator with its descriptor, such as "2>&", or else a word without its quotes.
-type Token struct {
-	Operator, Word string
-	Quoted         []bool // for a pattern only: the bytes of Word that stand for themselves
-}
-
-// Tokens splits a line as [Parse] does.
-func Tokens(text string) ([]Token, error) {
-	tokens, err := lex(text, !onWindows)
-	list := make([]Token, len(tokens))
-	for i, t := range tokens {
-		list[i] = Token{t.descriptor + t.operator, t.word.text, t.word.quoted}
-	}
-	return list, err
-}
-
 type lexer struct {
-	rest             string
+	line             string
+	rest             string // the part of the line that is still unread
 	backslashEscapes bool
 
 	// The word being read.
@@ -55,30 +44,37 @@ type lexer struct {
 	pattern bool
 }
 
-func lex(text string, backslashEscapes bool) ([]token, error) {
-	l := lexer{rest: text, backslashEscapes: backslashEscapes}
-	var tokens []token
-	for {
-		if l.rest = strings.TrimLeftFunc(l.rest, isSpace); l.rest == "" {
-			return tokens, nil
+// lex splits a line into tokens. Only the last word can be malformed, and it is returned with the error.
+func lex(text string, backslashEscapes bool) (tokens []token, err error) {
+	l := lexer{line: text, rest: text, backslashEscapes: backslashEscapes}
+	for err == nil {
+		l.rest = strings.TrimLeftFunc(l.rest, isSpace)
+		if l.rest == "" {
+			break
 		}
-		t, err := l.token()
-		if err != nil {
-			return nil, err
-		}
+		var t token
+		t, err = l.token()
 		tokens = append(tokens, t)
 	}
+	return tokens, err
 }
 
+func (l *lexer) offset() int { return len(l.line) - len(l.rest) }
+
 func (l *lexer) token() (token, error) {
+	start := l.offset()
 	if operator := l.operator(); operator != "" {
-		return token{operator: operator}, nil
+		return token{start: start, operator: operator}, nil
 	}
-	w, err := l.word()
-	if isDigits(w.text) && (strings.HasPrefix(l.rest, "<") || strings.HasPrefix(l.rest, ">")) {
-		return token{operator: l.operator(), descriptor: w.text}, err
+	err := l.readWord()
+	w := Word{Text: string(l.text), Start: start, End: l.offset()}
+	if l.pattern {
+		w.Quoted = slices.Clone(l.quoted)
 	}
-	return token{word: w}, err
+	if isDigits(w.Text) && (strings.HasPrefix(l.rest, "<") || strings.HasPrefix(l.rest, ">")) {
+		return token{start: start, operator: l.operator(), descriptor: w.Text}, err
+	}
+	return token{start: start, word: w}, err
 }
 
 func (l *lexer) operator() string {
@@ -91,8 +87,10 @@ func (l *lexer) operator() string {
 	return ""
 }
 
-func (l *lexer) word() (word, error) {
-	l.text, l.quoted, l.pattern = l.text[:0], l.quoted[:0], false
+func (l *lexer) readWord() error {
+	l.text = l.text[:0]
+	l.quoted = l.quoted[:0]
+	l.pattern = false
 	for first := true; l.rest != ""; first = false {
 		r, size := utf8.DecodeRuneInString(l.rest)
 		if isSpace(r) || strings.ContainsRune("|&;<>", r) {
@@ -100,12 +98,13 @@ func (l *lexer) word() (word, error) {
 		}
 		switch {
 		case r == '\'' || r == '"':
-			if err := l.quotation(); err != nil {
-				return word{}, err
+			if err := l.readQuoted(); err != nil {
+				return err
 			}
 		case r == '\\' && l.backslashEscapes && !first: // lit keeps a leading backslash
-			if l.rest = l.rest[1:]; l.rest == "" {
-				return word{}, errors.New("the backslash at the end has nothing to escape")
+			l.rest = l.rest[1:]
+			if l.rest == "" {
+				return syntaxErrorf(l.offset()-1, "the backslash at the end has nothing to escape")
 			}
 			_, size = utf8.DecodeRuneInString(l.rest)
 			l.take(size, true)
@@ -114,16 +113,14 @@ func (l *lexer) word() (word, error) {
 			l.take(size, false)
 		}
 	}
-	w := word{text: string(l.text)}
-	if l.pattern {
-		w.quoted = append(w.quoted, l.quoted...)
-	}
-	return w, nil
+	return nil
 }
 
-func (l *lexer) quotation() error {
-	start, quote := l.rest, l.rest[0]
-	for l.rest = l.rest[1:]; l.rest != ""; l.take(1, true) {
+func (l *lexer) readQuoted() error {
+	start := l.offset()
+	quote := l.rest[0]
+	l.rest = l.rest[1:]
+	for l.rest != "" {
 		if l.rest[0] == quote {
 			l.rest = l.rest[1:]
 			return nil
@@ -131,10 +128,12 @@ func (l *lexer) quotation() error {
 		if quote == '"' && l.rest[0] == '\\' && len(l.rest) > 1 && strings.Contains(`"\$`, l.rest[1:2]) {
 			l.rest = l.rest[1:]
 		}
+		l.take(1, true)
 	}
-	return fmt.Errorf("the quote in %.40s is never closed", start)
+	return syntaxErrorf(start, "the quote in %.40s is never closed", l.line[start:])
 }
 
+// take moves bytes from the line into the word.
 func (l *lexer) take(size int, quoted bool) {
 	l.text = append(l.text, l.rest[:size]...)
 	for range size {

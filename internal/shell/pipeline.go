@@ -11,22 +11,24 @@ import (
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
-func (s *Shell) runPipeline(ctx context.Context, commands []command) (int, error) {
+func (s *Shell) runPipeline(ctx context.Context, commands []Command) (int, error) {
 	stages := make([]*stage, len(commands))
-	kept := pipelineLogSize / 2 / len(commands)
+	logSize := pipelineLogSize / 2 / len(commands)
 	for i, c := range commands {
-		log := proc.ClippedBuffer{Head: kept, Tail: kept}
-		stages[i] = &stage{command: c, shown: c.words, stdout: log, stderr: log}
+		log := proc.ClippedBuffer{Head: logSize, Tail: logSize}
+		stages[i] = &stage{command: c, shown: c.Words, stdout: log, stderr: log}
 	}
 	defer func() {
 		for _, st := range stages {
 			st.closeStreams()
-			_, _ = st.input.Close(), st.output.Close()
+			_ = st.input.Close()
+			_ = st.output.Close()
 		}
 	}()
 	for _, st := range stages {
-		if st.err = s.setUp(ctx, st, len(stages) == 1); st.err != nil {
-			return s.abandon(st)
+		st.err = s.setUp(ctx, st, len(stages) == 1)
+		if st.err != nil {
+			return s.reportError(st)
 		}
 	}
 	if err := connect(stages); err != nil {
@@ -34,23 +36,23 @@ func (s *Shell) runPipeline(ctx context.Context, commands []command) (int, error
 	}
 	s.runStages(ctx, stages)
 	if ctx.Err() == nil {
-		// Stages that were cancelled are victims of the one that failed.
-		if i := slices.IndexFunc(stages, (*stage).broke); i >= 0 {
-			return s.abandon(stages[i])
+		// An error in one stage cancels the others, so report the stage that was not cancelled.
+		if i := slices.IndexFunc(stages, (*stage).hasOwnError); i >= 0 {
+			return s.reportError(stages[i])
 		}
 	}
-	return s.conclude(ctx, stages)
+	return s.finishPipeline(ctx, stages)
 }
 
-func (st *stage) broke() bool { return st.err != nil && !errors.Is(st.err, context.Canceled) }
+func (st *stage) hasOwnError() bool { return st.err != nil && !errors.Is(st.err, context.Canceled) }
 
-// setUp does everything that can refuse a command, so that a pipeline starts whole or not at all.
+// setUp does everything that can refuse a command, so that either all stages of a pipeline start or none does.
 func (s *Shell) setUp(ctx context.Context, st *stage, alone bool) error {
 	if err := s.prepare(ctx, st); err != nil {
 		return err
 	}
-	if run, ok := builtins[st.name()]; ok && (alone || st.name() != "echo") {
-		return st.adopt(run, alone)
+	if err := st.findBuiltin(alone); err != nil || st.builtin != nil {
+		return err
 	}
 	if err := s.openStreams(ctx, st); err != nil {
 		return err
@@ -58,21 +60,23 @@ func (s *Shell) setUp(ctx context.Context, st *stage, alone bool) error {
 	return s.locate(ctx, st)
 }
 
-// abandon traces the command that kept its pipeline from running, and returns its error.
-func (s *Shell) abandon(st *stage) (int, error) {
+// reportError traces the command that kept its pipeline from running, and returns its error.
+func (s *Shell) reportError(st *stage) (int, error) {
 	if isHard(st.err) {
-		report := stage{shown: st.shown, status: statusHardError, stderr: proc.ClippedBuffer{Head: pipelineLogSize}}
+		report := stage{shown: st.shown, status: statusHardError}
+		report.stderr.Head = pipelineLogSize
 		_, _ = report.stderr.Write([]byte(st.err.Error()))
 		s.trace.command(&report, nil, pipelineLogSize)
 	}
 	return 0, st.err
 }
 
-// connect makes the pipes between neighbours. A stage whose neighbour writes elsewhere has empty input.
+// connect makes the pipes between stages. A stage has empty input if the one before it writes elsewhere.
 func connect(stages []*stage) (err error) {
 	for i, st := range stages[:len(stages)-1] {
 		if st.uses(stdout) {
-			if stages[i+1].input, st.output, err = os.Pipe(); err != nil {
+			stages[i+1].input, st.output, err = os.Pipe()
+			if err != nil {
 				return err
 			}
 		}
@@ -91,7 +95,7 @@ func (s *Shell) runStages(ctx context.Context, stages []*stage) {
 			if drain.Detach(&s.trace.background) {
 				drain.Close()
 			} else {
-				s.held = append(s.held, drain)
+				s.openPipes = append(s.openPipes, drain)
 			}
 		}
 	}
@@ -103,7 +107,8 @@ func (s *Shell) runTogether(ctx context.Context, stages []*stage) {
 	var running sync.WaitGroup
 	for i, st := range stages {
 		running.Go(func() {
-			if s.runStage(ctx, st); st.err != nil {
+			s.runStage(ctx, st)
+			if st.err != nil {
 				cancel()
 			}
 			_ = st.output.Close()
@@ -119,7 +124,7 @@ func (s *Shell) runTogether(ctx context.Context, stages []*stage) {
 
 // log returns where the trace keeps what is sent to a standard descriptor.
 func (st *stage) log(standard int) *proc.ClippedBuffer {
-	// After "2>&1 >file" only errors arrive there, and lit calls them so.
+	// After "2>&1 >file" only error output arrives there, and lit labels it stderr.
 	onlyErrors := st.streams[stdout].file != nil && st.streams[stderr] == stream{standard: stdout}
 	if standard == stderr || onlyErrors {
 		return &st.stderr
@@ -142,8 +147,8 @@ func (s *Shell) runStage(ctx context.Context, st *stage) {
 	st.closeStreams()
 }
 
-// conclude traces a pipeline that has run, and returns its status.
-func (s *Shell) conclude(ctx context.Context, stages []*stage) (status int, err error) {
+// finishPipeline traces a pipeline that has run, and returns its status.
+func (s *Shell) finishPipeline(ctx context.Context, stages []*stage) (status int, err error) {
 	for _, st := range stages {
 		if st.err != nil {
 			st.status = statusKilled
@@ -166,6 +171,7 @@ func (s *Shell) conclude(ctx context.Context, stages []*stage) (status int, err 
 	return status, err
 }
 
+// countBoxes returns how many of the stages' logs have text, each of which the trace prints in a frame.
 func countBoxes(stages []*stage) (count int) {
 	for _, st := range stages {
 		count += int(min(1, st.stdout.Len()) + min(1, st.stderr.Len()))

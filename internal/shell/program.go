@@ -33,11 +33,11 @@ func (s *Shell) runProgram(ctx context.Context, st *stage) (status int, err erro
 	if err == nil || ctx.Err() != nil || isDiskFull(err) {
 		return status, err
 	}
-	culprit := st.path
+	failed := st.path
 	if _, statErr := os.Stat(s.dir); statErr != nil {
-		culprit = s.dir
+		failed = s.dir
 	}
-	return 0, hardErrorf("Could not create process (%s) due to %s", st.path, pythonError(err, culprit))
+	return 0, hardErrorf("Could not create process (%s) due to %s", st.path, pythonError(err, failed))
 }
 
 // programFiles returns a program's three descriptors, making pipes for those that go to the trace.
@@ -90,7 +90,7 @@ const (
 	windowsDiskFull       = syscall.Errno(112)
 )
 
-// isDiskFull picks out the errors that are the machine's fault, and must not become a verdict.
+// isDiskFull reports whether a write failed for lack of space, which must not count as a failure of the test.
 func isDiskFull(err error) bool {
 	if onWindows {
 		return errors.Is(err, windowsDiskFull) || errors.Is(err, windowsHandleDiskFull)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 	"syscall"
@@ -11,7 +12,7 @@ import (
 	"unicode/utf8"
 )
 
-// This file has the habits of Python that show in lit's dialect and in its trace.
+// This file imitates the behaviour of Python that shows in lit's dialect and in its trace.
 
 func isSpace(r rune) bool { return unicode.IsSpace(r) || 0x1c <= r && r <= 0x1f }
 
@@ -57,19 +58,27 @@ func pythonQuote(text string) string {
 	return "'" + strings.ReplaceAll(body, "'", `\'`) + "'"
 }
 
-// pythonError words a system's error about a file as an OSError does.
+// pythonError formats a system error about a file as Python's OSError does.
 func pythonError(err error, path string) string {
 	errno, ok := errors.AsType[syscall.Errno](err)
-	if !ok || strings.Contains(err.Error(), ": ulimit: ") {
+	if !ok || isLimitError(err) {
 		return err.Error()
 	}
-	if onWindows && errors.Is(errno, fs.ErrNotExist) { // Python takes this one from the C library, and tests look for it
+	if onWindows && errors.Is(errno, fs.ErrNotExist) {
+		// Python takes this message from the C library, and tests look for it.
 		return "[Errno 2] No such file or directory: " + pythonQuote(path)
-	} else if onWindows {
-		return fmt.Sprintf("[WinError %d] %s: %s", int(errno), strings.TrimSuffix(errno.Error(), "."), pythonQuote(path))
 	}
 	message := errno.Error()
+	if onWindows {
+		return fmt.Sprintf("[WinError %d] %s: %s", int(errno), strings.TrimSuffix(message, "."), pythonQuote(path))
+	}
 	return fmt.Sprintf("[Errno %d] %s%s: %s", int(errno), strings.ToUpper(message[:1]), message[1:], pythonQuote(path))
+}
+
+// isLimitError reports whether a program could not start because a limit of ulimit was refused.
+func isLimitError(err error) bool {
+	failed, ok := errors.AsType[*os.SyscallError](err)
+	return ok && failed.Syscall == "ulimit"
 }
 
 var simpleEscapes = map[byte]string{
@@ -109,7 +118,8 @@ func readEscape(text string) (value string, size int, ok bool) {
 		code, err := strconv.ParseUint(text[1:min(1+digits, len(text))], 16, 31)
 		return string(rune(code)), 1 + digits, err == nil && len(text) > digits && utf8.ValidRune(rune(code))
 	}
-	if size = min(3, len(text)-len(strings.TrimLeft(text, "01234567"))); size > 0 {
+	size = min(3, len(text)-len(strings.TrimLeft(text, "01234567")))
+	if size > 0 {
 		code, _ := strconv.ParseUint(text[:size], 8, 31)
 		return string(rune(code)), size, true
 	}

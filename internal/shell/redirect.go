@@ -13,8 +13,8 @@ import (
 
 // A stream says what one of a command's three descriptors is connected to.
 type stream struct {
-	file     *target // or, if nil,
-	standard int     // what this descriptor has without any redirection
+	file     *target // nil if it is connected to a standard stream
+	standard int     // that stream: stdin, stdout or stderr, as they are without any redirection
 }
 
 const (
@@ -25,7 +25,7 @@ const (
 
 // A target is a file named in a redirection. Two streams may share one.
 type target struct {
-	name word
+	name Word
 	flag int
 	path string
 	file *os.File
@@ -49,25 +49,27 @@ var fileRedirects = map[string]struct {
 	"&>":  {[]int{stdout, stderr}, overwrite},
 }
 
-// streamNames would mean e2elit's own streams if they were opened as files.
+// streamNames maps the names of standard streams, which would be e2elit's own if they were opened as files.
 var streamNames = map[string]int{
 	"/dev/stdin": stdin, "/dev/stdout": stdout, "/dev/stderr": stderr,
 	"/dev/fd/0": stdin, "/dev/fd/1": stdout, "/dev/fd/2": stderr,
 }
 
 // planStreams applies redirections from left to right, without opening anything.
-func planStreams(redirects []redirect) ([3]stream, error) {
+func planStreams(redirects []Redirect) ([3]stream, error) {
 	streams := [3]stream{{standard: stdin}, {standard: stdout}, {standard: stderr}}
 	for _, r := range redirects {
-		operator, name := r.descriptor+r.operator, r.target.text
+		operator := r.Descriptor + r.Operator
+		name := r.Target.Text
 		if (operator == ">&" || operator == "2>&") && (name == "1" || name == "2") {
-			operator, name = strings.TrimSuffix(operator, "&"), "/dev/fd/"+name
+			operator = strings.TrimSuffix(operator, "&")
+			name = "/dev/fd/" + name
 		}
 		kind, ok := fileRedirects[operator]
 		if !ok {
 			return streams, unsupportedRedirect(r)
 		}
-		to := stream{file: &target{name: r.target, flag: kind.flag}}
+		to := stream{file: &target{name: r.Target, flag: kind.flag}}
 		if other, ok := streamNames[name]; ok {
 			if (other == stdin) != (operator == "<") {
 				return streams, unsupportedRedirect(r)
@@ -81,14 +83,14 @@ func planStreams(redirects []redirect) ([3]stream, error) {
 	return streams, nil
 }
 
-func unsupportedRedirect(r redirect) error {
-	return hardErrorf("Unsupported redirect: ((%s,%s), %s)", pythonQuote(r.operator),
-		strings.TrimRight(" "+r.descriptor, " "), pythonQuote(r.target.text))
+func unsupportedRedirect(r Redirect) error {
+	return hardErrorf("Unsupported redirect: ((%s,%s), %s)", pythonQuote(r.Operator),
+		strings.TrimRight(" "+r.Descriptor, " "), pythonQuote(r.Target.Text))
 }
 
 // openStreams opens the files that a command's redirections end up naming.
 func (s *Shell) openStreams(ctx context.Context, st *stage) (err error) {
-	if st.streams, err = planStreams(st.command.redirects); err != nil {
+	if st.streams, err = planStreams(st.command.Redirects); err != nil {
 		return err
 	}
 	for _, stream := range st.streams {
@@ -96,7 +98,7 @@ func (s *Shell) openStreams(ctx context.Context, st *stage) (err error) {
 		if t == nil || t.file != nil {
 			continue
 		}
-		names := expand(ctx, s.dir, []word{t.name})
+		names := expand(ctx, s.dir, []Word{t.name})
 		if len(names) > 1 {
 			return hardError("Unsupported: glob in redirect expanded to multiple files")
 		}
@@ -118,7 +120,7 @@ func (t *target) openFlag() int {
 	case t.path == "NUL" || t.path == "CON":
 		return t.flag & os.O_WRONLY // a device can be neither created nor truncated
 	}
-	return t.flag &^ os.O_APPEND // it withholds the right to write, which Cygwin and MSYS programs insist on
+	return t.flag &^ os.O_APPEND // O_APPEND drops the write access that Cygwin and MSYS programs need
 }
 
 func (st *stage) closeStreams() {

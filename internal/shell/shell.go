@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/e2elit/e2elit/internal/proc"
 )
@@ -43,12 +42,12 @@ type Shell struct {
 
 	dir      string
 	dirStack []string
-	env      environment
+	env      []string
 	umask    *int
 	limits   []proc.Limit
 
-	held     []*proc.Drain // pipes that background processes still have open
-	splitDir string        // where split-file put the parts of the test's file
+	openPipes []*proc.Drain // pipes that background processes still have open
+	splitDir  string        // where split-file put the parts of the test's file
 }
 
 // Statuses that do not come from a program.
@@ -83,14 +82,14 @@ func (s *Shell) Run(ctx context.Context, label string, line *Line) (status int, 
 		return statusKilled, ctx.Err()
 	}
 	s.trace.line(label, line.text)
-	if slices.ContainsFunc(line.pipelines, func(p pipeline) bool { return p.after == "&" }) {
-		return 1, errors.New(`the internal shell has no "&"; for a background process use sh -c 'COMMAND &'`)
+	if err := line.checkForeground(); err != nil {
+		return 1, err
 	}
 	for _, p := range line.pipelines {
-		if p.after == "&&" && status != 0 || p.after == "||" && status == 0 {
+		if after := p[0].After; after == "&&" && status != 0 || after == "||" && status == 0 {
 			continue
 		}
-		status, err = s.runPipeline(ctx, p.commands)
+		status, err = s.runPipeline(ctx, p)
 		switch {
 		case ctx.Err() != nil:
 			return statusKilled, ctx.Err()
@@ -109,9 +108,9 @@ func (s *Shell) Note(text string) { s.trace.note(text) }
 // Close releases the shell's descriptors and returns its trace. Close the
 // tree first, so that no background process is left to write to a closed pipe.
 func (s *Shell) Close() string {
-	for _, drain := range s.held {
+	for _, drain := range s.openPipes {
 		drain.Close()
 	}
-	s.held = nil
+	s.openPipes = nil
 	return s.trace.finish()
 }

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"pgregory.net/rapid"
+
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
@@ -99,9 +101,11 @@ func TestLargeStreams(t *testing.T) {
 }
 
 func TestLogKeepsTheFailingCommand(t *testing.T) {
-	script := strings.Repeat("seq 200000\n", 6) + "sh -c 'echo first >&2; seq 300000 >&2; echo last >&2; exit 3' | seq 400000"
+	script := strings.Repeat("seq 200000\n", 6) +
+		"sh -c 'echo first >&2; seq 300000 >&2; echo last >&2; exit 3' | seq 400000"
 	r := run(t, script)
-	wantTrace(t, r, fail, "# RUN: at line 1\n", "# RUN: at line 7\n", "| first\n", "| last\n", "exit status: 3", "| 400000\n")
+	wantTrace(t, r, fail, "# RUN: at line 1\n", "# RUN: at line 7\n",
+		"| first\n", "| last\n", "exit status: 3", "| 400000\n")
 	if len(r.trace) > 1<<20+100 {
 		t.Errorf("the trace has %d bytes", len(r.trace))
 	}
@@ -144,6 +148,29 @@ func TestNotCrash(t *testing.T) {
 	} {
 		wantTrace(t, run(t, script), verdict)
 	}
+}
+
+// The commands are joined by ";" or "|" only, so a run reaches each of them.
+func TestCheckRefusesWhatARunRefuses(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{
+		"true", "true", "echo", "@echo", ":", "env", "A=1", "not", "!", "--crash",
+		"|", ";", "&", ">", "2>", "3>", "2>&1", "1>&2", "<&", "'", `"`,
+	})
+	dir := tempDir(t)
+	testenv.Property(t, func(t *rapid.T) {
+		text := "true ; " + strings.Join(rapid.SliceOfN(pieces, 1, 5).Draw(t, "pieces"), " ")
+		options := inDir(dir)
+		missingProgram := false
+		options.NotFound = func(string) string {
+			missingProgram = true
+			return ""
+		}
+		r := runScript(t.Context(), options, text)
+		refused := r.err != nil || r.status == statusHardError
+		if err := Check(text); !missingProgram && (err != nil) != refused {
+			t.Fatalf("%s: Check gives %v, and a run %v with the trace\n%s", text, err, r.err, r.trace)
+		}
+	})
 }
 
 func TestFullDiskIsNoVerdict(t *testing.T) {
@@ -230,7 +257,8 @@ func (e example) runExternal(t *testing.T, dir string) (log string, status int) 
 	options := inDir(dir)
 	options.Tree = proc.NewTree()
 	defer options.Tree.Close()
-	stdout, stderr, status, err := RunExternal(t.Context(), options, []string{testenv.Program(t, "bash")}, filepath.Join(dir, "script"), lines)
+	bash := []string{testenv.Program(t, "bash")}
+	stdout, stderr, status, err := RunExternal(t.Context(), options, bash, filepath.Join(dir, "script"), lines)
 	must(t, err)
 	return formatLog(status, stdout, stderr), status
 }
@@ -261,7 +289,8 @@ func TestRunProgram(t *testing.T) {
 	path := filepath.Join(options.Dir, "a test")
 	must(t, os.WriteFile(path, []byte("#!/bin/sh\nsleep 60 &\nseq 1000000\necho $KEPT >&2\nexit 4\n"), 0o777))
 	stdout, stderr, status, err := RunProgram(t.Context(), options, path)
-	if err != nil || status != 4 || stderr != "yes\n" || len(stdout) > 1<<20 || !strings.HasSuffix(stdout, "\n1000000\n") {
+	if err != nil || status != 4 || stderr != "yes\n" || len(stdout) > 1<<20 ||
+		!strings.HasSuffix(stdout, "\n1000000\n") {
 		t.Errorf("status %d, error %v, stderr %q, %d bytes of stdout", status, err, stderr, len(stdout))
 	}
 }

@@ -10,28 +10,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
 // A stage is one command of a pipeline, from its preparation to its result.
 type stage struct {
-	command command
-	shown   []word // as the trace gives it
+	command Command
+	shown   []Word // the words that the trace prints
 
-	words     []word // without the env, not and ! in front
-	env       environment
+	words     []Word // without the env, not and ! in front
+	env       []string
 	underEnv  bool
-	negations []negation // outermost first
+	negations []PrefixKind // outermost first
 
 	streams [3]stream
 	args    []string
 
-	// It is one of these three.
+	// Exactly one of these three says what runs.
 	builtin builtin
 	utility utility
 	path    string
 
-	input, output *os.File // its ends of the pipes from and to its neighbours
+	input, output *os.File // its ends of the pipes from the previous stage and to the next
 
 	status         int
 	err            error
@@ -40,70 +41,63 @@ type stage struct {
 	drains         []*proc.Drain
 }
 
-type negation int
-
-const (
-	bang negation = iota
-	not
-	notCrash
-)
-
 // prepare works out what a command runs, and in which environment.
 func (s *Shell) prepare(ctx context.Context, st *stage) error {
-	words, err := s.expandReadFiles(ctx, st.command.words)
+	words, err := s.expandReadFiles(ctx, st.command.Words)
 	if err != nil {
 		return err
 	}
 	st.env = s.env
-	for len(words) > 0 {
-		switch name := words[0].text; name {
-		case "env":
-			st.env, words = st.env.apply(words[1:])
-			st.underEnv = true
-		case "not", "!":
-			if words = st.negate(name, words[1:]); len(words) == 0 {
-				return hardErrorf("Error: '%s' requires a subcommand", name)
-			}
-		default:
-			st.words = append([]word{{text: expand(ctx, s.dir, words[:1])[0]}}, words[1:]...)
-			return nil
-		}
+	if err := st.applyPrefixes(words); err != nil {
+		return err
 	}
-	st.words, st.utility = []word{{text: "env"}}, printEnvironment
+	st.words[0] = Word{Text: expand(ctx, s.dir, st.words[:1])[0]} // expandReadFiles has made a copy
 	return nil
 }
 
-func (st *stage) negate(name string, rest []word) []word {
-	switch {
-	case name == "!":
-		st.negations = append(st.negations, bang)
-	case len(rest) > 0 && rest[0].text == "--crash":
-		st.negations = append(st.negations, notCrash)
-		return rest[1:]
-	default:
-		st.negations = append(st.negations, not)
+// applyPrefixes records each env, not and ! at the start of words, and keeps the words after them.
+func (st *stage) applyPrefixes(words []Word) error {
+	prefixes, program := CutPrefixes(words)
+	for _, prefix := range prefixes {
+		if prefix.Kind == Env {
+			st.env = applyEnvArguments(st.env, prefix.Words[1:])
+			st.underEnv = true
+		} else {
+			st.negations = append(st.negations, prefix.Kind)
+		}
 	}
-	return rest
+	st.words = program
+	if len(program) > 0 {
+		return nil
+	}
+	if last := prefixes[len(prefixes)-1]; last.Kind != Env {
+		return hardErrorf("Error: '%s' requires a subcommand", last.Words[0].Text)
+	}
+	st.words = []Word{{Text: "env"}}
+	st.utility = printEnvironment
+	return nil
 }
 
-func (st *stage) name() string { return st.words[0].text }
+func (st *stage) name() string { return st.words[0].Text }
 
-func (st *stage) expectsCrash() bool { return slices.Contains(st.negations, notCrash) }
+func (st *stage) expectsCrash() bool { return slices.Contains(st.negations, NotCrash) }
 
-// negated applies the command's "not" and "!" to its status. A lone "not" does not
-// excuse a crash. Longer chains do, unless "--crash" makes lit use LLVM's own tool.
+// negated applies the command's "not" and "!" to its status. A single "not" still fails if the command
+// crashed. In a longer chain a crash is an ordinary failure, unless "--crash" makes lit use LLVM's own tool.
 func (st *stage) negated(status int) int {
 	strict := len(st.negations) == 1 || st.expectsCrash()
 	for _, n := range slices.Backward(st.negations) {
 		passed := status != 0
 		switch {
-		case n == notCrash:
+		case n == NotCrash:
 			passed = crashed(status)
-		case n == not && strict:
+		case n == Not && strict:
 			passed = status > 0
 		}
-		if status = 1; passed {
+		if passed {
 			status = 0
+		} else {
+			status = 1
 		}
 	}
 	return status
@@ -117,7 +111,7 @@ func crashed(status int) bool {
 	return status < 0
 }
 
-// locate decides between a utility of ours and a program, and expands the arguments.
+// locate expands the arguments, and finds the utility or else the program that the command names.
 func (s *Shell) locate(ctx context.Context, st *stage) error {
 	st.args = expand(ctx, s.dir, st.words)
 	if st.utility == nil {
@@ -126,11 +120,12 @@ func (s *Shell) locate(ctx context.Context, st *stage) error {
 	if st.utility != nil {
 		return nil
 	}
-	pathList, ok := st.env.get("PATH")
+	pathList, ok := environ.Lookup(st.env, "PATH")
 	if !ok {
-		pathList, _ = s.env.get("PATH")
+		pathList, _ = environ.Lookup(s.env, "PATH")
 	}
-	if st.path, ok = proc.LookPath(st.name(), pathList, s.dir); ok {
+	if path, found := proc.LookPath(st.name(), pathList, s.dir); found {
+		st.path = path
 		return nil
 	}
 	message := pythonQuote(st.name()) + ": command not found"
@@ -147,7 +142,7 @@ const readFilePrefix = "%{readfile:"
 func readFilePath(match string) string { return match[len(readFilePrefix) : len(match)-1] }
 
 // expandReadFiles replaces each %{readfile:PATH} with what the file holds now.
-func (s *Shell) expandReadFiles(ctx context.Context, words []word) ([]word, error) {
+func (s *Shell) expandReadFiles(ctx context.Context, words []Word) ([]Word, error) {
 	var failure error
 	room := maxLineSize
 	replace := func(match string) (text string) {
@@ -159,8 +154,8 @@ func (s *Shell) expandReadFiles(ctx context.Context, words []word) ([]word, erro
 	}
 	words = slices.Clone(words)
 	for i, w := range words {
-		if !w.isPattern() && strings.Contains(w.text, readFilePrefix) {
-			words[i].text = readFilePattern.ReplaceAllStringFunc(w.text, replace)
+		if !w.isPattern() && strings.Contains(w.Text, readFilePrefix) {
+			words[i].Text = readFilePattern.ReplaceAllStringFunc(w.Text, replace)
 		}
 	}
 	return words, failure

@@ -12,7 +12,7 @@ import (
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
-// The trace's tail is larger than one pipeline's share, so the last pipeline, which is the one that failed, survives.
+// traceTail exceeds pipelineLogSize, so clipping the trace keeps all of the last pipeline, the one that failed.
 const (
 	traceHead         = 256 << 10
 	traceTail         = 768 << 10
@@ -29,13 +29,13 @@ type trace struct {
 }
 
 type sharedLog struct {
-	sync.Mutex
+	mu  sync.Mutex
 	log proc.ClippedBuffer
 }
 
 func (l *sharedLog) Write(data []byte) (int, error) {
-	l.Lock()
-	defer l.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
 	return l.log.Write(data)
 }
 
@@ -69,12 +69,13 @@ func (t *trace) note(text string) {
 
 // command adds a command's result. Each box may take about boxSize bytes.
 func (t *trace) command(st *stage, files []*target, boxSize int) {
-	out, errs := st.stdout.Excerpt(boxSize, len(boxMargin)), st.stderr.Excerpt(boxSize, len(boxMargin))
-	if st.shown[0].text == "@echo" && st.status == 0 {
+	out := st.stdout.Excerpt(boxSize, len(boxMargin))
+	errs := st.stderr.Excerpt(boxSize, len(boxMargin))
+	if st.shown[0].Text == "@echo" && st.status == 0 {
 		t.write(out)
 		return
 	}
-	t.write("# executed command: ", quoteCommand(texts(st.shown)), "\n")
+	t.write("# executed command: ", quoteCommand(Texts(st.shown)), "\n")
 	t.note(st.note)
 	if st.status != 0 {
 		for _, file := range files {
@@ -117,7 +118,7 @@ func redirectedOutput(stages []*stage) (files []*target) {
 			}
 		}
 	}
-	slices.SortStableFunc(files, func(a, b *target) int { return strings.Compare(a.name.text, b.name.text) })
+	slices.SortStableFunc(files, func(a, b *target) int { return strings.Compare(a.name.Text, b.name.Text) })
 	return files
 }
 
@@ -131,11 +132,13 @@ func (t *trace) redirected(target *target) {
 	}
 	data, _ := io.ReadAll(io.LimitReader(file, 4*(redirectedLimit+1)))
 	_ = file.Close()
-	text, footer := decode(string(data)), ""
+	text := decode(string(data))
+	footer := ""
 	if characters := []rune(text); len(characters) > redirectedLimit && !isBlank(text) {
-		text, footer = string(characters[:redirectedLimit])+"\n...\n", "data was truncated"
+		text = string(characters[:redirectedLimit]) + "\n...\n"
+		footer = "data was truncated"
 	}
-	t.box("redirected output from '"+target.name.text+"'", text, footer)
+	t.box("redirected output from '"+target.name.Text+"'", text, footer)
 }
 
 const (
@@ -151,11 +154,14 @@ func (t *trace) box(title, text, footer string) {
 	rule := func(label string) string { return label + strings.Repeat("-", max(0, 26-len(label))) + "\n" }
 	t.write("# .---", rule(title))
 	var line, color string
-	for text = decode(text); text != ""; color = colorAfter(line, color) {
-		if line, text = cutLine(text); color != "" {
+	text = decode(text)
+	for text != "" {
+		line, text = cutLine(text)
+		if color != "" {
 			t.write(resetColor)
 		}
 		t.write(boxMargin, color, line, "\n")
+		color = colorAfter(line, color)
 	}
 	if color != "" {
 		t.write(resetColor)

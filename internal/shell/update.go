@@ -18,8 +18,8 @@ func (s *Shell) update(st *stage) error {
 		s.noteSplit(operands(st.args))
 	}
 	names := operands(st.args)
-	// Under "not", copying would be no repair.
-	if st.status == 0 || st.shown[0].text != "diff" || len(names) != 2 {
+	// A diff behind "not" wants the files to differ, so copying would not make it pass.
+	if st.status == 0 || st.shown[0].Text != "diff" || len(names) != 2 {
 		return nil
 	}
 	a, b := proc.Resolve(s.dir, names[0]), proc.Resolve(s.dir, names[1])
@@ -41,7 +41,8 @@ func (s *Shell) update(st *stage) error {
 }
 
 func operands(args []string) []string {
-	return slices.DeleteFunc(slices.Clone(args[min(1, len(args)):]), func(arg string) bool { return strings.HasPrefix(arg, "-") })
+	isOption := func(arg string) bool { return strings.HasPrefix(arg, "-") }
+	return slices.DeleteFunc(slices.Clone(args[min(1, len(args)):]), isOption)
 }
 
 func (s *Shell) noteSplit(names []string) {
@@ -56,7 +57,7 @@ func sameFile(a, b string) bool {
 	return err == nil && second != nil && os.SameFile(first, second)
 }
 
-// A part is a section of the test's file that split-file made a file of. It is known by what surrounds it.
+// A part is a section of the test's file that split-file extracted. It holds the text around that section.
 type part struct{ before, after string }
 
 func (s *Shell) findPart(path string) *part {
@@ -65,14 +66,16 @@ func (s *Shell) findPart(path string) *part {
 		return nil
 	}
 	var found *part
-	text, offset := string(data), 0
+	text := string(data)
+	offset := 0
 	for line := range strings.Lines(text) {
 		name, starts := partName(line)
 		if starts && found != nil {
 			found.after = text[offset:]
 			break
 		}
-		if offset += len(line); starts && sameFile(path, proc.Resolve(s.splitDir, name)) {
+		offset += len(line)
+		if starts && sameFile(path, proc.Resolve(s.splitDir, name)) {
 			found = &part{before: strings.TrimSuffix(text[:offset], "\n") + "\n"}
 		}
 	}
@@ -94,12 +97,14 @@ func (s *Shell) replaceReference(reference, output string) error {
 	if err != nil {
 		return fmt.Errorf("cannot update the test: %w", err)
 	}
-	text, description := string(data), reference
+	text := string(data)
+	description := reference
 	if p := s.findPart(reference); p != nil {
 		if text != "" && p.after != "" && !strings.HasSuffix(text, "\n") {
 			text += "\n" // or the next part's heading would be lost
 		}
-		text, reference = p.before+text+p.after, s.options.UpdateTest
+		text = p.before + text + p.after
+		reference = s.options.UpdateTest
 		description = "slice in " + reference
 	}
 	if err := rewriteFile(reference, text); err != nil {
@@ -109,7 +114,7 @@ func (s *Shell) replaceReference(reference, output string) error {
 	return nil
 }
 
-// rewriteFile replaces a file's text whole or not at all, and keeps its permissions and the links to it.
+// rewriteFile replaces a file's text atomically, and keeps its permissions and the links to it.
 func rewriteFile(path, text string) error {
 	fill := func(w io.Writer) error {
 		_, err := io.WriteString(w, text)

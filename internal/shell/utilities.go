@@ -10,16 +10,16 @@ import (
 )
 
 // A utility behaves like a program, in pipelines and under env too, but runs in this process.
-// Its error is for trouble that is not the test's; it reports the rest itself, with a status.
+// It returns an error only for a fault of the machine, such as a full disk. Other failures give a message and a status.
 type utility func(ctx context.Context, c *call) (status int, err error)
 
 var utilities = map[string]utility{"cat": cat, "diff": diff}
 
-// A call is what a utility gets in place of a process.
+// A call holds the arguments, environment and streams of one run of a utility.
 type call struct {
 	args           []string // without its name
 	dir            string
-	env            environment
+	env            []string
 	stdin          io.Reader
 	stdout, stderr io.Writer
 }
@@ -28,9 +28,9 @@ func findUtility(args []string) utility {
 	if args[0] != "echo" {
 		return utilities[args[0]]
 	}
-	// In a pipeline lit runs the system's echo. Those differ only about options and backslashes.
+	// In a pipeline lit runs the system's echo, which differs from ours only for options and backslashes.
 	if onWindows {
-		return pipedEcho // it has none, and every path has backslashes
+		return pipedEcho // Windows has no echo program, and every path has backslashes
 	}
 	hasOption := len(args) > 1 && strings.HasPrefix(args[1], "-")
 	if hasOption || slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, `\`) }) {
@@ -53,7 +53,8 @@ func (s *Shell) runUtility(ctx context.Context, st *stage) (int, error) {
 	// Closing its files is what interrupts a utility, whether it is waiting or busy.
 	defer context.AfterFunc(ctx, func() {
 		st.closeStreams()
-		_, _ = input.Close(), st.output.Close()
+		_ = input.Close()
+		_ = st.output.Close()
 	})()
 	status, err := st.utility(ctx, &c)
 	if ctx.Err() != nil {
@@ -106,8 +107,8 @@ func pipedEcho(_ context.Context, c *call) (int, error) {
 // printEnvironment is env without a command.
 func printEnvironment(_ context.Context, c *call) (int, error) {
 	name := func(entry string) string { return entry[:max(0, strings.IndexByte(entry, '='))] }
-	sorted := slices.SortedFunc(slices.Values(c.env), func(a, b string) int { return strings.Compare(name(a), name(b)) })
-	for _, entry := range sorted {
+	byName := func(a, b string) int { return strings.Compare(name(a), name(b)) }
+	for _, entry := range slices.SortedFunc(slices.Values(c.env), byName) {
 		if _, err := io.WriteString(c.stdout, entry+"\n"); err != nil {
 			return 0, err
 		}

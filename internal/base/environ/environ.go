@@ -79,10 +79,29 @@ func With(list []string, variables ...string) []string {
 	list = slices.Clone(list)
 	for _, variable := range variables {
 		name, _, _ := strings.Cut(variable, "=")
-		list = append(slices.DeleteFunc(list, func(older string) bool {
-			olderName, _, _ := strings.Cut(older, "=")
-			return Canonical(olderName) == Canonical(name)
-		}), variable)
+		list = slices.DeleteFunc(list, func(older string) bool { return defines(older, name) })
+		list = append(list, variable)
 	}
 	return list
+}
+
+// Without returns a copy of a NAME=value list that lacks one variable.
+func Without(list []string, name string) []string {
+	return slices.DeleteFunc(slices.Clone(list), func(variable string) bool { return defines(variable, name) })
+}
+
+// Lookup returns the value of a variable in a NAME=value list. The last mention counts.
+func Lookup(list []string, name string) (value string, found bool) {
+	for _, variable := range slices.Backward(list) {
+		if defines(variable, name) {
+			_, value, _ = strings.Cut(variable, "=")
+			return value, true
+		}
+	}
+	return "", false
+}
+
+func defines(variable, name string) bool {
+	defined, _, _ := strings.Cut(variable, "=")
+	return Canonical(defined) == Canonical(name)
 }

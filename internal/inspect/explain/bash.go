@@ -39,8 +39,10 @@ func script(p *plan.Plan) string {
 	for _, name := range slices.Sorted(maps.Keys(t.used)) {
 		lines = append(lines, functions[name])
 	}
-	lines = append(lines, fmt.Sprintf("mkdir -p %s && cd %s || exit", words.Quote(filepath.Dir(p.TempBase)), words.Quote(p.Dir)))
-	body, end := strings.Join(append(lines, commands...), "\n"), "END"
+	outputDir := words.Quote(filepath.Dir(p.TempBase))
+	lines = append(lines, fmt.Sprintf("mkdir -p %s && cd %s || exit", outputDir, words.Quote(p.Dir)))
+	body := strings.Join(append(lines, commands...), "\n")
+	end := "END"
 	for strings.Contains(body, "\n"+end+"\n") {
 		end += "_"
 	}
@@ -64,7 +66,7 @@ func oneLine(text string) string { return strings.Join(strings.Fields(text), " "
 
 // A translator turns lit's dialect into bash, where $, ~, #, braces and parentheses would mean something.
 type translator struct {
-	used map[string]bool // of functions
+	used map[string]bool // the entries of functions that the script calls
 }
 
 func (t translator) step(command string, interpreter runner.Interpreter) string {
@@ -74,68 +76,52 @@ func (t translator) step(command string, interpreter runner.Interpreter) string 
 	if interpreter == runner.ExternalShell {
 		return "{ " + readFile.ReplaceAllStringFunc(strings.TrimSpace(command), catFile) + "; } || exit"
 	}
-	tokens, _ := shell.Tokens(command) // the plan has passed CheckSyntax
+	commands, _ := shell.Split(command) // the plan has passed CheckSyntax
 	var words []string
-	for len(tokens) > 0 {
-		end := slices.IndexFunc(tokens, func(t shell.Token) bool { return t.Operator != "" && !strings.ContainsAny(t.Operator, "<>") })
-		if end < 0 {
-			words = append(words, t.command(tokens)...)
-			break
+	for i, c := range commands {
+		if i > 0 {
+			words = append(words, c.After)
 		}
-		words, tokens = append(append(words, t.command(tokens[:end])...), tokens[end].Operator), tokens[end+1:]
+		words = append(words, t.command(c)...)
 	}
 	return strings.Join(words, " ") + " || exit"
 }
 
+// negationFunctions names the entry of functions that stands for each negation.
+var negationFunctions = map[shell.PrefixKind]string{shell.Not: "not", shell.NotCrash: "crashes", shell.Bang: "fails"}
+
 // command translates a simple command. Its negations go first, because env cannot call a function.
-func (t translator) command(tokens []shell.Token) []string {
-	var words []shell.Token
-	var redirections []string
-	for i := 0; i < len(tokens); i++ {
-		if operator := tokens[i].Operator; operator == "" {
-			words = append(words, tokens[i])
-		} else if i++; strings.HasSuffix(operator, "&") {
-			redirections = append(redirections, operator+quote(tokens[i]))
+func (t translator) command(c shell.Command) []string {
+	var negations, quoted []string
+	var words []shell.Word
+	prefixes, program := shell.CutPrefixes(c.Words)
+	for _, prefix := range prefixes {
+		if prefix.Kind == shell.Env {
+			words = append(words, prefix.Words...)
 		} else {
-			redirections = append(redirections, operator+" "+quote(tokens[i]))
+			negations = append(negations, negationFunctions[prefix.Kind])
 		}
 	}
-	negations, words := takeNegations(words)
-	if len(negations) > 1 && !slices.Contains(negations, "crashes") { // only a lone "not" minds a crash
+	if len(negations) > 1 && !slices.Contains(negations, "crashes") { // only a single "not" fails on a crash
 		negations = slices.Repeat([]string{"fails"}, len(negations))
 	}
 	for _, name := range negations {
 		t.used[name] = true
 	}
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = quote(word)
+	for _, word := range append(words, program...) {
+		quoted = append(quoted, quote(word))
 	}
 	if len(quoted) > 0 && quoted[0] == "@echo" {
 		quoted[0] = "echo"
 	}
-	return slices.Concat(negations, quoted, redirections)
-}
-
-// takeNegations removes each "not" and "!" from among the env prefixes of a command, and returns their functions.
-func takeNegations(words []shell.Token) (negations []string, rest []shell.Token) {
-	inEnv := false
-	for i := 0; i < len(words); i++ {
-		switch word := words[i].Word; {
-		case word == "env", inEnv && (word == "-i" || word == "-u" || words[i-1].Word == "-u" || strings.Contains(word, "=")):
-			inEnv, rest = true, append(rest, words[i])
-		case word == "not" && i+1 < len(words) && words[i+1].Word == "--crash":
-			inEnv, negations = false, append(negations, "crashes")
-			i++
-		case word == "not":
-			inEnv, negations = false, append(negations, "not")
-		case word == "!":
-			inEnv, negations = false, append(negations, "fails")
-		default:
-			return negations, append(rest, words[i:]...)
+	for _, r := range c.Redirects {
+		operator := r.Descriptor + r.Operator
+		if !strings.HasSuffix(operator, "&") {
+			operator += " "
 		}
+		quoted = append(quoted, operator+quote(r.Target))
 	}
-	return negations, rest
+	return append(negations, quoted...)
 }
 
 var readFile = regexp.MustCompile(`%\{readfile:[^}]*\}`)
@@ -145,28 +131,30 @@ func catFile(match string) string {
 }
 
 // quote writes a word so that only its wildcards and its %{readfile:} are expanded.
-func quote(token shell.Token) string {
+func quote(word shell.Word) string {
 	var text strings.Builder
 	done := 0
 	add := func(start, end int, bare string) {
 		if start > done {
-			text.WriteString(words.Quote(token.Word[done:start]))
+			text.WriteString(words.Quote(word.Text[done:start]))
 		}
 		text.WriteString(bare)
 		done = end
 	}
-	for i, quoted := range token.Quoted {
-		if c := token.Word[i : i+1]; !quoted && (strings.Contains("*?[]", c) || c == "!" && i > 0 && token.Word[i-1] == '[') {
+	for i, quoted := range word.Quoted {
+		c := word.Text[i : i+1]
+		negatesClass := c == "!" && i > 0 && word.Text[i-1] == '['
+		if !quoted && (strings.Contains("*?[]", c) || negatesClass) {
 			add(i, i+1, c)
 		}
 	}
-	if token.Quoted == nil {
-		for _, at := range readFile.FindAllStringIndex(token.Word, -1) {
-			add(at[0], at[1], `"`+catFile(token.Word[at[0]:at[1]])+`"`)
+	if word.Quoted == nil {
+		for _, at := range readFile.FindAllStringIndex(word.Text, -1) {
+			add(at[0], at[1], `"`+catFile(word.Text[at[0]:at[1]])+`"`)
 		}
 	}
-	if done == 0 || done < len(token.Word) {
-		text.WriteString(words.Quote(token.Word[done:]))
+	if done == 0 || done < len(word.Text) {
+		text.WriteString(words.Quote(word.Text[done:]))
 	}
 	return text.String()
 }
