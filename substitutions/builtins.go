@@ -19,7 +19,11 @@ type Paths struct {
 // pathKeys holds the spellings of %s, %S, %p and %t, in lit's order.
 var pathKeys = func() (keys [4][6]string) {
 	for i, x := range []string{"s", "S", "p", "t"} {
-		keys[i] = [6]string{"%" + x, "%/" + x, "%{" + x + ":real}", "%{/" + x + ":real}", "%{/" + x + ":regex_replacement}", "%:" + x}
+		keys[i] = [6]string{
+			"%" + x, "%/" + x,
+			"%{" + x + ":real}", "%{/" + x + ":real}",
+			"%{/" + x + ":regex_replacement}", "%:" + x,
+		}
 	}
 	return keys
 }()
@@ -28,7 +32,9 @@ var forRegexReplacement = strings.NewReplacer("@", `\@`, "&", `\&`)
 
 // Builtins returns lit's own substitutions for one test. They go after a suite's.
 func Builtins(p Paths) []Entry {
-	word, source, temp := Word, p.Source, p.TempBase+".tmp"
+	word := Word
+	source := p.Source
+	temp := p.TempBase + ".tmp"
 	dir := filepath.Dir(source)
 	if p.ExternalShell {
 		word = func(path string) string { return path }
@@ -46,7 +52,8 @@ func Builtins(p Paths) []Entry {
 		Entry{Key: "%/et", Value: word(strings.ReplaceAll(temp, `\`, strings.Repeat(`\`, 8)))},
 	)
 	for i, path := range [...]string{source, dir, dir, temp} {
-		keys, slashed := &pathKeys[i], forwardSlashes(path)
+		keys := &pathKeys[i]
+		slashed := forwardSlashes(path)
 		entries = append(entries,
 			Entry{Key: keys[0], Value: word(path)},
 			Entry{Key: keys[1], Value: word(slashed)},

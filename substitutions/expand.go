@@ -11,12 +11,14 @@ import (
 	"github.com/e2elit/e2elit/internal/base/pyregex"
 )
 
-// The limits are far above real use. They end a runaway definition before it fills the memory.
+// The limits are far above real use. They stop a recursive definition before it fills the memory.
 const (
 	maxLine   = 4 << 20
 	maxScript = 64 << 20
 	maxRounds = 1000
 )
+
+const recursionHint = "does a substitution contain itself?"
 
 // lineStart goes in front of a line while it is expanded. lit has a label there,
 // so a key anchored by ^ never matches the start of a command.
@@ -27,9 +29,10 @@ var bracedKey = regexp.MustCompile(`%\{[_a-zA-Z][-_:0-9a-zA-Z]*\}`)
 // Expand resolves %if against the available features and applies the table.
 func (t *Table) Expand(line string, available features.Set) (string, error) {
 	expanded, err := t.expandFully(lineStart+line, available)
-	if t.produced += len(expanded); errors.Is(err, pyregex.ErrTooLong) || t.produced > maxScript {
-		return "", fmt.Errorf("the expansion passes the limit of %d MiB a line or %d MiB a test; does a substitution contain itself?",
-			maxLine>>20, maxScript>>20)
+	t.produced += len(expanded)
+	if errors.Is(err, pyregex.ErrTooLong) || t.produced > maxScript {
+		return "", fmt.Errorf("the expansion passes the limit of %d MiB a line or %d MiB a test; %s",
+			maxLine>>20, maxScript>>20, recursionHint)
 	}
 	if err != nil {
 		return "", err
@@ -53,7 +56,7 @@ func (t *Table) expandFully(line string, available features.Set) (string, error)
 	limit := min(*t.RecursionLimit, maxRounds)
 	for round := 0; err == nil && next != line; round++ {
 		if round == limit {
-			return "", fmt.Errorf("the line still changes after %d rounds of substitution; does a substitution contain itself?", limit)
+			return "", fmt.Errorf("the line still changes after %d rounds of substitution; %s", limit, recursionHint)
 		}
 		line = next
 		next, err = t.expandOnce(line, available)
@@ -62,20 +65,21 @@ func (t *Table) expandFully(line string, available features.Set) (string, error)
 }
 
 func (t *Table) expandOnce(line string, available features.Set) (string, error) {
-	resolver := ifResolver{available: available, onCondition: t.OnCondition}
-	line, err := resolver.resolve(hidePercents(line))
+	line, strayIf, err := t.resolveIfs(hidePercents(line), available)
 	for i := 0; err == nil && i < len(t.entries); i++ {
-		if line, err = t.entries[i].apply(line); len(line) > maxLine {
+		line, err = t.entries[i].apply(line)
+		if len(line) > maxLine {
 			err = pyregex.ErrTooLong
 		}
 	}
 	switch {
 	case err != nil:
 		return "", err
-	case resolver.stray != "" && strings.Contains(line, resolver.stray):
-		return "", fmt.Errorf("%q is neither a substitution nor a condition; write a space after %%if", resolver.stray)
+	case strayIf != "" && strings.Contains(line, strayIf):
+		return "", fmt.Errorf("%q is neither a substitution nor a condition; write a space after %%if", strayIf)
 	case strings.Contains(line, "%T"):
-		return "", errors.New("%T is no longer supported, as in lit 22; make a directory named after %t, such as %t.dir")
+		return "", errors.New("%T is no longer supported, as in lit 22; " +
+			"make a directory named after %t, such as %t.dir")
 	}
 	return strings.TrimRightFunc(line, unicode.IsSpace), nil
 }

@@ -40,8 +40,14 @@ func newTable() *substitutions.Table {
 
 func TestExpand(t *testing.T) {
 	for line, want := range map[string]string{
-		"%early %back": "L L", "%%late %percent %%%late": "%late %late %L", "%literal": `\1$1`, "%swap(a,b)": "b\ta",
-		"start": "start", "%cond": "A", "%unknown %{unknown}": "%unknown %{unknown}", "%if a %{%iffy%}": "I",
+		"%early %back":            "L L",
+		"%%late %percent %%%late": "%late %late %L",
+		"%literal":                `\1$1`,
+		"%swap(a,b)":              "b\ta",
+		"start":                   "start",
+		"%cond":                   "A",
+		"%unknown %{unknown}":     "%unknown %{unknown}",
+		"%if a %{%iffy%}":         "I",
 		"opt -opt opt-2 a/opt opt.c <opt optx (opt)": "/bin/opt -opt opt-2 a/opt opt.c <opt optx (/bin/opt)",
 		"%if b %{1%} %else %{%if a %{2%}%} 3":        "2 3",
 		"%if b %{1%}":                                "",
@@ -55,9 +61,16 @@ func TestExpand(t *testing.T) {
 
 func TestErrorsSayWhatIsWrong(t *testing.T) {
 	for line, want := range map[string]string{
-		"%loop": "after 3 rounds", "%wide": "passes the limit", "%regex": "passes the limit", "%T": "no longer supported",
-		"%if a": "'%{' is missing", "%if a %{": "'%}' is missing", "%if a %{%} %else x": "after %else",
-		"%if b %{%if && %{%}%}": "expected a feature name", "%if a %{%} %iface": "neither", strings.Repeat("%if a %{", 1000): "nested",
+		"%loop":                          "after 3 rounds",
+		"%wide":                          "passes the limit",
+		"%regex":                         "passes the limit",
+		"%T":                             "no longer supported",
+		"%if a":                          "'%{' is missing",
+		"%if a %{":                       "'%}' is missing",
+		"%if a %{%} %else x":             "after %else",
+		"%if b %{%if && %{%}%}":          "expected a feature name",
+		"%if a %{%} %iface":              "neither",
+		strings.Repeat("%if a %{", 1000): "nested",
 	} {
 		if _, err := newTable().Expand(line, features.NewSet("a")); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: %v, want %q", line, err, want)
@@ -65,9 +78,23 @@ func TestErrorsSayWhatIsWrong(t *testing.T) {
 	}
 }
 
+func TestDecideReplacesTheFeatures(t *testing.T) {
+	table := newTable()
+	table.Decide = func(condition *features.Expr) bool { return condition.String() == "{{b+}}" }
+	got, err := table.Expand("%cond %if {{b+}} %{B%} %else %{C%}", features.NewSet("a"))
+	if got != "B" || err != nil {
+		t.Errorf("got %q (%v)", got, err)
+	}
+}
+
 func TestDefinitions(t *testing.T) {
 	table := substitutions.NewTable([]substitutions.Entry{{Key: "%{a}", Value: "1"}, {Key: "<%{part}>"}})
-	for _, err := range []error{table.Define("%{a}", ""), table.Define("%{part}", ""), table.Redefine("%{part}", ""), table.Redefine("%{b}", "")} {
+	for _, err := range []error{
+		table.Define("%{a}", ""),
+		table.Define("%{part}", ""),
+		table.Redefine("%{part}", ""),
+		table.Redefine("%{b}", ""),
+	} {
 		if err == nil {
 			t.Error("a clash was accepted")
 		}
@@ -83,7 +110,10 @@ func TestDefinitions(t *testing.T) {
 func TestAnyPathStaysOneWord(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		path := "/" + rapid.StringOf(rapid.SampledFrom([]rune(`at é'";&|<>*?[]%$#(`))).Draw(t, "name") + "x"
-		table := substitutions.NewTable([]substitutions.Entry{{Key: "%s", Value: substitutions.Word(path)}, {Key: "%t", Value: "wrong"}})
+		table := substitutions.NewTable([]substitutions.Entry{
+			{Key: "%s", Value: substitutions.Word(path)},
+			{Key: "%t", Value: "wrong"},
+		})
 		text, err := table.Expand(`run %s -I%s.o "a %s" '%s b' "'" %s`, nil)
 		if err != nil {
 			t.Fatal(err)
@@ -92,7 +122,8 @@ func TestAnyPathStaysOneWord(t *testing.T) {
 		if err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}
-		if want := []string{"run", path, "-I" + path + ".o", "a " + path, path + " b", "'", path}; !slices.Equal(line.Commands()[0], want) {
+		want := []string{"run", path, "-I" + path + ".o", "a " + path, path + " b", "'", path}
+		if !slices.Equal(line.Commands()[0], want) {
 			t.Fatalf("%s is read as %q", text, line.Commands())
 		}
 	})
@@ -104,7 +135,8 @@ func FuzzExpand(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, line string) {
 		got, err := newTable().Expand(line, features.NewSet("a"))
-		if plain := !strings.ContainsAny(line, "%\uFDD0\uFDD1") && !strings.Contains(line, "opt"); plain && utf8.ValidString(line) && (err != nil || got != strings.TrimSpace(line)) {
+		plain := !strings.ContainsAny(line, "%\uFDD0\uFDD1") && !strings.Contains(line, "opt")
+		if plain && utf8.ValidString(line) && (err != nil || got != strings.TrimSpace(line)) {
 			t.Errorf("%q has no key, but gives %q (%v)", line, got, err)
 		}
 	})

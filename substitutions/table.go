@@ -19,7 +19,7 @@ type Entry struct {
 	// Captures makes \1 and \g<name> in Value stand for the groups of Key.
 	Captures bool `json:"captures,omitempty"`
 
-	lazy func() string // stands for a Value that is costly and rarely used
+	lazy func() string // if set, computes the value, which is costly and rarely used
 }
 
 // Tool returns the entry that turns a program's bare name into command,
@@ -34,6 +34,8 @@ type Table struct {
 	RecursionLimit *int
 	// OnCondition, if set, is told of every %if condition that is evaluated.
 	OnCondition func(*features.Expr)
+	// Decide, if set, gives the value of every %if condition in place of the available features.
+	Decide func(*features.Expr) bool
 	// OnUnknown, if set, is told of every %{name} that is left in an expanded line.
 	OnUnknown func(key string)
 
@@ -56,7 +58,8 @@ func (t *Table) Keys() []string {
 // Define adds a substitution in front of all others, as DEFINE: does.
 func (t *Table) Define(name, value string) error {
 	if at := t.containing(name); len(at) > 0 {
-		return fmt.Errorf("%s is already defined by the pattern %q; use REDEFINE: to change it", name, t.entries[at[0]].Key)
+		pattern := t.entries[at[0]].Key
+		return fmt.Errorf("%s is already defined by the pattern %q; use REDEFINE: to change it", name, pattern)
 	}
 	t.entries = slices.Insert(t.entries, 0, Entry{Key: name, Value: value})
 	return nil
@@ -68,7 +71,8 @@ func (t *Table) Redefine(name, value string) error {
 	case len(at) == 0:
 		return fmt.Errorf("%s is not defined yet; use DEFINE: for a new substitution", name)
 	case len(at) > 1:
-		return fmt.Errorf("%s is ambiguous: both %q and %q contain it", name, t.entries[at[0]].Key, t.entries[at[1]].Key)
+		first, second := t.entries[at[0]].Key, t.entries[at[1]].Key
+		return fmt.Errorf("%s is ambiguous: both %q and %q contain it", name, first, second)
 	case t.entries[at[0]].Key != name:
 		return fmt.Errorf("%s is only a part of the pattern %q", name, t.entries[at[0]].Key)
 	default:

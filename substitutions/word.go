@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Marks that live only while a line is expanded. They are Unicode noncharacters,
+// Marks that exist only while a line is expanded. They are Unicode noncharacters,
 // which are set aside for such use and never occur in text.
 const (
 	hiddenPercent = "\uFDD0"
@@ -18,8 +18,9 @@ const backslashEscapes = runtime.GOOS != "windows"
 // Word marks text, typically a path, for use in a value. Wherever a test puts it, in quotes or
 // not, [Table.Expand] writes it so that the shell reads it back unchanged and does not split it.
 func Word(text string) string {
-	// Within double quotes, Windows too has escapes, and \\server\$share would meet them.
-	escapes := backslashEscapes && strings.Contains(text, `\`) || strings.Contains(text, `\\`) || strings.Contains(text, `\$`)
+	// Within double quotes, Windows too has escapes, and \\server\$share would be changed by them.
+	escapes := backslashEscapes && strings.Contains(text, `\`) ||
+		strings.Contains(text, `\\`) || strings.Contains(text, `\$`)
 	if !escapes && !strings.ContainsAny(text, " \t\n'\";&|<>*?[%") {
 		return text
 	}
@@ -52,7 +53,8 @@ func quoteWords(line string) string {
 			break
 		}
 		word, line, _ = strings.Cut(line, wordEnd)
-		switch quote = openQuoteAfter(before, quote); quote {
+		quote = openQuoteAfter(before, quote)
+		switch quote {
 		case '"':
 			out.WriteString(inDoubleQuotes.Replace(word))
 		case '\'':
