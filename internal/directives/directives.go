@@ -37,6 +37,7 @@ type Directive struct {
 	Line    int    // where it starts
 	Name    string // of a DEFINE: or REDEFINE:, whose Text is then the value
 	Text    string
+	Source  *Source // nil unless it is a command, a definition or an extra keyword that a file has
 }
 
 // A Condition is one entry of a REQUIRES, UNSUPPORTED or XFAIL list.
@@ -118,7 +119,7 @@ func (p *Parser) ParseFile(path string) (*File, error) {
 
 // ReadTest returns the contents of a test file, unless it is too large or no regular file.
 func ReadTest(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // or a FIFO would hang us
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0) // opening a FIFO would otherwise block
 	if err != nil {
 		return nil, err
 	}
@@ -130,26 +131,29 @@ func ReadTest(path string) ([]byte, error) {
 	case !info.Mode().IsRegular():
 		return nil, fmt.Errorf("%s is not a regular file", path)
 	case info.Size() > maxFile:
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a test; move its data to a file of its own", path, maxFile>>20)
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a test; "+
+			"move its data to a file of its own", path, maxFile>>20)
 	}
 	data := make([]byte, info.Size()) // half the system calls of os.ReadFile, which large suites notice
 	_, err = io.ReadFull(file, data)
 	return data, err
 }
 
+// isUTF16 reports whether data is a test in little-endian UTF-16.
+func isUTF16(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\xff\xfe")) && bytes.Contains(data, []byte("R\x00U\x00N\x00"))
+}
+
 // Parse reads directives from data. The path is for messages.
 func (p *Parser) Parse(path string, data []byte) (*File, error) {
-	if bytes.HasPrefix(data, []byte("\xff\xfe")) && bytes.Contains(data, []byte("R\x00U\x00N\x00")) {
+	if isUTF16(data) {
 		return nil, errors.New(path + " is saved as UTF-16, which hides its directives; save it as UTF-8")
 	}
 	b := builder{file: &File{Path: path}}
-	for raw := range scan(data, p.keywords) {
-		if raw.keyword == End && len(bytes.TrimSpace(raw.text)) == 0 {
-			break
-		}
-		if err := b.add(raw); err != nil {
+	for line := range p.Lines(data) {
+		if err := b.add(line, data); err != nil {
 			if _, located := errors.AsType[*Error](err); !located {
-				err = &Error{path, raw.line, raw.keyword, err}
+				err = &Error{path, line.Number, line.Keyword, err}
 			}
 			return nil, err
 		}

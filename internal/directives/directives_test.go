@@ -31,6 +31,7 @@ func summarize(text string) string {
 }
 
 func TestParse(t *testing.T) {
+	const unterminated = `ends in \, but no line with the same keyword continues it`
 	for text, want := range map[string]string{
 		"x DRYRUN: a REQUIRES: b":                         "1 RUN: a REQUIRES: b",
 		"RUN: a \\ \nXFAIL: *\nRUN:b %(line) %(line - 9)": "1 RUN: a b 3 -6|2 [*]",
@@ -39,14 +40,15 @@ func TestParse(t *testing.T) {
 		"REQUIRES: a,, b ||\\\nREQUIRES: c, d":            "1 [a]|1 [b ||c]|2 [d]",
 		"END. not yet\nRUN: a\nBACKEND.  \nRUN: b":        "2 RUN: a",
 		"RUN-IF: a, b\nREQUIRES-NEW: c\nA::B: \xff":       "1 RUN-IF: a, b|2 REQUIRES-NEW:",
-		"RUN: a \\\nDEFINE: %{a} = 1":                     `t:1: RUN: ends in \, but no line with the same keyword continues it`,
-		"\nUNSUPPORTED: a || \\":                          `t:2: UNSUPPORTED: ends in \, but no line with the same keyword continues it`,
+		"RUN: a \\\nDEFINE: %{a} = 1":                     "t:1: RUN: " + unterminated,
+		"\nUNSUPPORTED: a || \\":                          "t:2: UNSUPPORTED: " + unterminated,
 		"DEFINE: %{a} = \\\nDEFINE:":                      "t:2: DEFINE: a continuation line may not be empty",
 		"DEFINE: %{a}":                                    "t:1: DEFINE: has no '='; write %{name} = value",
 		"ALLOW_RETRIES: 1\nALLOW_RETRIES: 1":              "t:2: ALLOW_RETRIES: is given more than once",
 		"RUN: caf\xe9":                                    "t:1: RUN: is not valid UTF-8; save the file as UTF-8",
-		"\xff\xfeR\x00U\x00N\x00:\x00":                    "t is saved as UTF-16, which hides its directives; save it as UTF-8",
-		"RUN:" + strings.Repeat("a", 2<<20):               "t:1: RUN: is longer than the limit of 1 MiB",
+		"\xff\xfeR\x00U\x00N\x00:\x00": "t is saved as UTF-16, which hides its directives; " +
+			"save it as UTF-8",
+		"RUN:" + strings.Repeat("a", 2<<20): "t:1: RUN: is longer than the limit of 1 MiB",
 	} {
 		if got := summarize(text); got != want {
 			t.Errorf("%.50q gives %q, want %q", text, got, want)
@@ -57,7 +59,8 @@ func TestParse(t *testing.T) {
 func TestLineEndingsAndMarksDoNotMatter(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		lines := rapid.SliceOf(rapid.SampledFrom([]string{
-			"// RUN: a", `RUN: b \`, "REQUIRES: c", `XFAIL: d ||\`, "XFAIL: e", "DEFINE: %{f} = g", "int h;", "END.", "ALLOW_RETRIES: 2",
+			"// RUN: a", `RUN: b \`, "REQUIRES: c", `XFAIL: d ||\`, "XFAIL: e",
+			"DEFINE: %{f} = g", "int h;", "END.", "ALLOW_RETRIES: 2",
 		})).Draw(t, "lines")
 		clean := summarize(strings.Join(lines, "\n") + "\n")
 		if saved := summarize("\uFEFF" + strings.Join(lines, "\r\n")); saved != clean {
@@ -66,13 +69,60 @@ func TestLineEndingsAndMarksDoNotMatter(t *testing.T) {
 	})
 }
 
+func TestPiecesPointIntoTheFile(t *testing.T) {
+	testenv.Property(t, func(t *rapid.T) {
+		head := rapid.SampledFrom([]string{"RUN:", "DEFINE: %{a} ="}).Draw(t, "head")
+		keyword, _, _ := strings.Cut(head, " ")
+		texts := rapid.SliceOfN(rapid.StringMatching(` {0,2}(a|b c|%\(line\)) {0,2}`), 1, 4).Draw(t, "texts")
+		data := "int x;\n// " + head + strings.Join(texts, "\\ \r\n// "+keyword)
+		file, err := NewParser().Parse("t", []byte(data))
+		if err != nil {
+			t.Fatal(err)
+		}
+		source := file.Script[0].Source
+		if len(source.Pieces) != len(texts) {
+			t.Fatalf("%q has the pieces %+v", data, source.Pieces)
+		}
+		for i, piece := range source.Pieces {
+			text := source.Text[piece.Index:][:piece.Length]
+			wholeText := data[piece.Line.TextStart:piece.TextEnd]
+			if piece.Line.Number != i+2 || text != data[piece.Offset:][:piece.Length] ||
+				strings.TrimSpace(text) != strings.TrimSpace(wholeText) {
+				t.Fatalf("%q has the piece %+v, with the text %q", data, piece, text)
+			}
+		}
+	})
+}
+
+func TestParseRunIf(t *testing.T) {
+	for text, want := range map[string]string{
+		" gpu , a, b ":      "%if gpu %{ a, b %}",
+		"gpu, %{ a %}":      "%if gpu %{  a  %}",
+		"gpu,%{run} a %{%}": "%if gpu %{ %{run} a %{%} %}",
+		"gpu, %{%}":         "%if gpu %{  %}",
+	} {
+		line, err := ParseRunIf(text)
+		if err != nil || line.String() != want || !strings.HasPrefix(text[line.CommandStart:], line.Command) {
+			t.Errorf("%q gives %+v (%v), want %q", text, line, err, want)
+		}
+	}
+	for _, text := range []string{"", "gpu", "gpu, ", " , a"} {
+		if _, err := ParseRunIf(text); err == nil {
+			t.Errorf("%q is accepted", text)
+		}
+	}
+}
+
 func FuzzParse(f *testing.F) {
 	f.Add([]byte("RUN: a \\\nRUN: %(line+1)\nREQUIRES: a, b\\\nREQUIRES: c\nDEFINE: %{a} = b\nEND.\n"))
 	parser := NewParser("RUN-IF:")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, err := parser.Parse("t", data)
-		if located, ok := errors.AsType[*Error](err); err != nil && !strings.Contains(err.Error(), "UTF-16") &&
-			(!ok || located.Line < 1 || located.Line > strings.Count(string(data), "\n")+1) {
+		if err == nil || isUTF16(data) {
+			return
+		}
+		located, ok := errors.AsType[*Error](err)
+		if !ok || located.Line < 1 || located.Line > strings.Count(string(data), "\n")+1 {
 			t.Errorf("an error without its line: %v", err)
 		}
 	})

@@ -3,49 +3,57 @@ package directives
 import (
 	"bytes"
 	"iter"
-	"slices"
 )
 
-// A rawLine is a keyword and the rest of its line.
-type rawLine struct {
-	keyword string
-	line    int
-	text    []byte
-	unknown bool // a REQUIRES-...: that is not among the keywords
+// A SourceLine is one line of a file as it is saved, for tools that point into a file or edit it.
+type SourceLine struct {
+	Number     int
+	Start, End int    // offsets in the file; the line's ending is left out
+	Keyword    string // empty if it has none
+	TextStart  int    // the offset after the keyword
+
+	unknownKeyword string // a REQUIRES-...: that is not among the parser's keywords
 }
 
-// scan yields the leftmost keyword of each line. Like lit, it knows neither comments nor word boundaries.
-func scan(data []byte, keywords []string) iter.Seq[rawLine] {
-	return func(yield func(rawLine) bool) {
-		number := 0
-		for line := range bytes.Lines(data) {
+// Lines yields the lines of data up to END., each with its leftmost keyword.
+// Like lit, it knows neither comments nor word boundaries.
+func (p *Parser) Lines(data []byte) iter.Seq[SourceLine] {
+	return func(yield func(SourceLine) bool) {
+		number, start := 0, 0
+		for text := range bytes.Lines(data) {
 			number++
-			if raw, found := scanLine(line, keywords); found {
-				raw.line, raw.text = number, bytes.TrimRight(raw.text, "\r\n")
-				if !yield(raw) {
-					return
-				}
+			line := SourceLine{Number: number, Start: start, End: start + len(bytes.TrimRight(text, "\r\n"))}
+			start += len(text)
+			p.findKeyword(&line, text)
+			if line.Keyword == End && len(bytes.TrimSpace(data[line.TextStart:line.End])) == 0 {
+				return
+			}
+			if !yield(line) {
+				return
 			}
 		}
 	}
 }
 
-// scanLine looks back from each colon and full stop, where every keyword ends.
-func scanLine(line []byte, keywords []string) (raw rawLine, found bool) {
-	for i := 1; i < len(line); i++ {
-		if c := line[i]; c != ':' && c != '.' || !isKeywordByte(line[i-1]) {
+// findKeyword looks back from each colon and full stop, where every keyword ends.
+func (p *Parser) findKeyword(line *SourceLine, text []byte) {
+	for i := 1; i < len(text); i++ {
+		if c := text[i]; c != ':' && c != '.' || !isKeywordByte(text[i-1]) {
 			continue
 		}
-		head := line[:i+1]
-		// The keywords are sorted longest first, so REDEFINE: wins over DEFINE:.
-		if k := slices.IndexFunc(keywords, func(keyword string) bool { return bytes.HasSuffix(head, []byte(keyword)) }); k >= 0 {
-			return rawLine{keyword: keywords[k], text: line[i+1:]}, true
+		head := text[:i+1]
+		for _, keyword := range p.keywords { // longest first, so REDEFINE: wins over DEFINE:
+			if bytes.HasSuffix(head, []byte(keyword)) {
+				line.Keyword = keyword
+				line.TextStart = line.Start + len(head)
+				return
+			}
 		}
-		if word := lastWord(head); !found && line[i] == ':' && bytes.HasPrefix(word, []byte("REQUIRES-")) {
-			raw, found = rawLine{keyword: string(word), unknown: true}, true
+		word := lastWord(head)
+		if line.unknownKeyword == "" && text[i] == ':' && bytes.HasPrefix(word, []byte("REQUIRES-")) {
+			line.unknownKeyword = string(word)
 		}
 	}
-	return raw, found
 }
 
 func lastWord(head []byte) []byte {

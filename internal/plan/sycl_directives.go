@@ -13,7 +13,7 @@ import (
 
 // The SYCL suite's own keywords. The profile's table adds more.
 const (
-	RunIfKeyword  = "RUN-IF:"
+	RunIfKeyword  = directives.RunIf
 	DriverKeyword = "REQUIRES-INTEL-DRIVER:"
 )
 
@@ -85,18 +85,9 @@ func (d *draft) addRequires(directive directives.Directive) error {
 	return nil
 }
 
-var startsWithKey = regexp.MustCompile(`^%\{[-\w:]+\}`)
-
 func runIfCommand(text string) (string, error) {
-	condition, command, _ := strings.Cut(text, ",")
-	condition, command = strings.TrimSpace(condition), strings.TrimSpace(command)
-	if condition == "" || command == "" {
-		return "", errors.New("needs a condition, a comma and a command")
-	}
-	if strings.HasPrefix(command, "%{") && strings.HasSuffix(command, "%}") && !startsWithKey.MatchString(command) {
-		command = command[2:max(2, len(command)-2)]
-	}
-	return "%if " + condition + " %{ " + command + " %}", nil
+	line, err := directives.ParseRunIf(text)
+	return line.String(), err
 }
 
 // addDriverRules reads a directive for one format or, if that is empty, REQUIRES-INTEL-DRIVER.
