@@ -83,7 +83,7 @@ func (f *lintFlags) run(ctx context.Context, paths []string) error {
 		if err := result.WriteChanges(); err != nil {
 			return err
 		}
-		noteLeft(result.LeftInSilence(), options.Log)
+		noteLeft(result.UnreportedLeft(), options.Log)
 		options.Log.Notef("changed %d file(s)", len(result.Changes))
 	}
 	if f.asJSON {

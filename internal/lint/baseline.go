@@ -22,7 +22,8 @@ const DefaultBaseline = "e2elit-baseline.json"
 
 const baselineVersion = 1
 
-// An identity has no line number and no message, so that neither moving a line nor a new e2elit changes it.
+// An identity is what a baseline stores of a finding. It has no line number and no message,
+// so that neither moving a line nor a new e2elit changes it.
 type identity struct {
 	File    string `json:"file"` // relative to the suite's root
 	Rule    string `json:"rule"`
@@ -47,12 +48,13 @@ func (f Finding) identity() identity {
 	return identity{file, f.Rule, strings.ToValidUTF8(f.subject, "?")}
 }
 
-// baselinePath reports too whether the user named the file, which then has to exist.
+// baselinePath returns the suite's baseline, and whether the user named the file, which then has to exist.
 func (l *linter) baselinePath(given string) (path string, named bool) {
 	if given != "" {
 		return given, true
 	}
-	if path = cmp.Or(l.suite.File.Lint.Baseline, DefaultBaseline); !filepath.IsAbs(path) {
+	path = cmp.Or(l.suite.File.Lint.Baseline, DefaultBaseline)
+	if !filepath.IsAbs(path) {
 		path = filepath.Join(l.suite.SourceRoot, path)
 	}
 	return path, l.suite.File.Lint.Baseline != ""
@@ -71,10 +73,12 @@ func readBaseline(path string, mustExist bool) (map[identity]int, error) {
 	}
 	var file baselineFile
 	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &file); err != nil {
-		return nil, fmt.Errorf("%s is no baseline: %w; repair it, or remove it and use --write-baseline", shown(path), err)
+		return nil, fmt.Errorf("%s is no baseline: %w; repair it, or remove it and use --write-baseline",
+			shown(path), err)
 	}
 	if file.Version != baselineVersion {
-		return nil, fmt.Errorf("%s has format version %d, and this e2elit reads baselines of version %d", shown(path), file.Version, baselineVersion)
+		return nil, fmt.Errorf("%s has format version %d, and this e2elit reads baselines of version %d",
+			shown(path), file.Version, baselineVersion)
 	}
 	for _, entry := range file.Findings {
 		counts[entry.identity] += max(entry.Count, 1)
@@ -89,7 +93,8 @@ func (l *linter) covers(entry identity) bool {
 
 func (r *Result) checkOneSuite(given string) error {
 	if given != "" && len(r.suites) > 1 {
-		return fmt.Errorf("--baseline is for one suite, and the paths name %d; set lint.baseline in each e2elit.toml", len(r.suites))
+		return fmt.Errorf("--baseline is for one suite, and the paths name %d; "+
+			"set lint.baseline in each e2elit.toml", len(r.suites))
 	}
 	return nil
 }
@@ -145,7 +150,8 @@ func (r *Result) WriteBaselines(given string) (paths []string, err error) {
 		}
 		paths = append(paths, shown(path))
 	}
-	r.Accepted, r.Findings = len(r.Findings), nil
+	r.Accepted = len(r.Findings)
+	r.Findings = nil
 	return paths, nil
 }
 

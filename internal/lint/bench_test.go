@@ -48,7 +48,8 @@ func BenchmarkLint(b *testing.B) {
 	writeFile(b, filepath.Join(root, "e2elit.toml"), "profile = 'sycl'\nsubstitutions = { '%folder_flags' = '-O1' }")
 	for i := range 2400 {
 		folder := filepath.Join(root, fmt.Sprint("Area", i%50), fmt.Sprint("Part", i%200))
-		writeFile(b, filepath.Join(folder, fmt.Sprintf("test%d.cpp", i)), benchHeads[i/200%len(benchHeads)]+strings.Repeat(benchBody, 20))
+		text := benchHeads[i/200%len(benchHeads)] + strings.Repeat(benchBody, 20)
+		writeFile(b, filepath.Join(folder, fmt.Sprintf("test%d.cpp", i)), text)
 		if i < 50 {
 			writeFile(b, filepath.Join(folder, "..", "lit.local.cfg"), `config.unsupported_features += ["hip"]`)
 		}

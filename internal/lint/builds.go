@@ -3,19 +3,18 @@ package lint
 import (
 	"bytes"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 )
 
 func (t *test) isBuildLine(step *runline.Step) bool {
-	return !t.suite.Machine.Profile.IsRunLine(step.Line.Text)
+	return !t.profile().IsRunLine(step.Line.Text)
 }
 
-func compiles(command runline.Command) bool {
-	program := command.Program()
-	return len(program) > 0 && (slices.Contains([]string{"%{build}", "%clangxx", "%clang"}, program[0].Text) || command.Has("-fsycl"))
+func (t *test) compiles(command runline.Command) bool {
+	return t.linter.suite.Machine.CallsCompiler(runline.Texts(command.Program))
 }
 
 // outputs returns the files that a command writes by -o or by redirection.
@@ -36,54 +35,48 @@ func outputs(command runline.Command) (files []string) {
 func checkBuildRuns(t *test, r reporter) {
 	built := map[string]bool{}
 	for step, command := range t.commands() {
-		if compiles(command) {
+		if t.compiles(command) {
 			for _, file := range outputs(command) {
 				built[strings.TrimPrefix(file, "./")] = true
 			}
-		} else if program := command.Program(); len(program) > 0 && built[strings.TrimPrefix(program[0].Text, "./")] && t.isBuildLine(step) {
-			r.add(t.at(step.Line.Number), program[0].Text, "%s runs on a build line, so in build-only and never in run-only; put %%{run}, %%{run-unfiltered-devices} or %%{run-aux} before it", program[0].Text)
+			continue
+		}
+		if len(command.Program) == 0 {
+			continue
+		}
+		program := command.Program[0].Text
+		if built[strings.TrimPrefix(program, "./")] && t.isBuildLine(step) {
+			r.add(t.at(step.Line.Number), program, "%s runs on a build line, so in build-only and never in run-only; "+
+				"put %%{run}, %%{run-unfiltered-devices} or %%{run-aux} before it", program)
 		}
 	}
 }
 
-const pathKey = `%/?[tTsSp]([^a-zA-Z]|$)|%\{/?[tsSp]:real\}`
+// pathKey matches the substitutions that expand to an absolute path. At the start of a word, %t may have any ending.
+var pathKey = regexp.MustCompile(`^%/?t|%/?[tTsSp]([^a-zA-Z]|$)|%\{/?[tsSp]:real\}`)
 
-var (
-	runPath       = regexp.MustCompile(`^(?:-Wl,(?:.*,)?)?--?rpath[=, ](?:` + pathKey + `)`)
-	pathMacro     = regexp.MustCompile(`^[-/]D\w+=.*(?:` + pathKey + `)`)
-	libraryByPath = regexp.MustCompile(`^%/?t.*\.so$`)
-)
+// embeddingAdvice says what to do in place of each way to put a path into a program.
+var embeddingAdvice = map[manifest.Embedding]string{
+	manifest.AsRunPath:     "use '-Wl,-rpath,$ORIGIN'",
+	manifest.AsMacro:       "pass the path on the run line",
+	manifest.AsLibraryPath: "link with -L, -l and '-Wl,-rpath,$ORIGIN'",
+}
 
 func checkAbsolutePaths(t *test, r reporter) {
 	for step, command := range t.commands() {
-		if !compiles(command) || !t.isBuildLine(step) {
+		if !t.compiles(command) || !t.isBuildLine(step) {
 			continue
 		}
-		for i, word := range command.Words[1:] {
-			if advice := t.embedsPath(command.Words[i].Text, word.Text); advice != "" {
-				r.add(positionOf(word.At), word.Text, "%s puts an absolute path into the program, which fails if run-only has the files elsewhere; %s", word.Text, advice)
+		for i, how := range manifest.EmbeddedArguments(runline.Texts(command.Program)) {
+			word := command.Program[i]
+			if !pathKey.MatchString(word.Text) {
+				continue
 			}
+			if how == manifest.AsLibraryPath && bytes.Contains(t.data, []byte("-soname")) {
+				continue // the program records the library's soname, and not its path
+			}
+			r.add(positionOf(word.At), word.Text, "%s puts an absolute path into the program, "+
+				"which fails if run-only has the files elsewhere; %s", word.Text, embeddingAdvice[how])
 		}
 	}
-}
-
-// embedsPath returns what to do in place of an argument that the program would remember, or "".
-func (t *test) embedsPath(previous, text string) string {
-	if !strings.Contains(text, "%") {
-		return ""
-	}
-	if strings.HasSuffix(previous, "-rpath") {
-		text = "-rpath " + strings.TrimPrefix(text, "-Wl,")
-	} else if previous == "-D" {
-		text = previous + text
-	}
-	switch {
-	case runPath.MatchString(text):
-		return "use '-Wl,-rpath,$ORIGIN'"
-	case pathMacro.MatchString(text):
-		return "pass the path on the run line"
-	case previous != "-o" && libraryByPath.MatchString(text) && !bytes.Contains(t.data, []byte("-soname")):
-		return "link with -L, -l and '-Wl,-rpath,$ORIGIN'"
-	}
-	return ""
 }

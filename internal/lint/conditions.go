@@ -13,30 +13,31 @@ import (
 
 func checkNames(kind vocabulary.Kind) func(*test, reporter) {
 	return func(t *test, r reporter) {
-		for _, c := range t.all {
+		for _, c := range t.conditions {
 			for _, name := range c.expr.Names() {
 				if unknown := t.unknown(name); unknown != nil && unknown.Kind == kind {
-					r.add(c.position, name, "%s", unknown.Message)
+					r.add(c.at, name, "%s", unknown.Message)
 				}
 			}
 		}
 	}
 }
 
+// unknown returns nil for a feature that something defines.
 func (t *test) unknown(name string) *vocabulary.Unknown {
-	verdict, judged := t.verdicts.Load(name)
-	if !judged {
-		verdict = t.vocabulary.Check(name, t.defined)
-		t.verdicts.Store(name, verdict)
+	result, checked := t.folder.checkedNames.Load(name)
+	if !checked {
+		result = t.linter.vocabulary.Check(name, t.folder.defined)
+		t.folder.checkedNames.Store(name, result)
 	}
-	unknown := verdict.(*vocabulary.Unknown)
+	unknown := result.(*vocabulary.Unknown)
 	if unknown != nil && unknown.Kind == vocabulary.Aspect && t.usesAspect(strings.TrimPrefix(name, "aspect-")) {
 		return nil
 	}
 	return unknown
 }
 
-// usesAspect reports whether the test's code names an aspect, for which the compiler then vouches.
+// usesAspect reports whether the test's code names an aspect. If so, the compiler checks that it exists.
 func (t *test) usesAspect(name string) bool {
 	_, rest, found := bytes.Cut(t.data, []byte("aspect::"+name))
 	return found && (len(rest) == 0 || !isWordByte(rest[0]))
@@ -46,7 +47,8 @@ func isWordByte(c byte) bool {
 	return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '_'
 }
 
-// canMeet reports whether the demands can be met. On a device, they are about one device of a SYCL suite.
+// canMeet reports whether some set of features meets all the demands.
+// With onDevice, and in a SYCL suite, it has to be a set that one device can have.
 func (l *linter) canMeet(onDevice bool, demands ...vocabulary.Demand) bool {
 	key := fmt.Append(nil, onDevice)
 	for _, demand := range demands {
@@ -69,10 +71,10 @@ func (c condition) holds() vocabulary.Demand { return vocabulary.Demand{Expr: c.
 // isConstant reports whether the condition is a deliberate switch, such as UNSUPPORTED: true.
 func (c condition) isConstant() bool { return c.expr.String() == "true" || c.expr.String() == "false" }
 
-// gates returns the test's own REQUIRES and UNSUPPORTED entries, and what they demand of a device that runs it.
+// runConditions returns the test's own REQUIRES and UNSUPPORTED entries, and the value that each needs for it to run.
 // Its folder's are left out, because a local configuration may choose them by the machine.
-func (t *test) gates() (conditions []condition, demands []vocabulary.Demand) {
-	for _, c := range t.own {
+func (t *test) runConditions() (conditions []condition, demands []vocabulary.Demand) {
+	for _, c := range t.ownConditions {
 		if c.keyword != directives.XFail && !c.isConstant() {
 			conditions = append(conditions, c)
 			demands = append(demands, vocabulary.Demand{Expr: c.expr, Holds: c.keyword == directives.Requires})
@@ -83,12 +85,13 @@ func (t *test) gates() (conditions []condition, demands []vocabulary.Demand) {
 
 // canRunWith reports whether the test's own directives let it run where a feature is available.
 func (t *test) canRunWith(feature string) bool {
-	_, demands := t.gates()
-	return t.canMeet(true, append(demands, having(feature))...)
+	_, demands := t.runConditions()
+	return t.linter.canMeet(true, append(demands, having(feature))...)
 }
 
-func having(feature string) vocabulary.Demand {
-	expr, err := features.Parse(feature)
+// having returns the demand that a condition holds. The condition must be valid.
+func having(text string) vocabulary.Demand {
+	expr, err := features.Parse(text)
 	if err != nil {
 		panic(err)
 	}
@@ -97,19 +100,20 @@ func having(feature string) vocabulary.Demand {
 
 func checkPossible(t *test, r reporter) {
 	reported := false
-	for _, c := range t.all {
-		if !c.isConstant() && !t.canMeet(!c.blind, c.holds()) {
-			r.add(c.position, c.String(), "%s can never hold%s", c, t.whyNever(c))
+	for _, c := range t.conditions {
+		if !c.isConstant() && !t.linter.canMeet(!c.noDevice, c.holds()) {
+			r.add(c.at, c.String(), "%s can never hold%s", c, t.whyNever(c))
 			reported = reported || c.keyword == directives.Requires
 		}
 	}
-	conditions, demands := t.gates()
-	if reported || len(demands) == 0 || t.canMeet(true, demands...) {
+	conditions, demands := t.runConditions()
+	if reported || len(demands) == 0 || t.linter.canMeet(true, demands...) {
 		return
 	}
 	for i := len(demands) - 1; i >= 0; i-- { // keep only the entries that take part in the contradiction
-		if fewer := slices.Delete(slices.Clone(demands), i, i+1); !t.canMeet(true, fewer...) {
-			demands, conditions = fewer, slices.Delete(conditions, i, i+1)
+		if fewer := slices.Delete(slices.Clone(demands), i, i+1); !t.linter.canMeet(true, fewer...) {
+			demands = fewer
+			conditions = slices.Delete(conditions, i, i+1)
 		}
 	}
 	var texts []string
@@ -117,54 +121,65 @@ func checkPossible(t *test, r reporter) {
 		texts = append(texts, c.String())
 	}
 	text := strings.Join(texts, " with ")
-	r.add(conditions[len(conditions)-1].position, text, "the test can never run: nothing gets past %s", text)
+	r.add(conditions[len(conditions)-1].at, text, "the test can never run: nothing gets past %s", text)
+}
+
+func (t *test) isPerDeviceOrTarget(name string) bool {
+	return t.linter.vocabulary.PerDevice(name) || strings.HasPrefix(name, "target-")
 }
 
 func (t *test) whyNever(c condition) string {
-	varies := func(name string) bool { return t.vocabulary.PerDevice(name) || strings.HasPrefix(name, "target-") }
-	if t.canMeet(false, c.holds()) && slices.ContainsFunc(c.expr.Names(), varies) {
+	if t.linter.canMeet(false, c.holds()) && slices.ContainsFunc(c.expr.Names(), t.isPerDeviceOrTarget) {
 		return ": it is judged for one device or target at a time; for several, use any-device-is-* or any-target-is-*"
 	}
 	return ""
 }
 
 func checkNameFeatures(t *test, r reporter) {
-	for _, c := range t.all {
+	for _, c := range t.conditions {
 		for _, name := range c.expr.Names() {
 			switch {
-			case !strings.HasPrefix(name, "gpu-") || t.defined.Has(name):
-			case t.vocabulary.NamesNoGPU(name):
-				r.add(c.position, name, "%s names a platform or a CPU, and so holds without any such GPU; use a backend or arch-*", name)
-			case vocabulary.MatchesCPU(name) && t.canRunWith("cpu") && t.canMeet(true, c.holds(), having("cpu")):
-				r.add(c.position, name, "%s also matches the names of CPUs and their platforms; add && gpu, or use arch-*", name)
-			case c.keyword == directives.Requires && t.vocabulary.IsDeviceName(name) && c.needs(name):
-				r.add(c.position, name, "%s holds if any device behind the selector has that name, so the test may run on another; use arch-*", name)
+			case !strings.HasPrefix(name, "gpu-") || t.folder.defined.Has(name):
+			case t.linter.vocabulary.NamesNoGPU(name):
+				r.add(c.at, name, "%s names a platform or a CPU, and so holds without any such GPU; "+
+					"use a backend or arch-*", name)
+			case vocabulary.MatchesCPU(name) && t.canRunWith("cpu") &&
+				t.linter.canMeet(true, c.holds(), having("cpu")):
+				r.add(c.at, name, "%s also matches the names of CPUs and their platforms; "+
+					"add && gpu, or use arch-*", name)
+			case c.keyword == directives.Requires && t.linter.vocabulary.IsDeviceName(name) && c.needs(name):
+				r.add(c.at, name, "%s holds if any device behind the selector has that name, "+
+					"so the test may run on another; use arch-*", name)
 			}
 		}
 	}
 }
 
-// needs reports whether a name can work for the condition, as opposed to against it.
+// needs reports whether having a feature brings the condition closer to being true.
 func (c condition) needs(name string) bool {
-	truth, _ := c.expr.EvalPartial(features.NewSet(name), func(other string) bool { return other != name })
-	without, _ := c.expr.EvalPartial(nil, func(other string) bool { return other != name })
-	return truth > without
+	isOther := func(other string) bool { return other != name }
+	with, _ := c.expr.EvalPartial(features.NewSet(name), isOther)
+	without, _ := c.expr.EvalPartial(nil, isOther)
+	return with > without
 }
 
 // maxBuildNames bounds the combinations that are tried for one XFAIL entry.
 const maxBuildNames = 10
 
 func checkXFailInBuild(t *test, r reporter) {
-	for _, c := range t.all {
+	for _, c := range t.conditions {
 		if c.keyword == directives.XFail && strings.Contains(c.expr.String(), "!") && t.holdsForLackOfDevice(c.expr) {
-			r.add(c.position, c.String(), "%s holds in build-only, where no device exists, so the build is expected to fail; add && run-mode", c)
+			r.add(c.at, c.String(), "%s holds in build-only, where no device exists, "+
+				"so the build is expected to fail; add && run-mode", c)
 		}
 	}
 }
 
+// holdsForLackOfDevice reports whether expr can hold in build-only merely because no device feature is available.
 func (t *test) holdsForLackOfDevice(expr *features.Expr) bool {
 	needsDevice := func(name string) bool {
-		return t.vocabulary.PerDevice(name) && name != "spir-family" || strings.HasPrefix(name, "any-device-is-")
+		return t.linter.vocabulary.PerDevice(name) && name != "spir-family" ||
+			strings.HasPrefix(name, "any-device-is-")
 	}
 	free := features.NewSet(expr.Names()...).Sorted()
 	free = slices.DeleteFunc(free, func(name string) bool {
@@ -186,17 +201,19 @@ func (t *test) holdsForLackOfDevice(expr *features.Expr) bool {
 }
 
 func checkDeviceIfs(t *test, r reporter) {
-	for _, c := range t.all {
+	for _, c := range t.conditions {
 		for _, name := range c.expr.Names() {
-			if c.blind && t.vocabulary.PerDevice(name) && !t.defined.Has(name) {
-				r.add(c.position, name, "%s is always false here: only a %%if written on a %%{run} line sees the device; use target-* or any-device-is-*", name)
+			if c.noDevice && t.linter.vocabulary.PerDevice(name) && !t.folder.defined.Has(name) {
+				r.add(c.at, name, "%s is always false here: only a %%if written on a %%{run} line sees the device; "+
+					"use target-* or any-device-is-*", name)
 			}
 		}
 	}
-	for _, l := range t.lookups {
-		global := slices.Contains(t.suite.Machine.Profile.DeviceFlags, l.name) || t.defined.Has(l.name)
-		if !global && (t.vocabulary.PerDevice(l.name) || strings.HasPrefix(l.name, "target-")) {
-			r.add(l.position, l.name, "%s is never in config.available_features; look in config.sycl_dev_features, or use any-target-is-* or any-device-is-*", l.name)
+	for _, l := range t.folder.lookups {
+		global := slices.Contains(t.profile().DeviceFlags, l.name) || t.folder.defined.Has(l.name)
+		if !global && t.isPerDeviceOrTarget(l.name) {
+			r.add(l.at, l.name, "%s is never in config.available_features; "+
+				"look in config.sycl_dev_features, or use any-target-is-* or any-device-is-*", l.name)
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 func checkDriverRules(t *test, r reporter) {
 	var formats []devices.DriverFormat
 	var last directives.Directive
-	sound := true
+	wellFormed := true
 	for _, d := range t.file.Extra {
 		if d.Keyword != plan.DriverKeyword {
 			continue
@@ -20,9 +20,13 @@ func checkDriverRules(t *test, r reporter) {
 		for _, fault := range faults {
 			r.add(t.at(d.Line), d.Text, "%s %s", d.Keyword, fault)
 		}
-		formats, last, sound = append(formats, read...), d, sound && len(faults) == 0
+		formats = append(formats, read...)
+		last = d
+		wellFormed = wellFormed && len(faults) == 0
 	}
-	if sound && slices.Contains(formats, devices.WindowsDriver) && !slices.Contains(formats, devices.LinuxDriver) && t.canRunWith("level_zero") {
-		r.add(t.at(last.Line), last.Text, "%s win: alone never applies to Level Zero, which reports the lin: format on Windows too", last.Keyword)
+	onlyWindows := slices.Contains(formats, devices.WindowsDriver) && !slices.Contains(formats, devices.LinuxDriver)
+	if wellFormed && onlyWindows && t.canRunWith("level_zero") {
+		r.add(t.at(last.Line), last.Text, "%s win: alone never applies to Level Zero, "+
+			"which reports the lin: format on Windows too", last.Keyword)
 	}
 }

@@ -19,16 +19,18 @@ type Change struct {
 	before, after []byte
 }
 
-// migrate returns nil if there is nothing to change. What is left has its line in the changed file.
+// migrate returns the change, or nil if there is none, and the uses of spir64_gen that remain.
+// Their line numbers are those of the changed file.
 func (t *test) migrate() (change *Change, left []Finding) {
 	uses, edits := t.planMigration()
 	if len(edits) > 0 {
 		change = &Change{t.path, t.data, runline.Apply(t.data, edits)}
-		uses, _ = t.read(change.after).planMigration()
+		uses, _ = readTest(t.folder, t.source, change.after).planMigration()
 	}
 	for _, use := range uses {
 		if use.Obstacle != nil {
-			left = append(left, reporter{t, genRule}.finding(positionOf(use.Word.At), "", "spir64_gen stays, because "+use.Obstacle.Error()))
+			message := "spir64_gen stays, because " + use.Obstacle.Error()
+			left = append(left, reporter{t, genRule}.finding(positionOf(use.Word.At), "", message))
 		}
 	}
 	return change, left
@@ -50,7 +52,8 @@ func (r *Result) WriteDiff(ctx context.Context, w io.Writer) error {
 	options := textdiff.Options{Unified: true, Context: 3, Rewrite: markUnendedLine}
 	for _, change := range r.Changes {
 		name := patchName(change.File)
-		before, after := textdiff.Input{Name: name, Reader: bytes.NewReader(change.before)}, textdiff.Input{Name: name, Reader: bytes.NewReader(change.after)}
+		before := textdiff.Input{Name: name, Reader: bytes.NewReader(change.before)}
+		after := textdiff.Input{Name: name, Reader: bytes.NewReader(change.after)}
 		if _, err := textdiff.Compare(ctx, out, before, after, options); err != nil {
 			return err
 		}
@@ -58,7 +61,8 @@ func (r *Result) WriteDiff(ctx context.Context, w io.Writer) error {
 	return out.Flush()
 }
 
-// patchName suits patch, which refuses a symbolic link, and ends a name at a space unless a tab follows it.
+// patchName returns a file's name for a diff header.
+// patch refuses a symbolic link, and ends a name at a space unless a tab follows the name.
 func patchName(file string) string {
 	name := filepath.ToSlash(shown(files.RealPath(file)))
 	if strings.Contains(name, " ") {

@@ -37,20 +37,22 @@ type linter struct {
 	whole  bool            // all of the suite is linted
 
 	nearest  sync.Map // a word to the keyword that it resembles, or ""
-	possible sync.Map // the text of some demands to whether they can be met
+	possible sync.Map // the results of canMeet, by the text of its arguments
 }
 
 func newLinter(s *suite.Suite) (l *linter, err error) {
 	l = &linter{suite: s, folders: map[*suite.Dir]*folder{}, linted: map[string]bool{}}
 	var profile *sycl.Profile
 	if s.Machine != nil {
-		l.scope, profile = syclSuites, s.Machine.Profile
+		l.scope = syclSuites
+		profile = s.Machine.Profile
 	} else if s.File.Path != "" {
 		l.scope = nativeSuites
 	}
 	extra := plan.ExtraKeywords(s.Machine)
 	slices.Sort(extra)
-	l.vocabulary, l.parser = vocabulary.New(profile, s.File), directives.NewParser(extra...)
+	l.vocabulary = vocabulary.New(profile, s.File)
+	l.parser = directives.NewParser(extra...)
 	l.keywords = append([]string{directives.Run, directives.Requires, directives.Unsupported, directives.XFail,
 		directives.Define, directives.Redefine, directives.AllowRetries}, extra...)
 	l.rules, err = enabledRules(s.File, l.scope)
@@ -59,27 +61,30 @@ func newLinter(s *suite.Suite) (l *linter, err error) {
 
 // A folder holds what the tests with one configuration share.
 type folder struct {
-	*linter
+	linter        *linter
+	substitutions []substitutions.Entry // the table of a run, for a test with a placeholder path
+
 	files       []configFile // the innermost first
-	defined     features.Set
-	keys        []string // the longest first
+	defined     features.Set // the features that the configuration may define
+	keys        []string     // the longest first
 	keyPatterns []*pyregex.Pattern
 	definitions []*runline.Line
 	conditions  []condition // the configuration's own
 	lookups     []lookup
 
-	verdicts sync.Map // a feature's name to its *vocabulary.Unknown
+	checkedNames    sync.Map // a feature's name to its *vocabulary.Unknown, which is nil for a known name
+	checkedCommands sync.Map // a definedCommand to its []refusal
 }
 
 type configFile struct{ path, text string }
 
 // A lookup is a local configuration's `"name" in config.available_features`.
 type lookup struct {
-	position
+	at   position
 	name string
 }
 
-// Python decides by the host what it defines, so the text of its files is searched too.
+// A Python file may define other names on another host, so its text is searched for names too.
 var (
 	quotedKey     = regexp.MustCompile(`["'](%[A-Za-z_][-\w]+|%\{[-\w:]+\})["']`)
 	addedFeatures = regexp.MustCompile(`available_features\s*(?:\.add\(|\.update\(|\|=)[^\n#]*`)
@@ -88,8 +93,8 @@ var (
 )
 
 func (l *linter) folderOf(t *suite.Test) (f *folder, err error) {
-	if f = l.folders[t.Dir]; f != nil {
-		return f, nil
+	if known := l.folders[t.Dir]; known != nil {
+		return known, nil
 	}
 	f = &folder{linter: l, defined: t.Dir.Features.With()}
 	if f.files, err = l.configFiles(path.Dir(t.Path)); err != nil {
@@ -101,7 +106,8 @@ func (l *linter) folderOf(t *suite.Test) (f *folder, err error) {
 		f.search(file)
 	}
 	slices.SortFunc(f.keys, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
-	f.keys, l.folders[t.Dir] = slices.Compact(f.keys), f
+	f.keys = slices.Compact(f.keys)
+	l.folders[t.Dir] = f
 	return f, nil
 }
 
@@ -122,6 +128,7 @@ func (l *linter) configFiles(dir string) (files []configFile, err error) {
 	return files, nil
 }
 
+// search records the keys, features and feature lookups that the text of a file mentions.
 func (f *folder) search(file configFile) {
 	for _, m := range quotedKey.FindAllStringSubmatch(file.text, -1) {
 		f.keys = append(f.keys, m[1])
@@ -150,21 +157,24 @@ func (c configFile) find(text string) (at position, found bool) {
 }
 
 func (f *folder) readSubstitutions(dir *suite.Dir) {
-	entries := slices.Concat(dir.Substitutions, substitutions.Builtins(substitutions.Paths{}))
-	if machine := f.suite.Machine; machine != nil {
+	builtins := substitutions.Builtins(substitutions.Paths{Source: "/suite/test", TempBase: "/suite/Output/test"})
+	entries := slices.Concat(dir.Substitutions, builtins)
+	if machine := f.linter.suite.Machine; machine != nil {
 		var targets []string
 		for _, target := range machine.Profile.Targets {
 			targets = append(targets, target.Name)
 		}
 		entries = append(entries, machine.TestSubstitutions(targets, nil, nil)...)
 	}
+	f.substitutions = slices.Concat(dir.Format.Substitutions, entries)
 	for i, entry := range entries {
 		key, literal := pyregex.Literal(entry.Key)
 		if !strings.Contains(entry.Key, "%") {
 			continue
 		}
 		if literal {
-			if f.keys = append(f.keys, key); i < len(dir.Substitutions) {
+			f.keys = append(f.keys, key)
+			if i < len(dir.Substitutions) {
 				f.addDefinition(key, entry.Value)
 			}
 		} else if pattern, err := pyregex.Compile(entry.Key); err == nil { // a run reports a malformed key
@@ -173,9 +183,10 @@ func (f *folder) readSubstitutions(dir *suite.Dir) {
 	}
 }
 
-// addDefinition takes the substitutions that the suite wrote itself. %clangxx stays, as it shows what compiles.
+// addDefinition records a substitution that one of the suite's own files defines, to be filled into commands.
+// %clangxx is left as it is written, because it shows which commands compile.
 func (f *folder) addDefinition(key, value string) {
-	if f.scope == everySuite || key == "%clangxx" || !strings.HasPrefix(key, "%") {
+	if f.linter.scope == everySuite || key == "%clangxx" || !strings.HasPrefix(key, "%") {
 		return
 	}
 	for _, file := range f.files {
@@ -188,12 +199,20 @@ func (f *folder) addDefinition(key, value string) {
 
 func (f *folder) readConditions(dir *suite.Dir) {
 	lists := map[string][]directives.Condition{
-		directives.Requires: slices.Clip(dir.Requires), directives.Unsupported: slices.Clip(dir.UnsupportedOn), directives.XFail: slices.Clip(dir.XFail),
+		directives.Requires:    slices.Clip(dir.Requires),
+		directives.Unsupported: slices.Clip(dir.UnsupportedOn),
+		directives.XFail:       slices.Clip(dir.XFail),
 	}
-	for _, rule := range f.suite.File.Rules {
-		for keyword, texts := range map[string][]string{directives.Requires: rule.Requires, directives.Unsupported: rule.Unsupported, directives.XFail: rule.XFail} {
+	toml := f.linter.suite.File
+	for _, rule := range toml.Rules {
+		ruleLists := map[string][]string{
+			directives.Requires:    rule.Requires,
+			directives.Unsupported: rule.Unsupported,
+			directives.XFail:       rule.XFail,
+		}
+		for keyword, texts := range ruleLists {
 			for _, text := range texts {
-				c, _ := directives.NewCondition(keyword, text, f.suite.File.Path, 0) // checked when the file was read
+				c, _ := directives.NewCondition(keyword, text, toml.Path, 0) // checked when the file was read
 				lists[keyword] = append(lists[keyword], c)
 			}
 		}
@@ -204,8 +223,8 @@ func (f *folder) readConditions(dir *suite.Dir) {
 	for i := range f.conditions {
 		c := &f.conditions[i]
 		for _, file := range f.files {
-			if at, found := file.find(c.expr.String()); found && file.path == c.file {
-				c.position = at
+			if at, found := file.find(c.expr.String()); found && file.path == c.at.file {
+				c.at = at
 			}
 		}
 	}

@@ -25,7 +25,7 @@ func checkKeys(t *test, r reporter) {
 			if strings.HasPrefix(text[i:], "%%") {
 				i++
 			} else if word := keyLike.FindString(text[i:]); word != "" {
-				if message := t.judgeKey(step, i, word); message != "" {
+				if message := t.keyProblem(step, i, word); message != "" {
 					r.add(positionOf(step.Text.Origin(i)), word, "%s", message)
 				}
 			}
@@ -33,34 +33,39 @@ func checkKeys(t *test, r reporter) {
 	}
 }
 
-// judgeKey returns what is wrong with the word at an index of a step's text, or "".
-func (t *test) judgeKey(step *runline.Step, index int, word string) string {
+// keyProblem returns what is wrong with the word at an index of a step's text, or "".
+func (t *test) keyProblem(step *runline.Step, index int, word string) string {
 	text := step.Text.S[index:]
-	key := t.keyAt(text)
-	switch isRun := word == sycl.RunMarker && t.scope == syclSuites; {
+	key := t.folder.keyAt(text)
+	isRun := word == sycl.RunMarker && t.linter.scope == syclSuites
+	isSyntax := word == "%if" || word == "%else" || strings.HasPrefix(word, "%{readfile:")
+	switch {
 	case isRun && step.Text.Origin(index).Line != step.Line:
 		return "%{run} works only where a RUN line spells it out, not inside a substitution"
-	case isRun || len(key) >= len(word) || word == "%if" || word == "%else" || strings.HasPrefix(word, "%{readfile:") || t.matchesKeyPattern(text):
+	case isRun || len(key) >= len(word) || isSyntax || t.matchesKeyPattern(text):
 		return ""
 	case key == "" && strings.HasPrefix(word, "%T"):
 		return "%T is no longer supported, as in lit 22; make a folder named after %t, such as %t.dir"
 	case word[1] == '{':
 		return fmt.Sprintf("unknown substitution %s%s", word, t.keyHint(word, key))
 	}
-	// A bare % may belong to printf or a pattern, and endings are glued to keys on purpose: %t1.out, %cxx_std_optionc++17.
+	// A bare % may belong to printf or a pattern, and tests append text to keys on purpose,
+	// as in %t1.out and %cxx_std_optionc++17.
 	hint := t.keyHint(word, key)
-	switch looksLikeKey := len(word) > 5 && strings.Contains(word[3:], "_"); {
+	looksLikeKey := len(word) > 5 && strings.Contains(word[3:], "_")
+	switch {
 	case key == "" && (hint != "" || looksLikeKey):
 		return fmt.Sprintf("unknown substitution %s%s", word, hint)
 	case key != "" && (hint != "" || looksLikeKey && key == "%s" && word[2] != '_'):
-		return fmt.Sprintf("unknown substitution %s, which is read as %s followed by %q%s", word, key, word[len(key):], hint)
+		return fmt.Sprintf("unknown substitution %s, which is read as %s followed by %q%s",
+			word, key, word[len(key):], hint)
 	}
 	return ""
 }
 
 func (t *test) matchesKeyPattern(text string) bool {
 	word, _, _ := strings.Cut(text, " ")
-	return slices.ContainsFunc(t.keyPatterns, func(pattern *pyregex.Pattern) bool {
+	return slices.ContainsFunc(t.folder.keyPatterns, func(pattern *pyregex.Pattern) bool {
 		found, _ := pattern.Search(word) // a pattern that takes too long matches nothing
 		return found
 	})
@@ -71,8 +76,8 @@ func (t *test) keyHint(word, prefix string) string {
 	if len(word) < 4 || prefix == "%t" && !isLetter(word[2]) {
 		return ""
 	}
-	known := slices.DeleteFunc(slices.Clone(t.keys), func(key string) bool { return len(key) < 4 })
-	if t.scope == syclSuites {
+	known := slices.DeleteFunc(slices.Clone(t.folder.keys), func(key string) bool { return len(key) < 4 })
+	if t.linter.scope == syclSuites {
 		known = append(known, sycl.RunMarker)
 	}
 	for _, line := range t.script {
@@ -98,7 +103,7 @@ func isLetter(c byte) bool { return 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
 
 var percents = regexp.MustCompile(`%{2,}`)
 
-// checkPercents passes %%%%s, with which a test works around the second unescaping.
+// checkPercents reports %%s on a %{run} line, which is unescaped twice. It accepts %%%%s, the way around that.
 func checkPercents(t *test, r reporter) {
 	for _, step := range t.steps {
 		line := step.Line
@@ -106,7 +111,7 @@ func checkPercents(t *test, r reporter) {
 			continue
 		}
 		for _, m := range percents.FindAllStringIndex(line.Text, -1) {
-			if key := t.keyAt(line.Text[m[1]-1:]); key != "" && m[1]-m[0] == 2 {
+			if key := t.folder.keyAt(line.Text[m[1]-1:]); key != "" && m[1]-m[0] == 2 {
 				r.add(positionOf(runline.Place{Line: line, Index: m[0]}), "%"+key,
 					"a %%{run} line is unescaped twice, so %%%s is replaced like %s; write %%%%%%%s", key, key, key)
 			}

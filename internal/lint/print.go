@@ -38,15 +38,16 @@ func (r *Result) WriteText(w io.Writer) error {
 	return out.Flush()
 }
 
-// LeftInSilence returns the uses of spir64_gen that stay, and that no finding tells of.
-func (r *Result) LeftInSilence() []Finding {
-	told := map[position]bool{}
+// UnreportedLeft returns the uses of spir64_gen that stay, and that no finding reports.
+func (r *Result) UnreportedLeft() []Finding {
+	reported := map[position]bool{}
 	for _, f := range r.Findings {
 		if f.Rule == genRule {
-			told[position{f.File, f.Line}] = true
+			reported[position{f.File, f.Line}] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(r.Left), func(f Finding) bool { return told[position{f.File, f.Line}] })
+	isReported := func(f Finding) bool { return reported[position{f.File, f.Line}] }
+	return slices.DeleteFunc(slices.Clone(r.Left), isReported)
 }
 
 // A Document is the JSON form of a result.

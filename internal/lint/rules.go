@@ -9,12 +9,14 @@ import (
 	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
-// A scope says which suites a rule suits. Each includes those after it.
+// A scope says which suites a rule applies to. Each scope includes the suites of the later ones.
 type scope int
 
 const (
-	everySuite   scope = iota
-	nativeSuites       // a Python root file may define any name on another host, so names cannot be judged there
+	everySuite scope = iota
+	// nativeSuites have an e2elit.toml. A Python root file may define any name on another host,
+	// so unknown names are not reported there.
+	nativeSuites
 	syclSuites
 )
 
@@ -34,7 +36,7 @@ const (
 
 // Rules lists every rule.
 var Rules = []Rule{
-	{invalidRule, "A directive or %if that cannot be read, or no RUN line", everySuite, checkValid},
+	{invalidRule, "A directive, %if or command that a run would refuse, or no RUN line", everySuite, checkValid},
 	{"near-miss-directive", "A line that looks like a directive and is ignored", everySuite, checkNearMisses},
 	{"never-holds", "A condition that no machine can meet", everySuite, checkPossible},
 	{"unknown-feature", "A feature that nothing defines", nativeSuites, checkNames(vocabulary.Feature)},
@@ -55,18 +57,19 @@ var Rules = []Rule{
 	{"duplicate-architecture", "One architecture twice in -fsycl-targets", syclSuites, checkDuplicateTargets},
 }
 
-// enabledRules returns those that suit a suite and that its e2elit.toml leaves on.
-func enabledRules(file *config.File, widest scope) ([]Rule, error) {
+// enabledRules returns the rules that apply to a suite and that its e2elit.toml does not disable.
+func enabledRules(file *config.File, suiteScope scope) ([]Rule, error) {
 	var names []string
 	for _, rule := range Rules {
 		names = append(names, rule.Name)
 	}
 	for _, name := range file.Lint.Disable {
 		if !slices.Contains(names, name) {
-			return nil, fmt.Errorf("%s: lint.disable has %q, which is no rule of `e2elit lint --help`%s", file.Path, name, diag.Hint(name, names))
+			return nil, fmt.Errorf("%s: lint.disable has %q, which is no rule of `e2elit lint --help`%s",
+				file.Path, name, diag.Hint(name, names))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(Rules), func(rule Rule) bool {
-		return rule.scope > widest || slices.Contains(file.Lint.Disable, rule.Name)
+		return rule.scope > suiteScope || slices.Contains(file.Lint.Disable, rule.Name)
 	}), nil
 }

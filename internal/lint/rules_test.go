@@ -19,7 +19,8 @@ import (
 
 func lintPath(t testing.TB, path string) *Result {
 	t.Helper()
-	result, err := Run(t.Context(), Options{Paths: []string{path}, Suite: suite.Options{Log: diag.Discard(), Printed: io.Discard}})
+	quiet := suite.Options{Log: diag.Discard(), Printed: io.Discard}
+	result, err := Run(t.Context(), Options{Paths: []string{path}, Suite: quiet})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -128,9 +129,9 @@ func FuzzLint(f *testing.F) {
 	writeFile(f, filepath.Join(root, "a.cpp"), "")
 	l := lintPath(f, root).suites[0]
 	source := &suite.Test{Suite: l.suite, Dir: l.suite.Root, Path: "a.cpp"}
-	j := job{l.folders[source.Dir], source}
+	read := func(data []byte) *test { return readTest(l.folders[source.Dir], source, data) }
 	f.Fuzz(func(t *testing.T, data []byte) {
-		subject := j.read(data)
+		subject := read(data)
 		for _, rule := range Rules {
 			rule.check(subject, reporter{subject, rule.Name})
 		}
@@ -140,9 +141,10 @@ func FuzzLint(f *testing.F) {
 			}
 		}
 		if change, _ := subject.migrate(); change != nil {
-			fixed := j.read(change.after)
+			fixed := read(change.after)
 			if again, _ := fixed.migrate(); again != nil || len(fixed.faults) > len(subject.faults) {
-				t.Errorf("the fix gives %q, with the faults %v and the further change %q", change.after, fixed.faults, again)
+				t.Errorf("the fix gives %q, with the faults %v and the further change %q",
+					change.after, fixed.faults, again)
 			}
 		}
 	})

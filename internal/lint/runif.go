@@ -6,14 +6,13 @@ import (
 
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/lint/runline"
-	"github.com/e2elit/e2elit/internal/plan"
 )
 
-// checkRunIfs passes a RUN-IF line among RUN lines if the order makes no difference that it can see.
+// checkRunIfs reports RUN-IF lines that break when they are moved to the end, as a run does with them.
 func checkRunIfs(t *test, r reporter) {
 	for i, step := range t.steps {
 		line := step.Line
-		if line.Keyword != plan.RunIfKeyword {
+		if line.Keyword != directives.RunIf {
 			continue
 		}
 		switch at := t.at(line.Number); {
@@ -22,15 +21,16 @@ func checkRunIfs(t *test, r reporter) {
 		case strings.Contains(line.Text, "%(line"):
 			r.add(at, line.Text, "RUN-IF: does not expand %%(line); write RUN: %%if CONDITION %%{ ... %%}")
 		default:
-			if other, what := t.overtaker(step, t.steps[i+1:]); other != nil {
-				r.add(at, line.Text, "RUN-IF: runs after every RUN: line, so after line %d, which %s; write RUN: %%if CONDITION %%{ ... %%}", other.Number, what)
+			if other, what := t.laterConflict(step, t.steps[i+1:]); other != nil {
+				r.add(at, line.Text, "RUN-IF: runs after every RUN: line, so after line %d, which %s; "+
+					"write RUN: %%if CONDITION %%{ ... %%}", other.Number, what)
 			}
 		}
 	}
 }
 
-// overtaker returns a later line that must not come before a step, and why.
-func (t *test) overtaker(step *runline.Step, later []*runline.Step) (*runline.Line, string) {
+// laterConflict returns a later line that must not run before a step, and the reason.
+func (t *test) laterConflict(step *runline.Step, later []*runline.Step) (*runline.Line, string) {
 	for _, line := range t.script {
 		if line.Keyword == directives.Redefine && line.Number > step.Line.Number &&
 			slices.ContainsFunc(step.Uses, func(used *runline.Line) bool { return used.Name == line.Name }) {
@@ -54,17 +54,15 @@ func (t *test) overtaker(step *runline.Step, later []*runline.Step) (*runline.Li
 	return nil, ""
 }
 
-// sharedFile returns a file that one step writes or removes, and another names.
+// sharedFile returns a file that one step writes or removes, and another mentions.
 func sharedFile(writer, reader *runline.Step) string {
 	for _, command := range writer.Commands {
 		files := outputs(command)
-		if first := command.Program(); len(first) > 0 && slices.Contains([]string{"rm", "mkdir"}, first[0].Text) {
-			for _, word := range first[1:] {
-				files = append(files, word.Text)
-			}
+		if program := command.Program; len(program) > 0 && (program[0].Text == "rm" || program[0].Text == "mkdir") {
+			files = append(files, runline.Texts(program[1:])...)
 		}
 		for _, file := range files {
-			if file != "/dev/null" && !strings.HasPrefix(file, "-") && names(reader, file) {
+			if file != "/dev/null" && !strings.HasPrefix(file, "-") && mentionsFile(reader, file) {
 				return file
 			}
 		}
@@ -72,7 +70,7 @@ func sharedFile(writer, reader *runline.Step) string {
 	return ""
 }
 
-func names(step *runline.Step, file string) bool {
+func mentionsFile(step *runline.Step, file string) bool {
 	return slices.ContainsFunc(step.Commands, func(command runline.Command) bool {
 		return slices.ContainsFunc(slices.Concat(command.Words, command.Inputs), func(word runline.Word) bool {
 			text := word.Text[strings.LastIndexByte(word.Text, '=')+1:]
@@ -81,9 +79,10 @@ func names(step *runline.Step, file string) bool {
 	})
 }
 
+// changesShell reports whether a step changes the working directory or the environment of later ones.
 func changesShell(step *runline.Step) bool {
 	return slices.ContainsFunc(step.Commands, func(command runline.Command) bool {
-		program := command.Program()
+		program := command.Program
 		return len(program) > 0 && (program[0].Text == "cd" || program[0].Text == "export")
 	})
 }

@@ -13,23 +13,27 @@ import (
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/lint/runline"
 	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/substitutions"
 )
 
 // A test is one file, read once for all the rules.
 type test struct {
-	job
-	path string
-	data []byte
+	linter *linter
+	folder *folder
+	source *suite.Test
+	path   string
+	data   []byte
 
 	file   *directives.File // empty if it cannot be parsed
-	faults []error
+	faults []error          // why it, or one of its SYCL directives, cannot be parsed
 	lines  []directives.SourceLine
 	script []*runline.Line
 	steps  []*runline.Step
-	own    []condition // of its directives
-	all    []condition // those, the configuration's and each %if's
+
+	ownConditions []condition // of its directives
+	conditions    []condition // those, the configuration's and each %if's
 
 	findings []Finding
 }
@@ -43,15 +47,18 @@ func positionOf(place runline.Place) position { return position{place.Line.File,
 
 func (t *test) at(line int) position { return position{t.path, line} }
 
+// profile is for the rules of SYCL suites only.
+func (t *test) profile() *sycl.Profile { return t.linter.suite.Machine.Profile }
+
 const ifKeyword = "%if"
 
 // A condition is an entry of REQUIRES, UNSUPPORTED or XFAIL, or that of a %if.
 type condition struct {
-	position
+	at      position
 	keyword string
 	expr    *features.Expr
-	// blind says that it is a %if which sees no device.
-	blind bool
+	// noDevice marks a %if that is evaluated without any device's features.
+	noDevice bool
 }
 
 func (c condition) String() string { return c.keyword + " " + c.expr.String() }
@@ -59,12 +66,13 @@ func (c condition) String() string { return c.keyword + " " + c.expr.String() }
 func appendConditions(to []condition, keyword string, list []directives.Condition) []condition {
 	for _, c := range list {
 		if c.Expr != nil {
-			to = append(to, condition{position: position{c.File, c.Line}, keyword: keyword, expr: c.Expr})
+			to = append(to, condition{at: position{c.File, c.Line}, keyword: keyword, expr: c.Expr})
 		}
 	}
 	return to
 }
 
+// An outcome is the result of linting one test.
 type outcome struct {
 	findings, left []Finding
 	change         *Change
@@ -76,48 +84,60 @@ func (j job) lint(fix bool) (o outcome) {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		err = fmt.Errorf("%s cannot be read: %w", t.path, failed.Err)
 	}
-	if err != nil { // as in a run, it costs only this test
+	if err != nil { // as in a run, the other tests go on
 		t.faults = []error{err}
 	}
-	if fix && slices.ContainsFunc(j.rules, func(rule Rule) bool { return rule.Name == genRule }) {
-		if o.change, o.left = t.migrate(); o.change != nil {
+	rules := t.linter.rules
+	if fix && slices.ContainsFunc(rules, func(rule Rule) bool { return rule.Name == genRule }) {
+		o.change, o.left = t.migrate()
+		if o.change != nil {
 			t = j.read(o.change.after)
 		}
 	}
-	for _, rule := range j.rules {
+	for _, rule := range rules {
 		rule.check(t, reporter{t, rule.Name})
 	}
 	o.findings = t.findings
 	return o
 }
 
-func (j job) read(data []byte) *test {
-	t := &test{job: j, path: j.source.Source(), data: data}
-	t.lines = slices.AppendSeq(make([]directives.SourceLine, 0, 1+bytes.Count(data, []byte("\n"))), j.parser.Lines(data))
+func (j job) read(data []byte) *test { return readTest(j.folder, j.source, data) }
+
+func readTest(f *folder, source *suite.Test, data []byte) *test {
+	t := &test{linter: f.linter, folder: f, source: source, path: source.Source(), data: data}
+	t.lines = make([]directives.SourceLine, 0, 1+bytes.Count(data, []byte("\n")))
+	t.lines = slices.AppendSeq(t.lines, t.linter.parser.Lines(data))
 	var err error
-	if t.file, err = j.parser.Parse(t.path, data); err != nil {
-		t.file, t.faults = &directives.File{}, []error{err}
+	if t.file, err = t.linter.parser.Parse(t.path, data); err != nil {
+		t.file = &directives.File{}
+		t.faults = []error{err}
 		return t
 	}
-	t.own = appendConditions(t.own, directives.Requires, t.file.Requires)
-	t.own = appendConditions(t.own, directives.Unsupported, t.file.Unsupported)
-	t.own = appendConditions(t.own, directives.XFail, t.file.XFail)
-	if j.scope == syclSuites {
-		added, err := plan.CheckSYCL(j.source, t.file)
-		if t.own = appendConditions(t.own, directives.Requires, added); err != nil {
-			t.faults = append(t.faults, err)
-		}
-	}
-	t.script = runline.Read(t.path, data, t.lines)
-	t.steps = runline.Steps(t.script, j.definitions)
-	t.all = slices.Concat(t.own, j.conditions)
+	t.readOwnConditions()
+	t.script = runline.Lines(t.file)
+	t.steps = runline.Steps(t.script, f.definitions)
+	t.conditions = slices.Concat(t.ownConditions, f.conditions)
 	for _, step := range t.steps {
 		for _, c := range step.Conditions {
 			onRunLine := c.At.Line == step.Line && strings.Contains(step.Line.Text, sycl.RunMarker)
-			t.all = append(t.all, condition{positionOf(c.At), ifKeyword, c.Expr, !onRunLine})
+			t.conditions = append(t.conditions, condition{positionOf(c.At), ifKeyword, c.Expr, !onRunLine})
 		}
 	}
 	return t
+}
+
+func (t *test) readOwnConditions() {
+	own := appendConditions(nil, directives.Requires, t.file.Requires)
+	own = appendConditions(own, directives.Unsupported, t.file.Unsupported)
+	own = appendConditions(own, directives.XFail, t.file.XFail)
+	if t.linter.scope == syclSuites {
+		added, err := plan.CheckSYCL(t.source, t.file)
+		if err != nil {
+			t.faults = append(t.faults, err)
+		}
+		own = appendConditions(own, directives.Requires, added)
+	}
+	t.ownConditions = own
 }
 
 // commands yields the commands of every branch of every line.
@@ -133,7 +153,7 @@ func (t *test) commands() iter.Seq2[*runline.Step, runline.Command] {
 	}
 }
 
-// A reporter takes the findings of one rule.
+// A reporter collects the findings of one rule.
 type reporter struct {
 	test *test
 	rule string
@@ -141,7 +161,10 @@ type reporter struct {
 
 func (r reporter) finding(at position, subject, message string) Finding {
 	subject = strings.Join(strings.Fields(subject), " ")
-	return Finding{File: at.file, Line: at.line, Rule: r.rule, Message: message, subject: subject, suite: r.test.suite}
+	return Finding{
+		File: at.file, Line: at.line, Rule: r.rule, Message: message,
+		subject: subject, suite: r.test.linter.suite,
+	}
 }
 
 func (r reporter) add(at position, subject, format string, args ...any) {
@@ -161,27 +184,36 @@ func checkValid(t *test, r reporter) {
 			r.add(t.at(step.Line.Number), step.Line.Keyword, "%s %v", step.Line.Keyword, step.Err)
 		}
 	}
+	checkShellSyntax(t, r)
 	if dir := t.source.Dir; len(t.faults)+len(t.steps)+len(dir.Format.Preamble) == 0 && !dir.Unsupported {
 		r.add(t.at(0), "no commands", "the test has no RUN: line")
 	}
-	if t.scope >= nativeSuites && len(t.script) > len(t.steps) {
+	if t.linter.scope >= nativeSuites && len(t.script) > len(t.steps) {
 		checkDefinitions(t, r)
 	}
 }
 
 // checkDefinitions finds a DEFINE of a key that exists, and a REDEFINE of one that does not.
 func checkDefinitions(t *test, r reporter) {
-	entries := make([]substitutions.Entry, len(t.keys))
-	for i, key := range t.keys {
+	entries := make([]substitutions.Entry, len(t.folder.keys))
+	for i, key := range t.folder.keys {
 		entries[i].Key = key
 	}
 	table := substitutions.NewTable(entries)
-	actions := map[string]func(name, value string) error{directives.Define: table.Define, directives.Redefine: table.Redefine}
-	for _, line := range t.script {
-		if act := actions[line.Keyword]; act != nil {
-			if err := act(line.Name, ""); err != nil {
-				r.add(t.at(line.Number), line.Name, "%s %v", line.Keyword, err)
-			}
+	for _, d := range t.file.Script {
+		if err := define(table, d); err != nil {
+			r.add(t.at(d.Line), d.Name, "%s %v", d.Keyword, err)
 		}
 	}
+}
+
+// define applies a DEFINE or a REDEFINE to a table, and ignores other directives.
+func define(table *substitutions.Table, d directives.Directive) error {
+	switch d.Keyword {
+	case directives.Define:
+		return table.Define(d.Name, d.Text)
+	case directives.Redefine:
+		return table.Redefine(d.Name, d.Text)
+	}
+	return nil
 }

@@ -16,7 +16,7 @@ import (
 func (t *test) compilerOptions() iter.Seq2[runline.Command, migrate.Options] {
 	return func(yield func(runline.Command, migrate.Options) bool) {
 		for _, command := range t.commands() {
-			if !command.Negated() && !yield(command, migrate.ReadOptions(command)) {
+			if !command.Negated && !yield(command, migrate.ReadOptions(command)) {
 				return
 			}
 		}
@@ -28,8 +28,9 @@ func checkArchitectures(t *test, r reporter) {
 	for _, options := range t.compilerOptions() {
 		for _, list := range options.Lists {
 			for _, entry := range list.Entries {
-				if unknown := t.vocabulary.CheckTarget(entry); unknown != nil && !strings.Contains(entry, "%") {
-					r.add(positionOf(list.At), entry, "%s", unknown.Message)
+				unknown := t.linter.vocabulary.CheckTarget(entry)
+				if unknown != nil && !strings.Contains(entry, "%") {
+					r.add(positionOf(list.Word.At), entry, "%s", unknown.Message)
 				}
 			}
 		}
@@ -37,14 +38,15 @@ func checkArchitectures(t *test, r reporter) {
 }
 
 func checkDuplicateTargets(t *test, r reporter) {
-	catalog := t.suite.Machine.Profile.Catalog
+	catalog := t.profile().Catalog
 	for _, options := range t.compilerOptions() {
 		for _, list := range options.Lists {
 			named := map[string]string{} // by architecture
 			for _, entry := range list.Entries {
 				for _, architecture := range architecturesOf(entry, catalog) {
 					if earlier, twice := named[architecture]; twice {
-						r.add(positionOf(list.At), earlier+","+entry, "%s and %s both name %s, which is then built twice; keep one", earlier, entry, architecture)
+						r.add(positionOf(list.Word.At), earlier+","+entry,
+							"%s and %s both name %s, which is then built twice; keep one", earlier, entry, architecture)
 						break
 					}
 					named[architecture] = entry
@@ -61,29 +63,28 @@ func architecturesOf(target string, catalog *devices.Catalog) []string {
 	return []string{catalog.Canonical(target)}
 }
 
-func isIntelGPU(target string) bool {
-	return strings.HasPrefix(target, devices.IntelGPUPrefix) || target == migrate.RunTargets
+func namesIntelGPU(list migrate.TargetList) bool {
+	return slices.ContainsFunc(list.Entries, migrate.IsIntelGPU)
 }
 
 func checkDeviceBesideTarget(t *test, r reporter) {
 	for command, options := range t.compilerOptions() {
-		hasTargets := command.Has("%aot_options") || slices.ContainsFunc(options.Lists, func(list migrate.List) bool {
-			return slices.ContainsFunc(list.Entries, isIntelGPU)
-		})
-		for _, passed := range options.Passed {
-			if hasTargets && passed.NamesDevice() && (passed.Triple == "" || isIntelGPU(passed.Triple)) {
+		hasTargets := command.Has("%aot_options") || slices.ContainsFunc(options.Lists, namesIntelGPU)
+		for _, passed := range options.ToolOptions {
+			if hasTargets && passed.NamesDevice() && (passed.Triple == "" || migrate.IsIntelGPU(passed.Triple)) {
 				text := passed.Option.Raw + " " + passed.Value.Raw
-				r.add(positionOf(passed.Option.At), text, "%s is an error beside intel_gpu_* targets, which name the device themselves; remove -device", text)
+				r.add(positionOf(passed.Option.At), text, "%s is an error beside intel_gpu_* targets, "+
+					"which name the device themselves; remove -device", text)
 			}
 		}
 	}
 }
 
 func (t *test) planMigration() ([]migrate.Use, []runline.Edit) {
-	if !bytes.Contains(t.data, []byte("spir64_gen")) && len(t.definitions) == 0 {
+	if !bytes.Contains(t.data, []byte("spir64_gen")) && len(t.folder.definitions) == 0 {
 		return nil, nil
 	}
-	return migrate.Plan(t.steps, t.suite.Machine.Profile.Catalog)
+	return migrate.Plan(t.steps, t.profile().Catalog)
 }
 
 func checkGen(t *test, r reporter) {
@@ -95,14 +96,15 @@ func checkGen(t *test, r reporter) {
 			continue // the test checks that very error
 		case use.NewDriver:
 			message = "spir64_gen is an error with --offload-new-driver"
-		case use.Marked && !t.canRunWith("new-offload-model"):
-			continue // it is meant, and kept from the driver that refuses it
-		case use.Marked:
-			message = "spir64_gen is an error with --offload-new-driver, so the test needs UNSUPPORTED: new-offload-model"
+		case use.NoWarning && !t.canRunWith("new-offload-model"):
+			continue // it is deliberate, and the test never runs with the driver that refuses it
+		case use.NoWarning:
+			message = "spir64_gen is an error with --offload-new-driver, " +
+				"so the test needs UNSUPPORTED: new-offload-model"
 		}
 		if use.Obstacle == nil {
 			message += "; --fix migrates it to intel_gpu_* targets"
-		} else if !use.Marked {
+		} else if !use.NoWarning {
 			message += "; --fix cannot migrate it, because " + use.Obstacle.Error()
 		}
 		finding := r.finding(positionOf(use.Word.At), use.Word.Text, message)

@@ -28,7 +28,8 @@ func checkTrackers(t *test, r reporter) {
 			return "", nil
 		}
 		line := t.lines[i]
-		if text = t.data[line.Start:line.End]; hasDisabled && bytes.Contains(text, []byte(disabledRun)) {
+		text = t.data[line.Start:line.End]
+		if hasDisabled && bytes.Contains(text, []byte(disabledRun)) {
 			return disabledRun, text
 		}
 		return line.Keyword, text
@@ -44,7 +45,8 @@ func checkTrackers(t *test, r reporter) {
 			if bytes.Contains(next, []byte(strings.TrimSuffix(keyword, ":")+"-TRACKER:")) {
 				hint = "; an issue is https://github.com/OWNER/REPO/issues/NUMBER or WORD-NUMBER"
 			}
-			r.add(t.at(i+1), string(text[bytes.Index(text, []byte(keyword)):]), "the line after %s must have %s%s", keyword, rule.wanted, hint)
+			subject := string(text[bytes.Index(text, []byte(keyword)):])
+			r.add(t.at(i+1), subject, "the line after %s must have %s%s", keyword, rule.wanted, hint)
 		}
 	}
 }

@@ -20,19 +20,19 @@ var (
 
 // A rewrite is the migration of one command.
 type rewrite struct {
-	Use
+	use     Use
 	command runline.Command
 	options Options
 
-	list    List     // the -fsycl-targets that has spir64_gen
-	targets []string // what takes its place
-	device  *Passed  // the option that has -device, if any
-	rest    string   // its value without that
+	list    TargetList  // the -fsycl-targets that has spir64_gen
+	targets []string    // what takes its place
+	device  *ToolOption // the option that has -device, if any
+	rest    string      // its value without -device and the list
 	edits   []runline.Edit
 }
 
-// separate reports whether the command writes or reads objects, whose targets must agree with other commands'.
-func (r *rewrite) separate() bool {
+// usesObjects reports whether the command writes or reads objects, whose targets must agree with other commands'.
+func (r *rewrite) usesObjects() bool {
 	return slices.ContainsFunc(r.command.Words, func(w runline.Word) bool {
 		return w.Text == "-c" || w.Text == "/c" || objectFile.MatchString(w.Text)
 	})
@@ -41,9 +41,9 @@ func (r *rewrite) separate() bool {
 // findTargets reads the command's -device. Without one it returns errNoDevice.
 func (r *rewrite) findTargets(catalog *devices.Catalog) (err error) {
 	switch lists := r.options.Lists; {
-	case r.Marked:
+	case r.use.NoWarning:
 		return errors.New("it is marked -Wno-deprecated")
-	case r.Negated:
+	case r.use.Negated:
 		return errors.New("the command is expected to fail, and might not with other targets")
 	case len(lists) > 1:
 		return errors.New("it has several -fsycl-targets options")
@@ -51,32 +51,33 @@ func (r *rewrite) findTargets(catalog *devices.Catalog) (err error) {
 		return errors.New("no -fsycl-targets beside it has spir64_gen")
 	}
 	r.list = r.options.Lists[0]
-	for i, passed := range r.options.Passed {
+	for i, passed := range r.options.ToolOptions {
 		if !passed.NamesDevice() || passed.Triple != "" && !IsGen(passed.Triple) {
 			continue
 		}
 		if r.device != nil {
 			return errors.New("it has -device more than once")
 		}
-		r.device = &r.options.Passed[i]
+		r.device = &r.options.ToolOptions[i]
 	}
 	if r.device == nil {
 		return errNoDevice
 	}
 	var list string
-	if list, r.rest, err = cutDevice(*r.device); err == nil {
-		r.targets, err = targetsFor(list, catalog)
+	if list, r.rest, err = cutDevice(*r.device); err != nil {
+		return err
 	}
+	r.targets, err = targetsFor(list, catalog)
 	return err
 }
 
-// makeEdits needs the targets.
+// makeEdits works out the edits once the targets are known.
 func (r *rewrite) makeEdits(catalog *devices.Catalog) error {
 	var entries []string
 	for _, entry := range r.list.Entries {
 		if IsGen(entry) {
 			entries = append(entries, r.targets...)
-		} else if strings.HasPrefix(entry, devices.IntelGPUPrefix) && r.targets[0] == RunTargets || entry == RunTargets {
+		} else if entry == RunTargets || r.targets[0] == RunTargets && IsIntelGPU(entry) {
 			return errors.New("the targets of the run could repeat one that it names")
 		} else {
 			entries = append(entries, entry)
@@ -85,19 +86,20 @@ func (r *rewrite) makeEdits(catalog *devices.Catalog) error {
 	if len(catalog.Distinct(entries)) < len(entries) {
 		return errors.New("it would name one architecture twice")
 	}
-	if err := r.respell(r.list.Word, strings.Join(r.list.Entries, ","), strings.Join(entries, ",")); err != nil {
+	oldList := strings.Join(r.list.Entries, ",")
+	if err := r.replaceInWord(r.list.Word, oldList, strings.Join(entries, ",")); err != nil {
 		return err
 	}
-	for i := range r.options.Passed {
-		if err := r.rewritePassed(&r.options.Passed[i]); err != nil {
+	for i := range r.options.ToolOptions {
+		if err := r.rewriteToolOption(&r.options.ToolOptions[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// respell replaces a piece of a word, and keeps its quotes.
-func (r *rewrite) respell(word runline.Word, old, replacement string) error {
+// replaceInWord replaces a piece of a word, and keeps its quotes.
+func (r *rewrite) replaceInWord(word runline.Word, old, replacement string) error {
 	if !strings.Contains(word.Raw, old) {
 		return fmt.Errorf("%s has quotes in the middle", word.Raw)
 	}
@@ -117,12 +119,12 @@ func (r *rewrite) replace(word runline.Word, text string) error {
 	return nil
 }
 
-func (r *rewrite) rewritePassed(p *Passed) error {
+func (r *rewrite) rewriteToolOption(p *ToolOption) error {
 	value := p.Value.Raw
 	if p == r.device {
 		value = r.rest
 	}
-	options, err := r.spellings(p)
+	options, err := r.optionsFor(p)
 	switch {
 	case value == "":
 		return cmp.Or(r.replace(p.Option, ""), r.replace(p.Value, ""))
@@ -136,8 +138,8 @@ func (r *rewrite) rewritePassed(p *Passed) error {
 	return cmp.Or(r.replace(p.Option, options[0]), r.replace(p.Value, text))
 }
 
-// spellings returns the options that together reach what one option reached before.
-func (r *rewrite) spellings(p *Passed) (options []string, err error) {
+// optionsFor returns the options that pass a value to the same tools and targets as p did for spir64_gen.
+func (r *rewrite) optionsFor(p *ToolOption) (options []string, err error) {
 	several := len(r.targets) > 1 || r.targets[0] == RunTargets
 	alone := len(r.list.Entries) == 1
 	needsTriple := p.Triple == "" && p.Name != everyBackend && alone && several
@@ -151,7 +153,7 @@ func (r *rewrite) spellings(p *Passed) (options []string, err error) {
 			options = append(options, p.Name+"="+target)
 		}
 		return options, nil
-	case p.Name == backendOption && alone && !r.command.Has("-c"): // with -c, the compiler objects that -Xs is unused
+	case p.Name == backendOption && alone && !r.command.Has("-c"): // with -c, the compiler warns that -Xs is unused
 		return []string{everyBackend}, nil
 	}
 	return nil, fmt.Errorf("%s cannot be aimed at each entry of %s", p.Name, RunTargets)

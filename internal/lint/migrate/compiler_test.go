@@ -15,18 +15,23 @@ import (
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
-// A run's architectures, and how its substitutions spell them.
-var forTheRun = strings.NewReplacer(RunTargets, "intel_gpu_dg1,intel_gpu_lnl_m", runDevices, `"-device dg1,lnl_m"`, "*", "dg1,lnl_m")
+// forTheRun expands the substitutions that stand for the architectures of a run.
+var forTheRun = strings.NewReplacer(
+	RunTargets, "intel_gpu_dg1,intel_gpu_lnl_m",
+	runDevices, `"-device dg1,lnl_m"`,
+	"*", "dg1,lnl_m",
+)
 
-// reached is what the compiler would hand to its tools.
-type reached struct {
+// toolArguments is what the compiler would hand to its tools.
+type toolArguments struct {
 	ocloc map[string][]string // the other options, by architecture
 	marks int                 // the commands that have -DMARK
 }
 
-func askCompiler(t *testing.T, line string) reached {
+func askCompiler(t *testing.T, line string) toolArguments {
 	t.Helper()
-	root, source := testenv.Toolchain(t), filepath.Join(t.TempDir(), "a.cpp")
+	root := testenv.Toolchain(t)
+	source := filepath.Join(t.TempDir(), "a.cpp")
 	arguments, err := words.Split(forTheRun.Replace(line))
 	if err == nil {
 		err = os.WriteFile(source, []byte("int main() {}"), 0o666)
@@ -40,7 +45,7 @@ func askCompiler(t *testing.T, line string) reached {
 	if err != nil || strings.Contains(string(out), ": error: ") {
 		t.Fatalf("%s: %v\n%s", line, err, out)
 	}
-	r := reached{ocloc: map[string][]string{}}
+	r := toolArguments{ocloc: map[string][]string{}}
 	for call := range strings.Lines(string(out)) {
 		if strings.Contains(call, `"-D" "MARK"`) || strings.Contains(call, `"-DMARK"`) {
 			r.marks++
@@ -52,7 +57,7 @@ func askCompiler(t *testing.T, line string) reached {
 	return r
 }
 
-func (r reached) addCall(t *testing.T, tail string) {
+func (r toolArguments) addCall(t *testing.T, tail string) {
 	t.Helper()
 	options, err := words.Split(tail)
 	if err != nil {
@@ -90,7 +95,8 @@ func TestFixedLinesReachTheSameDevicesAndOptions(t *testing.T) {
 }
 
 func TestEverySpellingReachesItsArchitecture(t *testing.T) {
-	known, err := os.ReadFile(filepath.Join(testenv.Toolchain(t), "include/sycl/ext/oneapi/experimental/device_architecture.def"))
+	const header = "include/sycl/ext/oneapi/experimental/device_architecture.def"
+	known, err := os.ReadFile(filepath.Join(testenv.Toolchain(t), header))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,11 +106,13 @@ func TestEverySpellingReachesItsArchitecture(t *testing.T) {
 		for _, canonical := range slices.Sorted(maps.Keys(catalog.Aliases)) {
 			names := append([]string{canonical}, catalog.Aliases[canonical]...)
 			if round < len(names) && strings.Contains(string(known), "("+names[round]+",") {
-				list, want = append(list, strings.TrimPrefix(names[round], devices.IntelGPUPrefix)), append(want, canonical)
+				list = append(list, strings.TrimPrefix(names[round], devices.IntelGPUPrefix))
+				want = append(want, canonical)
 			}
 		}
 		fixed, _ := fix(t, `RUN: -fsycl-targets=spir64_gen -Xs "-device `+strings.Join(list, ",")+`"`)
-		if got := slices.Sorted(maps.Keys(askCompiler(t, strings.TrimPrefix(fixed, "RUN: ")).ocloc)); !slices.Equal(got, want) {
+		got := slices.Sorted(maps.Keys(askCompiler(t, strings.TrimPrefix(fixed, "RUN: ")).ocloc))
+		if !slices.Equal(got, want) {
 			t.Errorf("%s reaches %q, want %q", fixed, got, want)
 		}
 	}

@@ -15,13 +15,14 @@ import (
 var deviceOption = regexp.MustCompile(`(^|[\s"'])(-device\s+(?:[^\s"']+|'[^\s"']+'|\\?"[^\s"']+")|` + runDevices + `)`)
 
 // cutDevice takes -device out of a value. The rest is as it was written, or "" if there is none.
-func cutDevice(p Passed) (list, rest string, err error) {
+func cutDevice(p ToolOption) (list, rest string, err error) {
 	raw := p.Value.Raw
 	if raw == runDevices {
 		return "*", "", nil
 	}
 	arguments, err := words.Split(p.Value.Text)
-	at, matches := slices.Index(arguments, "-device"), deviceOption.FindAllStringSubmatchIndex(raw, -1)
+	at := slices.Index(arguments, "-device")
+	matches := deviceOption.FindAllStringSubmatchIndex(raw, -1)
 	if err != nil || at < 0 || at+1 == len(arguments) || len(matches) != 1 {
 		return "", "", fmt.Errorf("the argument %q does not hold exactly one -device with its list", p.Value.Text)
 	}

@@ -12,8 +12,8 @@ import (
 
 // A Use is a command that names spir64_gen.
 type Use struct {
-	Word      runline.Word // the first that does
-	Marked    bool         // with -Wno-deprecated
+	Word      runline.Word // the first word that has it
+	NoWarning bool         // with -Wno-deprecated
 	NewDriver bool         // with --offload-new-driver
 	Negated   bool         // behind `not`
 	Obstacle  error        // why it is left as it is; nil if the edits migrate it
@@ -21,32 +21,36 @@ type Use struct {
 
 // Plan returns the uses of spir64_gen in a test, and the edits for those that have an equivalent.
 func Plan(steps []*runline.Step, catalog *devices.Catalog) (uses []Use, edits []runline.Edit) {
-	var rewrites, separate []*rewrite
-	var bystanders []runline.Command
+	var rewrites, withObjects []*rewrite
+	var others []runline.Command
 	for _, step := range steps {
 		for _, command := range step.Commands {
 			r := newRewrite(command, catalog)
 			if r == nil {
-				bystanders = append(bystanders, command)
-			} else if rewrites = append(rewrites, r); r.separate() {
-				separate = append(separate, r)
+				others = append(others, command)
+				continue
+			}
+			rewrites = append(rewrites, r)
+			if r.usesObjects() {
+				withObjects = append(withObjects, r)
 			}
 		}
 	}
-	shareTargets(separate)
+	shareTargets(withObjects)
 	unreadable := slices.ContainsFunc(steps, func(step *runline.Step) bool { return step.Err != nil })
 	for _, r := range rewrites {
-		if r.Obstacle == nil && unreadable {
-			r.Obstacle = errors.New("another line of the test is malformed")
-		} else if r.Obstacle == nil {
-			r.Obstacle = r.makeEdits(catalog)
+		if r.use.Obstacle == nil && unreadable {
+			r.use.Obstacle = errors.New("another line of the test is malformed")
+		} else if r.use.Obstacle == nil {
+			r.use.Obstacle = r.makeEdits(catalog)
 		}
 	}
-	for withdrawn := len(rewrites) > 0; withdrawn; {
-		withdrawn = withdrawSeparate(separate) || withdrawDisputed(rewrites, bystanders)
+	for changed := len(rewrites) > 0; changed; { // blocking one command may block others
+		changed = blockObjectSharers(withObjects) || blockConflicting(rewrites, others)
 	}
 	for _, r := range rewrites {
-		if uses = append(uses, r.Use); r.Obstacle == nil {
+		uses = append(uses, r.use)
+		if r.use.Obstacle == nil {
 			edits = append(edits, r.edits...)
 		}
 	}
@@ -61,80 +65,89 @@ func newRewrite(command runline.Command, catalog *devices.Catalog) *rewrite {
 		return nil
 	}
 	r := &rewrite{command: command, options: options}
-	r.Use = Use{Word: word, Marked: command.Has("-Wno-deprecated"), NewDriver: command.Has("--offload-new-driver"), Negated: command.Negated()}
-	r.Obstacle = r.findTargets(catalog)
+	r.use = Use{
+		Word:      word,
+		NoWarning: command.Has("-Wno-deprecated"),
+		NewDriver: command.Has("--offload-new-driver"),
+		Negated:   command.Negated,
+	}
+	r.use.Obstacle = r.findTargets(catalog)
 	return r
 }
 
 // shareTargets gives the devices of a link to the compiles before it. An object for spir64_gen
 // suits any device, but one for an intel_gpu_* target suits only that.
-func shareTargets(separate []*rewrite) {
+func shareTargets(withObjects []*rewrite) {
 	var targets []string
 	agree := true
-	for _, r := range separate {
-		if r.Obstacle == nil {
+	for _, r := range withObjects {
+		if r.use.Obstacle == nil {
 			agree = agree && (targets == nil || slices.Equal(targets, r.targets))
 			targets = r.targets
 		}
 	}
-	for _, r := range separate {
-		switch open := r.Obstacle == nil || errors.Is(r.Obstacle, errNoDevice); {
-		case open && !agree:
-			r.Obstacle = errors.New("the test compiles and links objects for different devices")
-		case open && targets != nil:
-			r.targets, r.Obstacle = targets, nil
+	for _, r := range withObjects {
+		canMigrate := r.use.Obstacle == nil || errors.Is(r.use.Obstacle, errNoDevice)
+		switch {
+		case canMigrate && !agree:
+			r.use.Obstacle = errors.New("the test compiles and links objects for different devices")
+		case canMigrate && targets != nil:
+			r.targets = targets
+			r.use.Obstacle = nil
 		}
 	}
 }
 
-// withdrawSeparate leaves all the commands that share objects if one of them has to be left.
-func withdrawSeparate(separate []*rewrite) (withdrawn bool) {
-	if !slices.ContainsFunc(separate, func(r *rewrite) bool { return r.Obstacle != nil }) {
+// blockObjectSharers gives an obstacle to all the commands that use objects if one of them has one.
+func blockObjectSharers(withObjects []*rewrite) (changed bool) {
+	if !slices.ContainsFunc(withObjects, func(r *rewrite) bool { return r.use.Obstacle != nil }) {
 		return false
 	}
-	for _, r := range separate {
-		if r.Obstacle == nil {
-			r.Obstacle, withdrawn = errors.New("it may share objects with a command that has to keep spir64_gen"), true
+	for _, r := range withObjects {
+		if r.use.Obstacle == nil {
+			r.use.Obstacle = errors.New("it may share objects with a command that has to keep spir64_gen")
+			changed = true
 		}
 	}
-	return withdrawn
+	return changed
 }
 
-// withdrawDisputed leaves a command if a word that it edits is, through a definition or a %if,
-// also part of a command that needs it otherwise.
-func withdrawDisputed(rewrites []*rewrite, bystanders []runline.Command) (withdrawn bool) {
-	c := claims{wanted: map[runline.Place]runline.Edit{}, disputed: map[runline.Place]bool{}}
-	for _, command := range bystanders {
+// blockConflicting gives an obstacle to a command if a word that it edits is, through a definition or a %if,
+// also part of a command that needs another text there.
+func blockConflicting(rewrites []*rewrite, others []runline.Command) (changed bool) {
+	c := wordEdits{wanted: map[runline.Place]runline.Edit{}, conflicting: map[runline.Place]bool{}}
+	for _, command := range others {
 		c.add(command, nil)
 	}
 	for _, r := range rewrites {
-		if r.Obstacle != nil {
+		if r.use.Obstacle != nil {
 			r.edits = nil
 		}
 		c.add(r.command, r.edits)
 	}
 	for _, r := range rewrites {
-		if slices.ContainsFunc(r.edits, func(edit runline.Edit) bool { return c.disputed[edit.At] }) {
-			r.Obstacle, withdrawn = errors.New("it shares a definition or a %if with a command that needs other targets"), true
+		if slices.ContainsFunc(r.edits, func(edit runline.Edit) bool { return c.conflicting[edit.At] }) {
+			r.use.Obstacle = errors.New("it shares a definition or a %if with a command that needs other targets")
+			changed = true
 		}
 	}
-	return withdrawn
+	return changed
 }
 
-// claims holds what the commands want each word to become.
-type claims struct {
-	wanted   map[runline.Place]runline.Edit
-	disputed map[runline.Place]bool
+// wordEdits holds what the commands want each word to become.
+type wordEdits struct {
+	wanted      map[runline.Place]runline.Edit
+	conflicting map[runline.Place]bool
 }
 
-func (c claims) add(command runline.Command, edits []runline.Edit) {
+func (c wordEdits) add(command runline.Command, edits []runline.Edit) {
 	for _, word := range command.Words {
 		want := word.Replace(word.Raw)
 		if at := slices.IndexFunc(edits, func(edit runline.Edit) bool { return edit.At == word.At }); at >= 0 {
 			want = edits[at]
 		}
 		if earlier, seen := c.wanted[word.At]; seen && earlier != want {
-			c.disputed[word.At] = true
+			c.conflicting[word.At] = true
 		}
 		c.wanted[word.At] = want
 	}

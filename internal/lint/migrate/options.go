@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/lint/runline"
 )
 
@@ -21,22 +22,24 @@ const (
 )
 
 // untargeted lists the options that may leave out their triple.
-var untargeted = []string{everyBackend, backendOption, frontendOption, "-Xsycl-target-linker", "-Xspirv-translator", "-Xdevice-post-link"}
-
-// Options are those of one command that bear on its targets.
-type Options struct {
-	Lists  []List
-	Passed []Passed
+var untargeted = []string{
+	everyBackend, backendOption, frontendOption, "-Xsycl-target-linker", "-Xspirv-translator", "-Xdevice-post-link",
 }
 
-// A List is one -fsycl-targets option.
-type List struct {
-	runline.Word
+// Options are those of one command that affect its targets.
+type Options struct {
+	Lists       []TargetList
+	ToolOptions []ToolOption
+}
+
+// A TargetList is one -fsycl-targets option.
+type TargetList struct {
+	Word    runline.Word
 	Entries []string
 }
 
-// A Passed is an -X option, which hands a value to a tool.
-type Passed struct {
+// A ToolOption is an -X option, which hands a value to a tool.
+type ToolOption struct {
 	Name, Triple  string
 	Option, Value runline.Word
 }
@@ -47,10 +50,11 @@ func ReadOptions(command runline.Command) (o Options) {
 	for i := 0; i < len(words); i++ {
 		text := words[i].Text
 		name, triple, _ := strings.Cut(text, "=")
+		takesValue := strings.HasPrefix(text, "-X") && (IsGen(triple) || slices.Contains(untargeted, name))
 		if list, found := strings.CutPrefix(text, targetsOption); found {
-			o.Lists = append(o.Lists, List{words[i], strings.Split(list, ",")})
-		} else if i+1 < len(words) && strings.HasPrefix(text, "-X") && (IsGen(triple) || slices.Contains(untargeted, name)) {
-			o.Passed = append(o.Passed, Passed{name, triple, words[i], words[i+1]})
+			o.Lists = append(o.Lists, TargetList{words[i], strings.Split(list, ",")})
+		} else if takesValue && i+1 < len(words) {
+			o.ToolOptions = append(o.ToolOptions, ToolOption{name, triple, words[i], words[i+1]})
 			i++
 		}
 	}
@@ -62,8 +66,13 @@ func IsGen(triple string) bool {
 	return triple == "spir64_gen" || strings.HasPrefix(triple, "spir64_gen-")
 }
 
+// IsIntelGPU reports whether an entry of -fsycl-targets stands for intel_gpu_* targets.
+func IsIntelGPU(target string) bool {
+	return strings.HasPrefix(target, devices.IntelGPUPrefix) || target == RunTargets
+}
+
 // NamesDevice reports whether the value has ocloc's -device.
-func (p Passed) NamesDevice() bool {
+func (p ToolOption) NamesDevice() bool {
 	fields := strings.Fields(p.Value.Text)
 	return slices.Contains(fields, "-device") || slices.Contains(fields, runDevices)
 }
@@ -75,7 +84,7 @@ func (o Options) firstGen() (word runline.Word, found bool) {
 			return list.Word, true
 		}
 	}
-	for _, passed := range o.Passed {
+	for _, passed := range o.ToolOptions {
 		if IsGen(passed.Triple) {
 			return passed.Option, true
 		}

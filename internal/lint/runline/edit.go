@@ -1,6 +1,10 @@
 package runline
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/e2elit/e2elit/internal/directives"
+)
 
 // An Edit replaces a whole word of the test. With no Text it removes the word and the blanks that set it apart.
 type Edit struct {
@@ -19,7 +23,7 @@ type editor struct {
 	inserted map[int]string
 }
 
-// Apply returns data with the edits made. A continuation line that they leave empty goes too.
+// Apply returns data with the edits made. A continuation line that they leave empty is removed.
 func Apply(data []byte, edits []Edit) []byte {
 	e := editor{data, make([]bool, len(data)), map[int]string{}}
 	edits = slices.SortedFunc(slices.Values(edits), func(a, b Edit) int { return a.At.Index - b.At.Index })
@@ -29,7 +33,7 @@ func Apply(data []byte, edits []Edit) []byte {
 		shortened[edit.At.Line] = true
 	}
 	for line := range shortened {
-		e.dropEmptied(line.parts)
+		e.dropEmptied(line.pieces)
 	}
 	out := make([]byte, 0, len(data))
 	for i, c := range data {
@@ -43,16 +47,17 @@ func Apply(data []byte, edits []Edit) []byte {
 }
 
 func (e *editor) mark(edit Edit) {
-	text := edit.Text
-	for _, p := range edit.At.Line.parts {
-		from := p.offset + max(edit.At.Index-p.index, 0)
-		to := p.offset + min(edit.At.Index+edit.Length-p.index, p.length)
+	text := edit.Text // goes into the first line that the word is on
+	for _, p := range edit.At.Line.pieces {
+		from := p.Offset + max(edit.At.Index-p.Index, 0)
+		to := p.Offset + min(edit.At.Index+edit.Length-p.Index, p.Length)
 		if from >= to {
 			continue
 		}
 		e.remove(from, to)
 		if text != "" {
-			e.inserted[from], text = text, ""
+			e.inserted[from] = text
+			text = ""
 		} else if edit.Text == "" {
 			e.closeGap(p, from, to)
 		}
@@ -60,21 +65,26 @@ func (e *editor) mark(edit Edit) {
 }
 
 // closeGap removes the blanks before a word or, if they are the line's indentation, those after it.
-func (e *editor) closeGap(p part, from, to int) {
+func (e *editor) closeGap(p directives.Piece, from, to int) {
 	start := from
-	for start > p.offset && e.vacant(start-1) {
+	for start > p.Line.TextStart && e.blankOrDeleted(start-1) {
 		start--
 	}
-	if start > p.offset {
+	if start > p.Line.TextStart {
 		e.remove(start, from)
 		return
 	}
-	for indented := isBlank(e.data[p.offset]); indented && to < p.offset+p.length && isBlank(e.data[to]); to++ {
+	if !isBlank(e.data[p.Line.TextStart]) {
+		return
+	}
+	for ; to < p.TextEnd && isBlank(e.data[to]); to++ {
 		e.deleted[to] = true
 	}
 }
 
-func (e *editor) vacant(offset int) bool {
+func isBlank(c byte) bool { return c == ' ' || c == '\t' }
+
+func (e *editor) blankOrDeleted(offset int) bool {
 	return e.inserted[offset] == "" && (e.deleted[offset] || isBlank(e.data[offset]))
 }
 
@@ -84,34 +94,38 @@ func (e *editor) remove(from, to int) {
 	}
 }
 
-func (e *editor) emptied(p part) bool {
-	for i := p.offset; i < p.offset+p.length; i++ {
-		if !e.vacant(i) {
+// emptied reports whether the edits leave only blanks of a piece's line.
+func (e *editor) emptied(p directives.Piece) bool {
+	for i := p.Line.TextStart; i < p.TextEnd; i++ {
+		if !e.blankOrDeleted(i) {
 			return false
 		}
 	}
-	return slices.Contains(e.deleted[p.offset:p.offset+p.length], true)
+	return slices.Contains(e.deleted[p.Line.TextStart:p.TextEnd], true)
 }
 
-func (e *editor) dropEmptied(parts []part) {
-	last := len(parts) - 1
+// dropEmptied removes the continuation lines that the edits leave empty.
+func (e *editor) dropEmptied(pieces []directives.Piece) {
+	last := len(pieces) - 1
 	for i := last; i > 0; i-- {
-		previous := parts[i-1]
-		end := previous.offset + previous.length
+		previous := pieces[i-1]
+		end := previous.TextEnd
 		// Unless the line above ends in a blank, an empty line may be all that keeps two words apart.
-		if !e.emptied(parts[i]) || i < last && (!isBlank(e.data[end-1]) || e.deleted[end-1]) {
+		if !e.emptied(pieces[i]) || i < last && (!isBlank(e.data[end-1]) || e.deleted[end-1]) {
 			continue
 		}
-		start := parts[i].source.Start - 1 // the line goes with the ending before it, as it may have none of its own
+		// Remove the line ending before the line, because the last line of a file may have none after it.
+		start := pieces[i].Line.Start - 1
 		if e.data[start-1] == '\r' {
 			start--
 		}
-		e.remove(start, parts[i].source.End)
-		if i == last {
-			for last--; end > previous.offset && e.vacant(end-1); {
+		e.remove(start, pieces[i].Line.End)
+		if i == last { // the line above is now the last, and loses its backslash
+			last--
+			for end > previous.Line.TextStart && e.blankOrDeleted(end-1) {
 				end--
 			}
-			e.remove(end, previous.source.End)
+			e.remove(end, previous.Line.End)
 		}
 	}
 }

@@ -11,19 +11,26 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
-	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 	"github.com/e2elit/e2elit/substitutions"
 )
 
 func stepsOf(text string) []*Step {
-	data := []byte(text)
-	return Steps(Read("a", data, slices.Collect(directives.NewParser(plan.RunIfKeyword).Lines(data))), nil)
+	file, err := directives.NewParser(directives.RunIf).Parse("a", []byte(text))
+	if err != nil {
+		panic(err)
+	}
+	return Steps(Lines(file), nil)
 }
 
 func TestWordsKnowTheirLines(t *testing.T) {
 	var got []string
-	for _, command := range stepsOf("DEFINE: %{a} = one \\\nDEFINE: 'two 2'\nRUN: env A=1 not cc %{a} \\\nRUN: x\\ y 2>&1 >out <in|wc")[0].Commands {
-		for _, word := range slices.Concat(command.Program(), command.Outputs, command.Inputs) {
+	const script = `DEFINE: %{a} = one \
+DEFINE: 'two 2'
+RUN: env A=1 not cc %{a} \
+RUN: x\ y 2>&1 >out <in|wc`
+	for _, command := range stepsOf(script)[0].Commands {
+		for _, word := range slices.Concat(command.Program, command.Outputs, command.Inputs) {
 			got = append(got, fmt.Sprint(word.Text, "@", word.At.Number()))
 		}
 	}
@@ -42,11 +49,12 @@ func TestDoublingDefinitionsAreRefused(t *testing.T) {
 	}
 }
 
-// Each word and each condition has a name of its own, so a word's branch is told by the word.
+// drawBlock gives each word and each condition a unique name, so that a word identifies its branch.
 func drawBlock(t *rapid.T, depth int, count *int) (text string) {
 	for range rapid.IntRange(1, 3).Draw(t, "length") {
 		*count++
-		if text += fmt.Sprint(" w", *count); depth < 3 && rapid.Bool().Draw(t, "if") {
+		text += fmt.Sprint(" w", *count)
+		if depth < 3 && rapid.Bool().Draw(t, "if") {
 			text += fmt.Sprint(" %if f", *count, " %{") + drawBlock(t, depth+1, count) + "%}"
 			if rapid.Bool().Draw(t, "else") {
 				text += " %else %{" + drawBlock(t, depth+1, count) + "%}"
@@ -57,7 +65,7 @@ func drawBlock(t *rapid.T, depth int, count *int) (text string) {
 }
 
 func TestBranchesAreThoseOfARunAndCoverEveryWord(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		count := 0
 		line := drawBlock(t, 0, &count)
 		seen := features.NewSet()
@@ -73,7 +81,8 @@ func TestBranchesAreThoseOfARunAndCoverEveryWord(t *testing.T) {
 					available.Add(fmt.Sprint("f", i))
 				}
 			}
-			if want, err := substitutions.NewTable().Expand(line, available); err != nil || !slices.Equal(got, strings.Fields(want)) {
+			want, err := substitutions.NewTable().Expand(line, available)
+			if err != nil || !slices.Equal(got, strings.Fields(want)) {
 				t.Fatalf("%s: got %q, a run has %q, %v", line, got, want, err)
 			}
 		}

@@ -3,6 +3,8 @@ package runline
 import (
 	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/shell"
 )
 
 // A Word is one argument.
@@ -22,32 +24,10 @@ func (w Word) Whole() bool {
 // A Command is one stage of a pipeline.
 type Command struct {
 	Words   []Word
+	Program []Word // the words from the program on, past env, not and their arguments
+	Negated bool   // it is expected to fail
 	Inputs  []Word // the files that < reads
-	Outputs []Word // the files that > and its kin write
-}
-
-var wrappers = []string{"env", "not", "--crash", "!", "%{l0_leak_check}", "%{run}", "%{run-aux}", "%{run-unfiltered-devices}"}
-
-// Program returns the words from the program on, past env, not and their arguments.
-func (c Command) Program() []Word {
-	words := c.Words
-	for len(words) > 0 {
-		switch text := words[0].Text; {
-		case text == "-u" && len(words) > 1:
-			words = words[2:]
-		case slices.Contains(wrappers, text) || strings.Contains(text, "="):
-			words = words[1:]
-		default:
-			return words
-		}
-	}
-	return nil
-}
-
-// Negated reports whether the command is expected to fail.
-func (c Command) Negated() bool {
-	before := Command{Words: c.Words[:len(c.Words)-len(c.Program())]}
-	return before.Has("not") || before.Has("!")
+	Outputs []Word // the files that >, >> and &> write
 }
 
 // Has reports whether text is one of the words.
@@ -55,67 +35,51 @@ func (c Command) Has(text string) bool {
 	return slices.ContainsFunc(c.Words, func(w Word) bool { return w.Text == text })
 }
 
-const operators = ";&|<>"
-
-func isBlank(c byte) bool { return c == ' ' || c == '\t' }
-
-// split cuts a line without %if into commands. It takes any text: what the shell would refuse is not its concern.
-func split(t Text) (commands []Command) {
-	var command Command
-	var redirection string
-	for i := 0; i < len(t.S); {
-		start := i
-		switch c := t.S[i]; {
-		case isBlank(c):
-			i++
-		case strings.IndexByte(operators, c) >= 0:
-			i = len(t.S) - len(strings.TrimLeft(t.S[i:], operators))
-			if operator := t.S[start:i]; strings.ContainsAny(operator, "<>") {
-				redirection = operator
-			} else {
-				commands, command = append(commands, command), Command{}
-			}
-		default:
-			word := Word{At: t.Origin(start)}
-			word.Text, i = readWord(t.S, start)
-			word.Raw = t.S[start:i]
-			if isDescriptor := (word.Raw == "1" || word.Raw == "2") && strings.HasPrefix(t.S[i:], ">"); !isDescriptor {
-				command.add(word, redirection)
-			}
-			redirection = ""
-		}
+// Texts returns the text of each word.
+func Texts(words []Word) []string {
+	texts := make([]string, len(words))
+	for i, w := range words {
+		texts[i] = w.Text
 	}
-	return slices.DeleteFunc(append(commands, command), func(c Command) bool { return len(c.Words) == 0 })
+	return texts
 }
 
-func (c *Command) add(word Word, redirection string) {
-	switch {
-	case redirection == "":
-		c.Words = append(c.Words, word)
-	case strings.HasSuffix(redirection, ">"):
-		c.Outputs = append(c.Outputs, word)
-	case strings.HasSuffix(redirection, "<"):
-		c.Inputs = append(c.Inputs, word)
+// envKeys are the substitutions of a SYCL suite that expand to an env prefix, or to nothing.
+var envKeys = []string{"%{l0_leak_check}", "%{run}", "%{run-aux}", "%{run-unfiltered-devices}"}
+
+// commandsOf returns the commands of a text without %if.
+func commandsOf(t Text) []Command {
+	// An error is no finding here: the text still has substitutions, and may be fine once they are expanded.
+	parsed, _ := shell.Split(t.S)
+	commands := make([]Command, len(parsed))
+	for i, command := range parsed {
+		commands[i] = t.command(command)
 	}
+	return commands
 }
 
-func readWord(text string, i int) (word string, end int) {
-	var out []byte
-	var quote byte
-	for ; i < len(text); i++ {
-		switch c := text[i]; {
-		case quote != 0 && c == quote:
-			quote = 0
-		case quote == 0 && (c == '"' || c == '\''):
-			quote = c
-		case quote == 0 && (isBlank(c) || strings.IndexByte(operators, c) >= 0):
-			return string(out), i
-		case c == '\\' && i+1 < len(text) && (quote == 0 || quote == '"' && (text[i+1] == '"' || text[i+1] == '\\')):
-			i++
-			out = append(out, text[i])
-		default:
-			out = append(out, c)
+func (t Text) word(w shell.Word) Word {
+	return Word{Text: w.Text, Raw: t.S[w.Start:w.End], At: t.Origin(w.Start)}
+}
+
+func (t Text) command(parsed shell.Command) Command {
+	c := Command{Words: make([]Word, len(parsed.Words))}
+	for i, w := range parsed.Words {
+		c.Words[i] = t.word(w)
+		if slices.Contains(envKeys, w.Text) {
+			parsed.Words[i].Text = "env"
 		}
 	}
-	return string(out), i
+	prefixes, program := shell.CutPrefixes(parsed.Words)
+	c.Program = c.Words[len(c.Words)-len(program):]
+	c.Negated = slices.ContainsFunc(prefixes, func(p shell.Prefix) bool { return p.Kind != shell.Env })
+	for _, redirect := range parsed.Redirects {
+		switch {
+		case strings.HasSuffix(redirect.Operator, ">"):
+			c.Outputs = append(c.Outputs, t.word(redirect.Target))
+		case redirect.Operator == "<":
+			c.Inputs = append(c.Inputs, t.word(redirect.Target))
+		}
+	}
+	return c
 }
