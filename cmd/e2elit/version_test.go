@@ -2,7 +2,7 @@ package main
 
 import "testing"
 
-func TestIdentify(t *testing.T) {
+func TestDescribeBuild(t *testing.T) {
 	const (
 		full     = "0123456789abcdef0123456789abcdef01234567"
 		short    = "commit 0123456789ab"
