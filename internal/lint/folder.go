@@ -61,8 +61,9 @@ func newLinter(s *suite.Suite) (l *linter, err error) {
 
 // A folder holds what the tests with one configuration share.
 type folder struct {
-	linter        *linter
-	substitutions []substitutions.Entry // the table of a run, for a test with a placeholder path
+	linter *linter
+	// substitutions is the table of a run without %s, %t and the other paths, which cannot change a line's syntax.
+	substitutions []substitutions.Entry
 
 	files       []configFile // the innermost first
 	defined     features.Set // the features that the configuration may define
@@ -157,17 +158,16 @@ func (c configFile) find(text string) (at position, found bool) {
 }
 
 func (f *folder) readSubstitutions(dir *suite.Dir) {
-	builtins := substitutions.Builtins(substitutions.Paths{Source: "/suite/test", TempBase: "/suite/Output/test"})
-	entries := slices.Concat(dir.Substitutions, builtins)
+	var perTest []substitutions.Entry
 	if machine := f.linter.suite.Machine; machine != nil {
 		var targets []string
 		for _, target := range machine.Profile.Targets {
 			targets = append(targets, target.Name)
 		}
-		entries = append(entries, machine.TestSubstitutions(targets, nil, nil)...)
+		perTest = machine.TestSubstitutions(targets, nil, nil)
 	}
-	f.substitutions = slices.Concat(dir.Format.Substitutions, entries)
-	for i, entry := range entries {
+	f.substitutions = slices.Concat(dir.Format.Substitutions, dir.Substitutions, perTest)
+	for i, entry := range slices.Concat(dir.Substitutions, substitutions.Builtins(substitutions.Paths{}), perTest) {
 		key, literal := pyregex.Literal(entry.Key)
 		if !strings.Contains(entry.Key, "%") {
 			continue

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/config"
@@ -39,15 +40,14 @@ func checkShellSyntax(t *test, r reporter) {
 	if format.Kind != config.SYCLFormat && (format.Kind != config.ShTestFormat || format.External) {
 		return // the internal shell does not run it
 	}
-	table := substitutions.NewTable(t.folder.substitutions)
-	table.RecursionLimit = t.source.Dir.RecursionLimit
+	table := sync.OnceValue(t.newTable) // a test whose commands are all cached needs none
 	var definitions strings.Builder
 	for _, d := range t.file.Script {
 		if d.Keyword == directives.Run {
 			t.reportRefusals(r, d.Line, t.folder.refusals(table, definedCommand{definitions.String(), d.Text}))
 			continue
 		}
-		if define(table, d) != nil {
+		if define(table(), d) != nil {
 			return // a run does not get past it either
 		}
 		fmt.Fprintln(&definitions, d.Name, d.Text)
@@ -62,16 +62,22 @@ func checkShellSyntax(t *test, r reporter) {
 	}
 }
 
+func (t *test) newTable() *substitutions.Table {
+	table := substitutions.NewTable(t.folder.substitutions)
+	table.RecursionLimit = t.source.Dir.RecursionLimit
+	return table
+}
+
 // A definedCommand is the text of a RUN line together with all the definitions before it.
 type definedCommand struct{ definitions, text string }
 
 // refusals is findRefusals with a cache, because most tests of a folder share their commands.
 // The table has to hold the command's definitions.
-func (f *folder) refusals(table *substitutions.Table, c definedCommand) []refusal {
+func (f *folder) refusals(table func() *substitutions.Table, c definedCommand) []refusal {
 	if known, ok := f.checkedCommands.Load(c); ok {
 		return known.([]refusal)
 	}
-	refusals := findRefusals(table, c.text)
+	refusals := findRefusals(table(), c.text)
 	f.checkedCommands.Store(c, refusals)
 	return refusals
 }

@@ -80,6 +80,10 @@ var oneLiners = [][2]string{
 func TestFixes(t *testing.T) {
 	cases := [][2]string{
 		{
+			"// DEFINE: %{a} = T=GEN -Xs \"-q  \\\n// DEFINE:   -r -device pvc\" %s\n// RUN: cc %{a}",
+			"// DEFINE: %{a} = T=@pvc -Xs \"-q -r\"\\\n// DEFINE: %s\n// RUN: cc %{a}",
+		},
+		{
 			"// RUN: cc T=GEN \\\n// RUN:   XB=GEN \\\n// RUN:   \"-device pvc\" %s\n",
 			"// RUN: cc T=@pvc \\\n// RUN:   %s\n",
 		},

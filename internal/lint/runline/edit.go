@@ -49,8 +49,7 @@ func Apply(data []byte, edits []Edit) []byte {
 func (e *editor) mark(edit Edit) {
 	text := edit.Text // goes into the first line that the word is on
 	for _, p := range edit.At.Line.pieces {
-		from := p.Offset + max(edit.At.Index-p.Index, 0)
-		to := p.Offset + min(edit.At.Index+edit.Length-p.Index, p.Length)
+		from, to := extentInPiece(edit, p)
 		if from >= to {
 			continue
 		}
@@ -62,6 +61,24 @@ func (e *editor) mark(edit Edit) {
 			e.closeGap(p, from, to)
 		}
 	}
+}
+
+// extentInPiece returns the offsets in the file of what an edit covers of one line. If that is nothing, from >= to.
+// Where a quoted word crosses lines, the blanks around the line break are part of it.
+func extentInPiece(edit Edit, p directives.Piece) (from, to int) {
+	start := edit.At.Index - p.Index
+	end := start + edit.Length
+	if end <= 0 || start >= p.Length {
+		return 0, 0
+	}
+	from, to = p.Offset+start, p.Offset+end
+	if start < 0 {
+		from = p.Line.TextStart
+	}
+	if end > p.Length {
+		to = p.TextEnd
+	}
+	return from, to
 }
 
 // closeGap removes the blanks before a word or, if they are the line's indentation, those after it.
