@@ -21,6 +21,8 @@ type Slow struct {
 type Finished struct {
 	Job    int // index into the jobs given to Run
 	Result *Result
+	// StopsRun says that this failure is the last that Options.MaxFailures allows.
+	StopsRun bool
 }
 
 // A DeviceState is what is known of a device's health.

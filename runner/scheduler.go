@@ -100,11 +100,12 @@ func (s *scheduler) runJob(ctx context.Context, index int, job Job, worker *jobW
 // It counts on the test's worker, before the worker is released. If deliverEvents
 // counted instead, more tests could start while the last failure waited in the channel.
 func (s *scheduler) finish(job int, x *execution, result *Result) {
+	finished := Finished{Job: job, Result: result}
 	if result.FailsRun() {
-		failures := s.failures.Add(1)
-		if failures == int64(s.options.MaxFailures) {
-			s.stop(ErrMaxFailures)
-		}
+		finished.StopsRun = s.failures.Add(1) == int64(s.options.MaxFailures)
 	}
-	s.events <- queuedEvent{Finished{job, result}, x}
+	if finished.StopsRun {
+		s.stop(ErrMaxFailures)
+	}
+	s.events <- queuedEvent{finished, x}
 }

@@ -54,7 +54,6 @@ func (a *attempt) parseSteps() ([]*shell.Line, error) {
 		step := &a.plan.Steps[i]
 		line, err := shell.Parse(step.Command)
 		if err != nil {
-			a.output.stdout = fmt.Sprintf("# shell parser error on %s: %s\n", step.Label, step.Command)
 			a.result.failure = &Failure{Line: step.Line, Phase: step.Phase}
 			return nil, a.errorAt(step, err)
 		}

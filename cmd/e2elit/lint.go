@@ -45,7 +45,8 @@ Exits with 1 if there are findings. lint.disable in e2elit.toml switches off any
 	g.on("fix", "Migrate spir64_gen to intel_gpu_* targets, in place.", &f.fix)
 	g.on("diff", "Print what --fix would change, and write nothing.", &f.diff)
 	g.on("write-baseline", "Accept the present findings, so that only new ones are reported.", &f.writeBaseline)
-	g.text("baseline FILE", "Keep the accepted findings in FILE (default "+lint.DefaultBaseline+" in the suite's root).", &f.baseline)
+	g.text("baseline FILE",
+		"Keep the accepted findings in FILE (default "+lint.DefaultBaseline+" in the suite's root).", &f.baseline)
 	g.on("no-baseline", "Report the accepted findings too.", &f.noBaseline)
 	f.suite.addTo(command)
 	return command
@@ -65,7 +66,7 @@ func (f *lintFlags) run(ctx context.Context, paths []string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	options := f.suite.options(os.Stderr).Options
+	options := f.suite.options(os.Stderr).Suite
 	result, err := lint.Run(ctx, lint.Options{Paths: paths, Suite: options, Fix: f.fix || f.diff})
 	switch {
 	case err != nil:

@@ -32,16 +32,21 @@ func newMatrixCommand() *cobra.Command {
 		Short: "Show which tests a fleet runs where, and which it runs nowhere",
 		Long: `Plans every test for each machine, from what sycl-ls --verbose printed there, and says what a build
 job for the fleet needs. It needs no compiler and no GPU; what only they can tell is unknown.`,
-		Example: "  e2elit matrix --machine pvc=pvc.txt --machine arc=arc.txt --devices arc=level_zero:gpu sycl/test-e2e",
-		Args:    needArguments("the path of a suite, a folder or a test", 1, -1),
-		RunE:    f.run,
+		Example: "  e2elit matrix --machine pvc=pvc.txt --machine arc=arc.txt " +
+			"--devices arc=level_zero:gpu sycl/test-e2e",
+		Args: needArguments("the path of a suite, a folder or a test", 1, -1),
+		RunE: f.run,
 	}
 	g := groupOf(command, "Options")
 	g.value("machine NAME=FILE", "Add a machine, whose FILE holds the output of sycl-ls --verbose.", f.addMachine)
-	g.value("devices NAME=SELECTORS", "Give one machine its own sycl_devices; the default is that parameter, or all.", f.setDevices)
-	g.value("system NAME=SYSTEM", "Say that a machine runs linux or windows; the default is the parameter host_system.", f.setSystem)
+	g.value("devices NAME=SELECTORS",
+		"Give one machine its own sycl_devices; the default is that parameter, or all.", f.setDevices)
+	g.value("system NAME=SYSTEM",
+		"Say that a machine runs linux or windows; the default is the parameter host_system.", f.setSystem)
 	g.on("s,summary", "Leave out the grid of tests and machines.", &f.summary)
-	g.on("strict", "Exit with 1 if a test runs nowhere or, with test-mode=run-only, is not built for a machine that runs it.", &f.strict)
+	g.on("strict",
+		"Exit with 1 if a test runs nowhere or, with test-mode=run-only, is not built for a machine that runs it.",
+		&f.strict)
 	addJSONFlag(command, &f.asJSON)
 	f.suite.addTo(command)
 	return command
@@ -104,7 +109,9 @@ func (f *matrixFlags) run(command *cobra.Command, paths []string) error {
 		}
 		f.fleet[at].Params = f.params[name]
 	}
-	m, err := matrix.Of(command.Context(), matrix.Options{Fleet: f.fleet, Paths: paths, Suite: f.suite.options(os.Stderr).Options, Warn: warnOfMachines})
+	loading := f.suite.options(os.Stderr).Suite
+	options := matrix.Options{Fleet: f.fleet, Paths: paths, Suite: loading, Warn: warnOfMachines}
+	m, err := matrix.Of(command.Context(), options)
 	if err != nil {
 		return err
 	}

@@ -4,20 +4,16 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/e2elit/e2elit/internal/base/hostinfo"
-	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/github"
-	"github.com/e2elit/e2elit/internal/run/selection"
 	"github.com/e2elit/e2elit/internal/run/testrun"
 )
 
 // runFlags gathers the options of a run.
 type runFlags struct {
-	testrun.Options
+	options     testrun.Options // all but Workspace, which suite has
 	suite       suiteFlags
 	showVersion bool
 	incremental bool
@@ -25,8 +21,6 @@ type runFlags struct {
 
 func newRootCommand() *cobra.Command {
 	f := &runFlags{}
-	f.Runner.Workers, f.Runner.SlowAfter = hostinfo.CPUs(), time.Minute
-	f.Selection.Order, f.Console.Results = selection.Smart, console.All
 	root := &cobra.Command{
 		Use:   "e2elit [options] PATH...",
 		Short: "Run SYCL end-to-end suites, and other lit suites, in place of llvm-lit",
@@ -68,18 +62,18 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 	if f.incremental {
 		fmt.Println("WARNING: --incremental is deprecated. Failing tests now always run first.")
 	}
-	f.Paths, f.Stdout, f.Stderr = paths, os.Stdout, os.Stderr
-	f.Console.GitHub = github.Enabled()
-	f.Rerun = append([]string{invocation()}, f.suite.rerun...)
-	f.suite.Settings.Order = string(f.Selection.Order)
-	f.suite.Settings.NoExecute, f.suite.Settings.PerTestCoverage = f.Plan.NoExecute, f.Plan.PerTestCoverage
-	f.suite.KeepMasks = f.Plan.Spread
-	f.Workspace = f.suite.options(os.Stdout)
-	return asError(testrun.Run(command.Context(), f.Options))
+	options := f.options
+	options.Paths = paths
+	options.Stdout, options.Stderr = os.Stdout, os.Stderr
+	options.Console.GitHub = github.Enabled()
+	options.Rerun = append([]string{invocation()}, f.suite.rerun...)
+	options.Workspace = f.suite.options(os.Stdout)
+	return asError(testrun.Run(command.Context(), &options))
 }
 
 func (f *runFlags) check(paths []string) error {
-	shard, shards := f.Selection.Shard, f.Selection.Shards
+	o, live := &f.options, &f.suite.workspace.Live
+	shard, shards := o.Selection.Shard, o.Selection.Shards
 	switch {
 	case len(paths) == 0:
 		return fmt.Errorf("give the path of a suite, a folder or a test; see %s --help", programName())
@@ -87,11 +81,11 @@ func (f *runFlags) check(paths []string) error {
 		return errors.New("--num-shards and --run-shard must be used together")
 	case shard > shards:
 		return errors.New("--run-shard must be between 1 and --num-shards (inclusive)")
-	case f.BalanceFile != "" && shards == 0:
+	case o.BalanceFile != "" && shards == 0:
 		return errors.New("--balance divides tests among shards; give --num-shards and --run-shard")
-	case f.SkipHistory && f.Console.TimeTests:
+	case o.SkipHistory && o.Console.TimeTests:
 		return errors.New("--time-tests is not allowed with --skip-test-time-recording")
-	case f.suite.NoCache && f.suite.Cache.Verify:
+	case live.NoCache && live.Cache.Verify:
 		return errors.New("--cache-verify is not allowed with --no-cache")
 	}
 	return nil

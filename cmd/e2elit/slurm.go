@@ -15,7 +15,6 @@ import (
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/cli/litargs"
 	"github.com/e2elit/e2elit/internal/report"
-	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/github"
 	"github.com/e2elit/e2elit/internal/run/slurm"
 )
@@ -78,7 +77,6 @@ var notOnSlurm = map[string]string{
 func divideArguments(args []string, o *slurm.Options) (err error) {
 	f := &runFlags{}
 	command := &cobra.Command{}
-	f.Console.Results = console.All
 	f.addTo(command)
 	flags := command.Flags()
 	if args, err = litargs.Normalize(args, os.Getenv("LIT_OPTS"), flags); err != nil {
@@ -92,17 +90,17 @@ func divideArguments(args []string, o *slurm.Options) (err error) {
 			return fmt.Errorf("--%s is not allowed with slurm: %s", name, notOnSlurm[name])
 		}
 	}
-	f.Selection.Shard, f.Selection.Shards = 1, o.Shards
+	f.options.Selection.Shard, f.options.Selection.Shards = 1, o.Shards
 	if err := f.check(flags.Args()); err != nil {
 		return err
 	}
 	o.Arguments = append(o.Arguments, "--diagnostic-level="+diag.Names[f.suite.level], "--")
 	o.Arguments = append(o.Arguments, flags.Args()...)
-	o.Reports = f.Reports
-	o.EventsFile = f.EventsFile
-	o.Console = f.Console
+	o.Reports = f.options.Reports
+	o.EventsFile = f.options.EventsFile
+	o.Console = f.options.Console
 	o.Console.GitHub = github.Enabled()
-	o.Log = f.suite.options(os.Stdout).Log
+	o.Log = f.suite.newLog()
 	o.Stdout, o.Stderr = os.Stdout, os.Stderr
 	o.Program, err = os.Executable()
 	return err

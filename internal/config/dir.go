@@ -17,7 +17,8 @@ type Dir struct {
 	Name       string `json:"name"`
 	SourceRoot string `json:"test_source_root"`
 	ExecRoot   string `json:"test_exec_root"`
-	Format     Format `json:"test_format"`
+
+	FormatSettings FormatSettings `json:"test_format"`
 
 	Suffixes   []string `json:"suffixes"`
 	Excludes   []string `json:"excludes"`
@@ -45,22 +46,18 @@ type Dir struct {
 	DeviceFeatures      map[string]features.Set `json:"sycl_dev_features"`
 }
 
-// A FormatKind says how a directory's tests are found and run.
-type FormatKind string
-
-// The kinds. A directory without a format has no tests.
+// The names by which a configuration selects a test format. The plan package implements the formats.
 const (
-	NoFormat         FormatKind = ""
-	ShTestFormat     FormatKind = "shtest"
-	ExecutableFormat FormatKind = "executable"
-	SYCLFormat       FormatKind = "sycl"
-	UnknownFormat    FormatKind = "unknown"
+	NoFormat         = ""
+	ShTestFormat     = "shtest"
+	ExecutableFormat = "executable"
+	SYCLFormat       = "sycl"
 )
 
-// A Format is lit's config.test_format.
-type Format struct {
-	Kind          FormatKind            `json:"kind"`
-	Class         string                `json:"class"` // the Python name of an unknown format
+// FormatSettings describe the object in lit's config.test_format.
+type FormatSettings struct {
+	Name          string                `json:"kind"`
+	Class         string                `json:"class"` // the name of its Python class
 	External      bool                  `json:"execute_external"`
 	Substitutions []substitutions.Entry `json:"extra_substitutions"`
 	Preamble      []string              `json:"preamble_commands"`

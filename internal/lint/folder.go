@@ -166,7 +166,7 @@ func (f *folder) readSubstitutions(dir *suite.Dir) {
 		}
 		perTest = machine.TestSubstitutions(targets, nil, nil)
 	}
-	f.substitutions = slices.Concat(dir.Format.Substitutions, dir.Substitutions, perTest)
+	f.substitutions = slices.Concat(dir.FormatSettings.Substitutions, dir.Substitutions, perTest)
 	for i, entry := range slices.Concat(dir.Substitutions, substitutions.Builtins(substitutions.Paths{}), perTest) {
 		key, literal := pyregex.Literal(entry.Key)
 		if !strings.Contains(entry.Key, "%") {

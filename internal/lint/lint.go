@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/e2elit/e2elit/internal/base/files"
-	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
-	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/workspace"
 )
 
 // A Finding is one mistake.
@@ -57,13 +57,13 @@ type Result struct {
 
 // Run lints the tests at or below the paths.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	options.Suite.Machine = func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) { return sycl.Describe(in, nil) }
-	found, err := suite.Discover(ctx, options.Paths, options.Suite)
+	w, err := workspace.Open(ctx, options.Paths, workspace.Options{Suite: options.Suite, Saved: &workspace.SavedMachine{}})
 	if err != nil {
 		return nil, err
 	}
+	defer w.Close()
 	result := &Result{}
-	tests, err := result.prepare(found, options.Paths)
+	tests, err := result.prepare(w.Found, options.Paths)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (r *Result) prepare(found *suite.Found, paths []string) (jobs []job, err er
 	for i := range found.Tests {
 		t := &found.Tests[i]
 		l := linters[t.Suite]
-		if t.Dir.Format.Kind == config.ExecutableFormat || l.linted[t.Path] {
+		if !plan.HasDirectives(t) || l.linted[t.Path] {
 			continue
 		}
 		l.linted[t.Path] = true

@@ -185,7 +185,7 @@ func checkValid(t *test, r reporter) {
 		}
 	}
 	checkShellSyntax(t, r)
-	if dir := t.source.Dir; len(t.faults)+len(t.steps)+len(dir.Format.Preamble) == 0 && !dir.Unsupported {
+	if dir := t.source.Dir; len(t.faults)+len(t.steps)+len(dir.FormatSettings.Preamble) == 0 && !dir.Unsupported {
 		r.add(t.at(0), "no commands", "the test has no RUN: line")
 	}
 	if t.linter.scope >= nativeSuites && len(t.script) > len(t.steps) {

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/shell"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
@@ -36,8 +36,7 @@ func (f refusal) holds(condition string) bool {
 
 // checkShellSyntax expands each command with the table of a run, and reports those that the shell would refuse.
 func checkShellSyntax(t *test, r reporter) {
-	format := t.source.Dir.Format
-	if format.Kind != config.SYCLFormat && (format.Kind != config.ShTestFormat || format.External) {
+	if t.source.Dir.FormatSettings.External && plan.MachineOf(t.source) == nil {
 		return // the internal shell does not run it
 	}
 	table := sync.OnceValue(t.newTable) // a test whose commands are all cached needs none

@@ -1,32 +1,38 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/words"
-	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/shell"
+	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 	"github.com/e2elit/e2elit/substitutions"
 )
 
-const preambleKeyword = "preamble command line"
-
 // newTable returns the test's substitutions in lit's order, followed by the format's own.
-func (d *draft) newTable(last []substitutions.Entry) *substitutions.Table {
-	dir := d.source.Dir
-	d.TempBase = d.source.TempBase()
-	builtins := substitutions.Builtins(substitutions.Paths{Source: d.Test.File, TempBase: d.TempBase, ExternalShell: dir.Format.External})
-	table := substitutions.NewTable(dir.Format.Substitutions, dir.Substitutions, builtins, last)
+func (d *draft) newTable(ofFormat []substitutions.Entry) *substitutions.Table {
+	dir := d.test.Dir
+	d.plan.TempBase = d.test.TempBase()
+	builtins := substitutions.Builtins(substitutions.Paths{
+		Source: d.plan.Test.File, TempBase: d.plan.TempBase, ExternalShell: dir.FormatSettings.External,
+	})
+	table := substitutions.NewTable(dir.FormatSettings.Substitutions, dir.Substitutions, builtins, ofFormat)
 	table.RecursionLimit = dir.RecursionLimit
 	return table
 }
 
-// expand applies each definition in turn, hands each command to add, and completes the plan.
-func (d *draft) expand(table *substitutions.Table, script []directives.Directive, add func(directives.Directive) error) error {
+// expandScript goes through a script in order. It applies each definition to the table, and hands each command
+// line to addLine. Then it sets the directory and the environment that the commands run in.
+func (d *draft) expandScript(
+	table *substitutions.Table, script []directives.Directive, addLine func(directives.Directive) error,
+) error {
 	for _, directive := range script {
 		var err error
 		switch directive.Keyword {
@@ -35,39 +41,82 @@ func (d *draft) expand(table *substitutions.Table, script []directives.Directive
 		case directives.Redefine:
 			err = table.Redefine(directive.Name, directive.Text)
 		default:
-			err = add(directive)
+			err = addLine(directive)
 		}
 		if err != nil {
-			return &directives.Error{File: d.Test.File, Line: directive.Line, Keyword: directive.Keyword, Err: err}
+			return &directives.Error{File: d.plan.Test.File, Line: directive.Line, Keyword: directive.Keyword, Err: err}
 		}
 	}
-	dir := d.source.Dir
-	d.Dir, d.Pipefail = d.source.WorkDir(), dir.Pipefail
-	d.Env = append(environ.With(dir.Env, d.Planner.TempVariables...), "LIT_CURRENT_TESTCASE="+d.source.Name())
-	for _, retries := range []*int{dir.Retries, d.File.Retries} {
-		if retries != nil {
-			d.Retries = *retries
-		}
+	dir := d.test.Dir
+	d.plan.Dir = d.test.WorkDir()
+	d.plan.Pipefail = dir.Pipefail
+	d.plan.Env = environ.With(dir.Env, d.planner.context.TempVariables...)
+	d.plan.Env = append(d.plan.Env, "LIT_CURRENT_TESTCASE="+d.test.Name())
+	if retries := cmp.Or(d.plan.File.Retries, dir.Retries); retries != nil {
+		d.plan.Retries = *retries
 	}
 	return nil
 }
 
+// addStep appends the step for an expanded line.
 func (d *draft) addStep(from directives.Directive, step runner.Step) {
-	step.Label, step.Line = from.Keyword, from.Line
+	step.Line = from.Line
+	step.Label = from.Keyword
 	if from.Line > 0 {
 		step.Label = fmt.Sprintf("%s at line %d", from.Keyword, from.Line)
 	}
-	if machine := d.source.Suite.Machine; machine != nil && d.source.Dir.Format.Kind == config.SYCLFormat {
-		step.Compiles = strings.Contains(step.Command, machine.Values["dpcpp_compiler"])
+	if d.planner.options.PerTestCoverage && step.Command != "" {
+		d.addProfileVariable(&step)
 	}
-	if d.Planner.PerTestCoverage && step.Command != "" {
-		name := path.Base(d.source.Path)
-		profile := fmt.Sprintf("%s%d.profraw", strings.TrimSuffix(name, path.Ext(name)), len(d.Steps))
-		export := "export LLVM_PROFILE_FILE=" + words.Quote(profile) + "; "
-		step.Command = export + step.Command
-		for i := range step.Placements {
-			step.Placements[i].Command = export + step.Placements[i].Command
+	if d.plan.Interpreter == runner.InternalShell {
+		line, err := shell.Parse(step.Command)
+		if err == nil {
+			step.Compiles = callsCompiler(MachineOf(d.test), line)
+		} else if d.syntaxError == nil {
+			d.syntaxError = &syntaxError{file: d.plan.Test.File, step: step, err: err}
 		}
 	}
-	d.Steps = append(d.Steps, step)
+	d.plan.Steps = append(d.plan.Steps, step)
+}
+
+func callsCompiler(machine *sycl.Machine, line *shell.Line) bool {
+	return machine != nil && slices.ContainsFunc(line.Commands(), machine.CallsCompiler)
+}
+
+// addProfileVariable gives a step its own coverage file, as --per-test-coverage asks.
+func (d *draft) addProfileVariable(step *runner.Step) {
+	name := path.Base(d.test.Path)
+	profile := fmt.Sprintf("%s%d.profraw", strings.TrimSuffix(name, path.Ext(name)), len(d.plan.Steps))
+	export := "export LLVM_PROFILE_FILE=" + words.Quote(profile) + "; "
+	step.Command = export + step.Command
+	for i := range step.Placements {
+		step.Placements[i].Command = export + step.Placements[i].Command
+	}
+}
+
+func (d *draft) noRunLineError() error {
+	return fmt.Errorf("%s: Test has no 'RUN:' line", d.plan.Test.File)
+}
+
+// checkSyntax comes after the whole script is expanded, because lit reports errors in substitutions first.
+func (d *draft) checkSyntax() error {
+	if d.syntaxError != nil {
+		return d.syntaxError
+	}
+	return nil
+}
+
+// A syntaxError is an expanded line that the internal shell cannot parse.
+type syntaxError struct {
+	file string
+	step runner.Step
+	err  error
+}
+
+func (e *syntaxError) Error() string { return fmt.Sprintf("%s:%d: %v", e.file, e.step.Line, e.err) }
+
+// log returns lit's log of such a test, followed by the error.
+func (e *syntaxError) log() string {
+	const form = "Exit Code: 1\n\nCommand Output (stdout):\n--\n# shell parser error on %s: %s\n\n--\n%v\n"
+	return fmt.Sprintf(form, e.step.Label, e.step.Command, e)
 }

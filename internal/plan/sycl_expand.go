@@ -1,148 +1,179 @@
 package plan
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/shell"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 	"github.com/e2elit/e2elit/substitutions"
 )
 
-func (p *Plan) phaseOf(text string) runner.Phase {
-	if p.profile.IsRunLine(text) {
-		return runner.PhaseRun
-	}
-	return runner.PhaseBuild
-}
-
-// Lines returns a SYCL test's commands of one phase as they are written, whether or not the mode executes them.
-func (p *Plan) Lines(phase runner.Phase) (lines []string) {
-	if p.profile == nil {
-		return nil
-	}
-	for _, d := range slices.Concat(p.File.Script, p.File.Extra) {
-		if (d.Keyword == directives.Run || d.Keyword == RunIfKeyword) && p.phaseOf(d.Text) == phase {
-			lines = append(lines, d.Text)
-		}
-	}
-	return lines
-}
-
-// A syclExpander turns the lines of one test into steps.
+// A syclExpander turns the lines of one SYCL test into steps.
 type syclExpander struct {
-	*draft
+	draft     *draft
 	machine   *sycl.Machine
 	chosen    []Candidate
 	table     *substitutions.Table
-	available features.Set // what a %if sees off a %{run} line: no device's features
-	line      int          // the one being expanded
+	available features.Set // what a %if sees on a line without %{run}: no device's features
+	line      int          // the line that is being expanded
 }
 
-func (d *draft) expandSYCL(chosen []Candidate, script []directives.Directive) error {
-	e := &syclExpander{draft: d, machine: d.source.Suite.Machine, chosen: chosen, available: d.source.Dir.Features.With()}
-	var list []*sycl.Device
-	for _, c := range chosen {
-		d.Targets = append(d.Targets, c.Target)
+func newSYCLExpander(d *draft, machine *sycl.Machine) *syclExpander {
+	e := &syclExpander{draft: d, machine: machine, chosen: d.plan.Chosen(), available: d.test.Dir.Features.With()}
+	var chosenDevices []*sycl.Device
+	for _, c := range e.chosen {
 		e.available.Add("target-" + c.Target)
 		if c.Device != nil {
-			list = append(list, c.Device)
+			chosenDevices = append(chosenDevices, c.Device)
 		}
 	}
-	d.Targets, d.Unmet = e.machine.Profile.InOrder(d.Targets), nil
-	d.MultiDevice = d.MultiDevice || slices.ContainsFunc(d.requires, func(c directives.Condition) bool {
+	e.table = d.newTable(machine.TestSubstitutions(d.plan.Targets, chosenDevices, e.available))
+	e.table.OnUnknown = e.warnOfUnknownKey
+	e.table.OnCondition = e.branchRecorder(nil, e.available)
+	return e
+}
+
+func (e *syclExpander) expand(script []directives.Directive) error {
+	needsSeveralGPUs := func(c directives.Condition) bool {
 		return slices.Contains(c.Expr.Names(), sycl.MultiGPUFeature)
-	})
-	e.table = d.newTable(e.machine.TestSubstitutions(d.Targets, list, e.available))
-	e.table.OnUnknown, e.table.OnCondition = e.warnOfUnknownKey, e.noteBranches(nil)
-	if err := d.expand(e.table, script, e.addLine); err != nil {
+	}
+	if slices.ContainsFunc(e.draft.requires, needsSeveralGPUs) {
+		e.draft.plan.MultiDevice = true
+	}
+	if err := e.draft.expandScript(e.table, script, e.addLine); err != nil {
 		return err
 	}
-	if len(d.Steps) == 0 {
-		d.settle(runner.Unsupported, "Lit script is empty", fmt.Sprintf("it has no line that %s executes", e.machine.Mode))
-	} else if d.Planner.NoExecute {
-		d.assumePass()
+	for _, step := range e.draft.plan.Steps {
+		if step.Compiles && step.Phase == runner.PhaseRun {
+			e.draft.plan.RunLinesCompile = true
+		}
 	}
 	return nil
 }
 
-func (e *syclExpander) addLine(directive directives.Directive) error {
-	e.line = directive.Line
-	phase := e.phaseOf(directive.Text)
-	if mode := e.machine.Mode; mode == sycl.BuildOnly && phase == runner.PhaseRun || mode == sycl.RunOnly && phase == runner.PhaseBuild {
+func (e *syclExpander) addLine(line directives.Directive) error {
+	e.line = line.Line
+	isRunLine := e.machine.Profile.IsRunLine(line.Text)
+	switch mode := e.machine.Mode; {
+	case mode == sycl.RunOnly && !isRunLine:
 		return nil
-	}
-	if strings.Contains(directive.Text, sycl.RunMarker) {
-		for _, c := range e.chosen {
-			step, err := e.deviceStep(directive.Text, c)
-			if err != nil {
-				return err
-			}
-			e.warnOfUnbracedKeys(directive.Text, step.Command)
-			e.addStep(directive, step)
+	case mode == sycl.BuildOnly && isRunLine:
+		if e.wouldCompile(line.Text) {
+			e.draft.plan.RunLinesCompile = true
 		}
 		return nil
+	case strings.Contains(line.Text, sycl.RunMarker):
+		return e.addStepForEachDevice(line)
 	}
-	command, err := e.table.Expand(directive.Text, e.available)
-	e.warnOfUnbracedKeys(directive.Text, command)
-	step := runner.Step{Command: command, Phase: phase}
-	if command != "" && strings.Contains(directive.Text, sycl.UnfilteredMarker) {
-		step.Slots = slotsOf(e.chosen...)
+	command, err := e.table.Expand(line.Text, e.available)
+	e.warnOfUnbracedKeys(line.Text, command)
+	step := runner.Step{Command: command, Phase: runner.PhaseBuild}
+	if isRunLine {
+		step.Phase = runner.PhaseRun
 	}
-	e.addStep(directive, step)
+	if command != "" && strings.Contains(line.Text, sycl.UnfilteredMarker) {
+		step.Slots = physicalDevices(e.chosen...)
+	}
+	e.draft.addStep(line, step)
 	return err
 }
 
-// slotsOf returns every physical device behind the candidates, in a fixed order.
-func slotsOf(candidates ...Candidate) (slots []string) {
-	for _, c := range candidates {
-		for _, unit := range c.Device.Devices {
-			slots = append(slots, unit.Physical)
-		}
+// wouldCompile reports whether a run line that build-only skips calls the compiler. Errors in that line are
+// left to the run that executes it.
+func (e *syclExpander) wouldCompile(text string) bool {
+	silent := *e.table
+	silent.OnUnknown, silent.OnCondition = nil, nil
+	command, err := silent.Expand(strings.ReplaceAll(text, sycl.RunMarker, ""), e.available)
+	if err != nil {
+		return false
 	}
-	slices.Sort(slots)
-	return slices.Compact(slots)
+	line, err := shell.Parse(command)
+	return err == nil && callsCompiler(e.machine, line)
 }
 
-func (e *syclExpander) deviceStep(text string, c Candidate) (step runner.Step, err error) {
-	step = runner.Step{Phase: runner.PhaseRun, Device: c.Name}
-	switch step.Command, err = e.expandFor(text, c, nil); {
-	case err != nil || step.Command == "":
+func (e *syclExpander) addStepForEachDevice(line directives.Directive) error {
+	for _, c := range e.chosen {
+		step, err := e.deviceStep(line.Text, c)
+		if err != nil {
+			return err
+		}
+		e.warnOfUnbracedKeys(line.Text, step.Command)
+		e.draft.addStep(line, step)
+	}
+	return nil
+}
+
+// physicalDevices returns the IDs of all physical devices behind the candidates, sorted.
+func physicalDevices(candidates ...Candidate) (ids []string) {
+	for _, c := range candidates {
+		for _, device := range c.Device.Devices {
+			ids = append(ids, device.Physical)
+		}
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func (e *syclExpander) deviceStep(text string, c Candidate) (runner.Step, error) {
+	command, err := e.expandForDevice(text, c, nil)
+	step := runner.Step{Command: command, Phase: runner.PhaseRun, Device: c.Name}
+	switch {
+	case err != nil || command == "":
 	case strings.Contains(text, sycl.UnfilteredMarker):
-		step.Slots = slotsOf(e.chosen...)
-	case e.MultiDevice:
-		step.Slots = slotsOf(c)
+		step.Slots = physicalDevices(e.chosen...)
+	case e.draft.plan.MultiDevice:
+		step.Slots = physicalDevices(c)
 	default:
 		step.Slots = []string{c.Device.Devices[0].Physical}
-		if e.Planner.Spread {
+		if e.draft.planner.options.Spread {
 			step.Placements, err = e.placements(text, c)
 		}
 	}
 	return step, err
 }
 
+// placements returns the line for each of the identical GPUs behind a selector, or nil if there is only one.
 func (e *syclExpander) placements(text string, c Candidate) (placements []runner.Placement, err error) {
-	twins := c.Device.Twins()
-	for i := 0; i < len(twins) && len(twins) > 1 && err == nil; i++ {
-		placement := runner.Placement{Slot: twins[i].Physical}
-		placement.Command, err = e.expandFor(text, c, &twins[i])
-		placements = append(placements, placement)
+	identical := c.Device.Twins()
+	if len(identical) < 2 {
+		return nil, nil
 	}
-	return placements, err
+	for i := range identical {
+		command, err := e.expandForDevice(text, c, &identical[i])
+		if err != nil {
+			return nil, err
+		}
+		placements = append(placements, runner.Placement{Slot: identical[i].Physical, Command: command})
+	}
+	return placements, nil
 }
 
-// expandFor takes two passes, as upstream does. Only the first sees the device, so a %if that
+// expandForDevice takes two passes, as upstream does. Only the first sees the device's features, so a %if that
 // comes out of a substitution does not, and a %% is unescaped twice; lint warns of both.
-func (e *syclExpander) expandFor(text string, c Candidate, twin *devices.Device) (string, error) {
-	onDevice := substitutions.NewTable()
-	onDevice.RecursionLimit, onDevice.OnCondition = e.table.RecursionLimit, e.noteBranches(&c)
-	text, err := onDevice.Expand(strings.ReplaceAll(text, sycl.RunMarker, e.machine.RunPrefix(c.Device, twin)), c.Features)
+// If gpu is not nil, the line is tied to that one of the candidate's GPUs.
+func (e *syclExpander) expandForDevice(text string, c Candidate, gpu *devices.Device) (string, error) {
+	firstPass := substitutions.NewTable()
+	firstPass.RecursionLimit = e.table.RecursionLimit
+	firstPass.OnCondition = e.branchRecorder(c.Device, c.Features)
+	text = strings.ReplaceAll(text, sycl.RunMarker, e.machine.RunPrefix(c.Device, gpu))
+	text, err := firstPass.Expand(text, c.Features)
 	if err != nil {
 		return "", err
 	}
 	return e.table.Expand(text, e.available)
+}
+
+// branchRecorder returns a function that records each %if that is resolved. The device may be nil.
+func (e *syclExpander) branchRecorder(device *sycl.Device, available features.Set) func(*features.Expr) {
+	return func(condition *features.Expr) {
+		plan := e.draft.plan
+		taken, _ := condition.Eval(available) // the expansion reports any error
+		plan.Branches = append(plan.Branches, Branch{e.line, condition, device, available, taken})
+		e.draft.warnOfUnknownNames(condition, plan.Test.File, e.line)
+	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -18,16 +19,51 @@ import (
 	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
-// warnOnce tells of something that a newer upstream may have added, at its first use only.
-func (d *draft) warnOnce(subject string, line int, text func() string) {
-	if log := d.Planner.Log; log != nil && log.First(subject) {
-		log.Report(diag.Warning, directives.Position(d.Test.File, line), text())
+// A Warning is about a name that e2elit does not know. It may be a typo, or something that a newer upstream added.
+type Warning struct {
+	Subject string // the same for every use of the name
+	File    string
+	Line    int
+	Text    string
+}
+
+// A WarningSet collects the warnings of many plans, and keeps one for each subject.
+// It keeps the first by file and line, so that the result does not depend on the order in which tests finish.
+type WarningSet map[string]Warning
+
+// Add takes in a plan's warnings.
+func (s WarningSet) Add(p *Plan) {
+	for _, warning := range p.Warnings {
+		if kept, seen := s[warning.Subject]; !seen || compareWarnings(warning, kept) < 0 {
+			s[warning.Subject] = warning
+		}
 	}
 }
 
-// definition shows the lines of e2elit.toml that would define something.
-func (d *draft) definition(lines ...string) string {
-	s := d.source.Suite
+// Report logs the warnings, sorted by file and line.
+func (s WarningSet) Report(log *diag.Log) {
+	for _, warning := range slices.SortedFunc(maps.Values(s), compareWarnings) {
+		log.Report(diag.Warning, directives.Position(warning.File, warning.Line), warning.Text)
+	}
+}
+
+func compareWarnings(a, b Warning) int {
+	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Text, b.Text))
+}
+
+// needsWarning reports whether the plan has yet to warn of a subject.
+func (d *draft) needsWarning(subject string) bool {
+	return !d.planner.options.NoWarnings &&
+		!slices.ContainsFunc(d.plan.Warnings, func(w Warning) bool { return w.Subject == subject })
+}
+
+func (d *draft) warn(subject, file string, line int, text string) {
+	d.plan.Warnings = append(d.plan.Warnings, Warning{subject, file, line, text})
+}
+
+// howToDefine returns the advice to put the given lines into e2elit.toml.
+func (d *draft) howToDefine(lines ...string) string {
+	s := d.test.Suite
 	if s.File.Path == "" {
 		lines = append([]string{`name = "SYCL"`, `profile = "sycl"`}, lines...)
 	}
@@ -36,57 +72,49 @@ func (d *draft) definition(lines ...string) string {
 }
 
 func (d *draft) warnOfUnknownDirectives() {
-	for _, directive := range d.File.Unknown {
-		d.warnOnce(directive.Keyword, directive.Line, func() string {
-			return fmt.Sprintf("unknown directive %s is ignored%s", directive.Keyword, diag.Hint(directive.Keyword, ExtraKeywords(d.source.Suite.Machine))) +
-				d.definition("[sycl.directives]", strings.TrimSuffix(directive.Keyword, ":")+` = "ignore"  # or "requires", or a driver format: "lin", "win", "cpu"`)
-		})
+	const choices = ` = "ignore"  # or "requires", or a driver format: "lin", "win", "cpu"`
+	for _, directive := range d.plan.File.Unknown {
+		keyword := directive.Keyword
+		if !d.needsWarning(keyword) {
+			continue
+		}
+		hint := diag.Hint(keyword, ExtraKeywords(d.test.Suite.Machine))
+		advice := d.howToDefine("[sycl.directives]", strings.TrimSuffix(keyword, ":")+choices)
+		d.warn(keyword, d.plan.Test.File, directive.Line, "unknown directive "+keyword+" is ignored"+hint+advice)
 	}
 }
 
 func (e *syclExpander) warnOfUnknownKey(key string) {
-	e.warnOnce(key, e.line, func() string {
-		if key == sycl.RunMarker {
-			return "%{run} works only where a RUN line spells it out, not inside a substitution"
-		}
-		return fmt.Sprintf("unknown substitution %s is left in the command%s", key, diag.Hint(key, append(e.table.Keys(), sycl.RunMarker))) +
-			e.definition("[substitutions]", fmt.Sprintf(`%q = "..."`, key))
-	})
+	d := e.draft
+	if !d.needsWarning(key) {
+		return
+	}
+	text := "%{run} works only where a RUN line spells it out, not inside a substitution"
+	if key != sycl.RunMarker {
+		hint := diag.Hint(key, append(e.table.Keys(), sycl.RunMarker))
+		advice := d.howToDefine("[substitutions]", fmt.Sprintf(`%q = "..."`, key))
+		text = "unknown substitution " + key + " is left in the command" + hint + advice
+	}
+	d.warn(key, d.plan.Test.File, e.line, text)
 }
 
 var unbracedKey = regexp.MustCompile(`%+[A-Za-z]{2}\w*_\w+`)
 
-// warnOfUnbracedKeys looks for a word like %new_options that is left in a command, or whose %s was taken for the source file.
+// warnOfUnbracedKeys looks for a word like %new_options that was not substituted. If the word begins with %s,
+// that part of it has become the path of the source file.
 func (e *syclExpander) warnOfUnbracedKeys(text, command string) {
 	if !strings.Contains(text, "_") {
 		return
 	}
 	for _, word := range unbracedKey.FindAllString(text, -1) {
-		left := strings.Contains(command, word) || word[1] == 's' && strings.Contains(command, filepath.Base(e.Test.File)+word[2:])
-		if left && word[1] != '%' {
+		if strings.HasPrefix(word, "%%") {
+			continue
+		}
+		afterSource := strings.Replace(word, "%s", filepath.Base(e.draft.plan.Test.File), 1)
+		if strings.Contains(command, word) || strings.Contains(command, afterSource) {
 			e.warnOfUnknownKey(word)
 		}
 	}
-}
-
-// nameChecks keeps the cost for a test at one look-up for each of its conditions.
-type nameChecks struct {
-	done         sync.Map // of nameCheck
-	vocabularies sync.Map // *suite.Suite to *vocabulary.Vocabulary
-}
-
-// A name may be defined in one folder and not in the next.
-type nameCheck struct {
-	expr *features.Expr
-	dir  *suite.Dir
-}
-
-func (n *nameChecks) vocabularyOf(s *suite.Suite) *vocabulary.Vocabulary {
-	known, made := n.vocabularies.Load(s)
-	if !made {
-		known, _ = n.vocabularies.LoadOrStore(s, vocabulary.New(s.Machine.Profile, s.File))
-	}
-	return known.(*vocabulary.Vocabulary)
 }
 
 func (d *draft) warnOfUnknownFeatures() {
@@ -98,18 +126,47 @@ func (d *draft) warnOfUnknownFeatures() {
 }
 
 func (d *draft) warnOfUnknownNames(expr *features.Expr, file string, line int) {
-	log, checks, dir := d.Planner.Log, &d.Planner.names, d.source.Dir
-	if expr == nil || log == nil {
+	if expr == nil || d.planner.options.NoWarnings {
 		return
 	}
-	if _, done := checks.done.Load(nameCheck{expr, dir}); done {
-		return
-	}
-	checks.done.Store(nameCheck{expr, dir}, nil)
-	defined := slices.AppendSeq([]features.Set{dir.Features}, maps.Values(dir.DeviceFeatures))
 	for _, name := range expr.Names() {
-		if unknown := checks.vocabularyOf(d.source.Suite).Check(name, defined...); unknown != nil && log.First("feature "+name) {
-			log.Report(diag.Warning, directives.Position(file, line), unknown.Message+d.definition("[lint]", fmt.Sprintf("known_features = [%q]", name)))
+		unknown := d.planner.features.check(d.test, name)
+		if unknown != nil && d.needsWarning("feature "+name) {
+			advice := d.howToDefine("[lint]", fmt.Sprintf("known_features = [%q]", name))
+			d.warn("feature "+name, file, line, unknown.Message+advice)
 		}
 	}
+}
+
+// A featureChecker finds the names that no machine can have. It remembers its answers, because a suite uses
+// few names many times.
+type featureChecker struct {
+	vocabularies sync.Map // *suite.Suite to *vocabulary.Vocabulary
+	answers      sync.Map // featureInFolder to *vocabulary.Unknown
+}
+
+// A name may be defined in one folder and not in the next.
+type featureInFolder struct {
+	name string
+	dir  *suite.Dir
+}
+
+// check returns nil if a test may use the name.
+func (c *featureChecker) check(t *suite.Test, name string) *vocabulary.Unknown {
+	key := featureInFolder{name, t.Dir}
+	if answer, known := c.answers.Load(key); known {
+		return answer.(*vocabulary.Unknown)
+	}
+	defined := slices.AppendSeq([]features.Set{t.Dir.Features}, maps.Values(t.Dir.DeviceFeatures))
+	answer := c.vocabularyOf(t.Suite).Check(name, defined...)
+	c.answers.Store(key, answer)
+	return answer
+}
+
+func (c *featureChecker) vocabularyOf(s *suite.Suite) *vocabulary.Vocabulary {
+	known, made := c.vocabularies.Load(s)
+	if !made {
+		known, _ = c.vocabularies.LoadOrStore(s, vocabulary.New(s.Machine.Profile, s.File))
+	}
+	return known.(*vocabulary.Vocabulary)
 }

@@ -1,6 +1,7 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,38 +24,62 @@ import (
 
 // Options say how suites are loaded.
 type Options struct {
-	Settings pyconfig.Settings
+	Params       map[string]string
+	Path         []string // folders that go in front of the tests' PATH
+	ConfigPrefix string   // "lit" if empty
+	ExecRoot     string   // replaces the suites' own
+	Features     []string // available in every suite
+	MaxRetries   *int
 	// SkipUnknownFormats leaves out, with a warning, the folders that would be refused.
 	SkipUnknownFormats bool
-	ExecRoot           string // replaces the suites' own
+
 	// Machine describes the machine for a SYCL suite, by probing it or otherwise.
 	Machine func(context.Context, sycl.Inputs) (*sycl.Machine, error)
-	Log     *diag.Log
-	Printed io.Writer      // gets what configuration files print
-	Python  *pyconfig.Pool // may be nil
+	// NewFormat returns the format that a configuration selects, or nil if there is no such format.
+	NewFormat func(*config.Dir, *sycl.Machine) (Format, error)
+
+	// LitConfig holds the further options that Python files can read from lit_config. Nothing else reads them here.
+	LitConfig pyconfig.Settings
+	Python    *pyconfig.Pool // may be nil
+	Printed   io.Writer      // gets what configuration files print
+	Log       *diag.Log
+}
+
+func (o Options) newEvaluator() *pyconfig.Evaluator {
+	settings := o.LitConfig
+	settings.Params = o.Params
+	settings.Path = o.Path
+	settings.ConfigPrefix = o.ConfigPrefix
+	settings.MaxRetries = o.MaxRetries
+	return &pyconfig.Evaluator{Settings: settings, Log: o.Log, Printed: o.Printed, Pool: o.Python}
 }
 
 // ErrNoTests is for a command that needs some.
 var ErrNoTests = errors.New("did not discover any tests for provided path(s)")
 
-// Found is what some paths name.
+// Found holds the tests that some paths name, and their suites.
 type Found struct {
 	Suites []*Suite
 	Tests  []Test
-	pyconfig.Shared
+	// Shared holds what configurations have set for the whole run.
+	Shared pyconfig.Shared
+}
+
+// Machines returns the machine of each SYCL suite.
+func (f *Found) Machines() (machines []*sycl.Machine) {
+	for _, s := range f.Suites {
+		if s.Machine != nil {
+			machines = append(machines, s.Machine)
+		}
+	}
+	return machines
 }
 
 // Discover loads the suites that the paths belong to, and lists the tests at or below each path.
 // A path that does not exist may be a glob.
 func Discover(ctx context.Context, paths []string, options Options) (*Found, error) {
-	if options.Settings.ConfigPrefix == "" {
-		options.Settings.ConfigPrefix = "lit"
-	}
-	f := &finder{
-		Options: options,
-		python:  &pyconfig.Evaluator{Settings: options.Settings, Log: options.Log, Printed: options.Printed, Pool: options.Python},
-		suites:  map[string]*Suite{},
-	}
+	options.ConfigPrefix = cmp.Or(options.ConfigPrefix, "lit")
+	f := &finder{options: options, python: options.newEvaluator(), suites: map[string]*Suite{}}
 	defer f.python.Close()
 	var err error
 	if f.configMap, err = f.python.ConfigMap(ctx); err != nil {
@@ -66,34 +91,35 @@ func Discover(ctx context.Context, paths []string, options Options) (*Found, err
 			return nil, err
 		}
 		if len(f.found.Tests) == before {
-			f.Log.Warnf("input '%s' contained no tests", argument)
+			f.options.Log.Warnf("input '%s' contained no tests", argument)
 		}
 	}
-	if count := f.Log.Count(diag.Error); count > 0 {
+	if count := f.options.Log.Count(diag.Error); count > 0 {
 		return nil, fmt.Errorf("%d error(s) in the configuration", count)
 	}
 	f.found.Shared = f.python.Shared
-	f.found.Groups = map[string]int{}
+	f.found.Shared.Groups = map[string]int{}
 	for _, s := range f.found.Suites {
-		maps.Copy(f.found.Groups, s.File.Groups)
+		maps.Copy(f.found.Shared.Groups, s.File.Groups)
 	}
-	maps.Copy(f.found.Groups, f.python.Shared.Groups)
+	maps.Copy(f.found.Shared.Groups, f.python.Shared.Groups)
 	return &f.found, nil
 }
 
 type finder struct {
-	Options
+	options   Options
 	python    *pyconfig.Evaluator
 	configMap map[string]string
 	suites    map[string]*Suite // by their root file
-	walking   []visit
+	walking   []visit           // the folders that the walk is inside of
 	found     Found
 }
 
 func (f *finder) addArgument(ctx context.Context, argument string) error {
 	matches := []string{argument}
 	if _, err := os.Lstat(argument); err != nil && strings.ContainsAny(argument, "*?[{") {
-		if globbed, _ := doublestar.FilepathGlob(argument, doublestar.WithNoFollow()); len(globbed) > 0 { // a bad glob names no tests
+		globbed, _ := doublestar.FilepathGlob(argument, doublestar.WithNoFollow()) // a bad glob names no tests
+		if len(globbed) > 0 {
 			matches = outermost(globbed)
 		}
 	}
@@ -103,8 +129,9 @@ func (f *finder) addArgument(ctx context.Context, argument string) error {
 			return err
 		}
 		if s == nil {
-			f.Log.Warnf("unable to find test suite for '%s': neither it nor a folder above it has %s or %s.cfg.py; `e2elit init` makes one",
-				match, config.FileName, f.Settings.ConfigPrefix)
+			f.options.Log.Warnf("unable to find test suite for '%s': "+
+				"neither it nor a folder above it has %s or %s.cfg.py; `e2elit init` makes one",
+				match, config.FileName, f.options.ConfigPrefix)
 		} else if err := f.addPath(ctx, s, inSuite); err != nil {
 			return err
 		}
@@ -120,7 +147,8 @@ func outermost(matches []string) []string {
 	}
 	return slices.DeleteFunc(matches, func(match string) bool {
 		for match = filepath.Clean(match); filepath.Dir(match) != match; {
-			if match = filepath.Dir(match); matched[match] {
+			match = filepath.Dir(match)
+			if matched[match] {
 				return true
 			}
 		}
@@ -132,10 +160,12 @@ func outermost(matches []string) []string {
 func (f *finder) enclosingSuite(ctx context.Context, start string) (s *Suite, inSuite string, err error) {
 	dir, err := filepath.Abs(start)
 	for err == nil {
-		if s, err = f.suiteAt(ctx, dir); s != nil || filepath.Dir(dir) == dir {
+		s, err = f.suiteAt(ctx, dir)
+		if s != nil || filepath.Dir(dir) == dir {
 			break
 		}
-		dir, inSuite = filepath.Dir(dir), strings.TrimSuffix(filepath.Base(dir)+"/"+inSuite, "/")
+		inSuite = path.Join(filepath.Base(dir), inSuite)
+		dir = filepath.Dir(dir)
 	}
 	return s, inSuite, err
 }
@@ -150,26 +180,21 @@ func (f *finder) addPath(ctx context.Context, s *Suite, inSuite string) error {
 	case info.IsDir():
 		return f.walk(ctx, s, inSuite, info)
 	}
-	dir, err := f.dirAt(ctx, s, parentOf(inSuite))
-	if dir == nil || !dir.Standalone && dir.Format.Kind != config.NoFormat && !isTest(s, dir, inSuite) {
+	folder, err := f.folderAt(ctx, s, parentOf(inSuite))
+	if folder.Dir == nil {
 		return err
 	}
-	return f.addTests(ctx, s, dir, []string{inSuite})
+	tests, err := folder.Dir.Format.TestsInFile(ctx, folder, inSuite)
+	if err != nil {
+		return err
+	}
+	return f.addTests(ctx, folder, tests)
 }
 
 func parentOf(inSuite string) string { return inSuite[:max(0, strings.LastIndexByte(inSuite, '/'))] }
 
-func isTest(s *Suite, dir *Dir, inSuite string) bool {
-	name := path.Base(inSuite)
-	return !strings.HasPrefix(name, ".") && !isExcluded(s, dir, inSuite) &&
-		slices.ContainsFunc(dir.Suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
-}
-
-func isExcluded(s *Suite, dir *Dir, inSuite string) bool {
-	return slices.Contains(dir.Excludes, path.Base(inSuite)) || s.File.Excludes(inSuite)
-}
-
-func (f *finder) addTests(ctx context.Context, s *Suite, dir *Dir, paths []string) error {
+func (f *finder) addTests(ctx context.Context, folder Folder, paths []string) error {
+	s, dir := folder.Suite, folder.Dir
 	var groups []string
 	if dir.GroupByTest && len(paths) > 0 {
 		var err error

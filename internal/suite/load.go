@@ -29,7 +29,7 @@ func firstExisting(dir string, names ...string) string {
 
 // rootFile returns the file that makes dir a suite, or "".
 func (f *finder) rootFile(dir string) string {
-	prefix := f.Settings.ConfigPrefix
+	prefix := f.options.ConfigPrefix
 	python := firstExisting(dir, prefix+".site.cfg.py", prefix+".site.cfg", prefix+".cfg.py", prefix+".cfg")
 	if len(f.configMap) > 0 && python != "" {
 		for source, mapped := range f.configMap {
@@ -60,7 +60,7 @@ func (f *finder) suiteAt(ctx context.Context, dir string) (*Suite, error) {
 	if s := f.suites[key]; s != nil {
 		return s, nil
 	}
-	f.Log.Debugf("loading suite config '%s'", file)
+	f.options.Log.Debugf("loading suite config '%s'", file)
 	s := &Suite{Home: files.RealPath(dir), File: &config.File{}, dirs: map[string]*Dir{}}
 	if err := f.load(ctx, s, file); err != nil {
 		return nil, err
@@ -71,19 +71,12 @@ func (f *finder) suiteAt(ctx context.Context, dir string) (*Suite, error) {
 }
 
 func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
-	var available []string
-	if f.Settings.Valgrind {
-		available = append(available, "valgrind")
-	}
-	if f.Settings.Valgrind && f.Settings.ValgrindLeaks {
-		available = append(available, "vg_leak")
-	}
-	root := pyconfig.Loaded{Dir: config.Default(f.Settings.Path, available), Handle: pyconfig.NoHandle}
+	root := pyconfig.Loaded{Dir: config.Default(f.options.Path, f.options.Features), Handle: pyconfig.NoHandle}
 	switch name := filepath.Base(file); {
 	case name == config.FileName:
-		root.Dir.Format.Kind = config.ShTestFormat
+		root.Dir.FormatSettings.Name = config.ShTestFormat
 	case name == "lit.cfg.py" && isUpstreamSYCL(filepath.Dir(file)):
-		root.Dir.Format.Kind = config.SYCLFormat
+		root.Dir.FormatSettings.Name = config.SYCLFormat
 	default:
 		if root, err = f.python.LoadRoot(ctx, root.Dir, file); err != nil {
 			return err
@@ -94,8 +87,8 @@ func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
 	dir.ExecRoot = f.execRoot(dir, cmp.Or(dir.ExecRoot, root.Values["sycl_obj_root"], s.Home))
 	s.SourceRoot, s.ExecRoot = dir.SourceRoot, dir.ExecRoot
 
-	// A plain Python suite is complete, and already lives in Python.
-	if root.Handle == pyconfig.NoHandle || dir.Format.Kind == config.SYCLFormat {
+	// A plain suite that Python has configured needs nothing more.
+	if root.Handle == pyconfig.NoHandle || dir.FormatSettings.Name == config.SYCLFormat {
 		s.seed = pyconfig.Seed{Dir: dir, Base: root.Handle}
 		root.Handle = pyconfig.NoHandle
 		if err := f.configureNatively(ctx, s, root.Values); err != nil {
@@ -103,26 +96,27 @@ func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
 		}
 	}
 	s.Name = dir.Name
-	s.Root, err = newDir(dir, nil, file, root.Handle)
+	s.Root, err = f.newDir(s, root, &Dir{}, file)
 	return err
 }
 
-// execRoot applies --exec-root. Suites after the first keep apart from it.
+// execRoot applies --exec-root. Each suite after the first gets a folder of its own below that root.
 func (f *finder) execRoot(dir *config.Dir, own string) string {
-	if f.ExecRoot == "" {
+	if f.options.ExecRoot == "" {
 		return files.RealPath(own)
 	}
-	root := files.RealPath(f.ExecRoot)
+	root := files.RealPath(f.options.ExecRoot)
 	if len(f.found.Suites) == 0 {
 		return root
 	}
-	if inside, err := filepath.Rel(f.found.Suites[0].SourceRoot, dir.SourceRoot); err == nil && filepath.IsLocal(inside) {
+	inside, err := filepath.Rel(f.found.Suites[0].SourceRoot, dir.SourceRoot)
+	if err == nil && filepath.IsLocal(inside) {
 		return filepath.Join(root, inside)
 	}
 	return filepath.Join(root, "suites", strings.ReplaceAll(dir.SourceRoot, ":", ""))
 }
 
-// configureNatively completes the seed from the suite's e2elit.toml, if any, and its profile.
+// configureNatively completes the root configuration from the suite's e2elit.toml, if any, and its profile.
 func (f *finder) configureNatively(ctx context.Context, s *Suite, site map[string]string) (err error) {
 	if path := firstExisting(s.SourceRoot, config.FileName); path != "" {
 		if s.File, err = config.ReadFile(path); err != nil {
@@ -130,14 +124,21 @@ func (f *finder) configureNatively(ctx context.Context, s *Suite, site map[strin
 		}
 	}
 	dir, file := s.seed.Dir, s.File
-	dir.Name, dir.Suffixes = filepath.Base(s.SourceRoot), []string{".test"}
-	dir.RecursionLimit, dir.Retries = &nativeRecursionLimit, f.Settings.MaxRetries
+	dir.Name = filepath.Base(s.SourceRoot)
+	dir.Suffixes = []string{".test"}
+	dir.RecursionLimit = &nativeRecursionLimit
+	dir.Retries = f.options.MaxRetries
 	dir.Features.Add(file.Features...)
 	s.seed.Params = file.DefaultParams()
 
-	if dir.Format.Kind == config.SYCLFormat || file.Profile == config.SYCLProfile || file.Profile == "" && isUpstreamSYCL(s.SourceRoot) {
-		in := sycl.Inputs{Params: f.Settings.Params, Site: site, File: file, Base: dir, Path: f.Settings.Path, Log: f.Log}
-		if s.Machine, err = f.Machine(ctx, in); err != nil {
+	isSYCL := dir.FormatSettings.Name == config.SYCLFormat ||
+		file.Profile == config.SYCLProfile ||
+		file.Profile == "" && isUpstreamSYCL(s.SourceRoot)
+	if isSYCL {
+		in := sycl.Inputs{
+			Params: f.options.Params, Site: site, File: file, Base: dir, Path: f.options.Path, Log: f.options.Log,
+		}
+		if s.Machine, err = f.options.Machine(ctx, in); err != nil {
 			return err
 		}
 		s.Machine.Configure(dir)

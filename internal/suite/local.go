@@ -1,38 +1,45 @@
 package suite
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
-	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
+	"github.com/e2elit/e2elit/internal/directives"
 )
 
-// dirAt returns the configuration of a directory whose tests are wanted, or nil if it is to be skipped.
-func (f *finder) dirAt(ctx context.Context, s *Suite, inSuite string) (*Dir, error) {
-	dir, err := f.inherit(ctx, s, inSuite)
-	if err != nil || dir.Format.Kind != config.UnknownFormat {
-		return dir, err
+// folderAt returns a folder whose tests are wanted. Its Dir is nil if the folder is to be skipped.
+func (f *finder) folderAt(ctx context.Context, s *Suite, inSuite string) (Folder, error) {
+	dir, err := f.dirAt(ctx, s, inSuite)
+	if err != nil {
+		return Folder{}, err
 	}
-	subject := fmt.Sprintf("%s uses the test format %s", under(s.SourceRoot, inSuite), dir.Format.Class)
-	if f.SkipUnknownFormats {
-		f.Log.Warnf("%s, and is left out", subject)
-		return nil, nil
+	if dir.Format != nil {
+		return Folder{s, dir}, nil
 	}
-	return nil, fmt.Errorf("%s; e2elit runs ShTest, ExecutableTest and SYCLEndToEndTest only. Run that folder with lit, and give --skip-unknown-formats here", subject)
+	subject := fmt.Sprintf("%s uses the test format %s", under(s.SourceRoot, inSuite), dir.FormatSettings.Class)
+	if f.options.SkipUnknownFormats {
+		f.options.Log.Warnf("%s, and is left out", subject)
+		return Folder{}, nil
+	}
+	return Folder{}, fmt.Errorf("%s; e2elit runs ShTest, ExecutableTest and SYCLEndToEndTest only. "+
+		"Run that folder with lit, and give --skip-unknown-formats here", subject)
 }
 
-// inherit evaluates the local files from the suite's root down to a directory, each once.
-func (f *finder) inherit(ctx context.Context, s *Suite, inSuite string) (dir *Dir, err error) {
-	if dir = s.dirs[inSuite]; dir != nil {
-		return dir, nil
+// dirAt returns the configuration of a folder. It evaluates the local files from the suite's root down, each once.
+func (f *finder) dirAt(ctx context.Context, s *Suite, inSuite string) (dir *Dir, err error) {
+	if known := s.dirs[inSuite]; known != nil {
+		return known, nil
 	}
-	if dir = s.Root; inSuite != "" {
-		if dir, err = f.inherit(ctx, s, parentOf(inSuite)); err != nil {
+	dir = s.Root
+	if inSuite != "" {
+		if dir, err = f.dirAt(ctx, s, parentOf(inSuite)); err != nil {
 			return nil, err
 		}
 	}
-	prefix := f.Settings.ConfigPrefix
+	prefix := f.options.ConfigPrefix
 	if file := firstExisting(under(s.SourceRoot, inSuite), prefix+".local.cfg.py", prefix+".local.cfg"); file != "" {
 		if dir, err = f.loadLocal(ctx, s, dir, file); err != nil {
 			return nil, err
@@ -43,7 +50,7 @@ func (f *finder) inherit(ctx context.Context, s *Suite, inSuite string) (dir *Di
 }
 
 func (f *finder) loadLocal(ctx context.Context, s *Suite, parent *Dir, file string) (_ *Dir, err error) {
-	f.Log.Debugf("loading local config '%s'", file)
+	f.options.Log.Debugf("loading local config '%s'", file)
 	if parent.handle == pyconfig.NoHandle {
 		if parent.handle, err = f.python.Create(ctx, s.seed, file); err != nil {
 			return nil, err
@@ -53,10 +60,46 @@ func (f *finder) loadLocal(ctx context.Context, s *Suite, parent *Dir, file stri
 	if err != nil {
 		return nil, err
 	}
-	if loaded.Dir.Format.Kind == config.SYCLFormat {
-		if err := s.Machine.CheckDevices(loaded.Dir.Devices); err != nil {
-			return nil, fmt.Errorf("%s: %w", file, err)
+	return f.newDir(s, loaded, parent, file)
+}
+
+// newDir completes a configuration that file has just made out of parent's: it adds the format, and parses
+// the conditions.
+func (f *finder) newDir(s *Suite, loaded pyconfig.Loaded, parent *Dir, file string) (_ *Dir, err error) {
+	dir := &Dir{Dir: loaded.Dir, Env: loaded.Dir.Environment.List(), handle: loaded.Handle}
+	if dir.Format, err = f.options.NewFormat(loaded.Dir, s.Machine); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	if dir.Unsupported {
+		dir.SwitchedOffBy = cmp.Or(parent.SwitchedOffBy, file)
+	}
+	dir.Requires, err = parseConditions(directives.Requires, dir.RequiredFeatures, parent.Requires, file)
+	if err != nil {
+		return nil, err
+	}
+	dir.UnsupportedOn, err = parseConditions(
+		directives.Unsupported, dir.UnsupportedFeatures, parent.UnsupportedOn, file)
+	if err != nil {
+		return nil, err
+	}
+	dir.XFail, err = parseConditions(directives.XFail, dir.XFailFeatures, parent.XFail, file)
+	return dir, err
+}
+
+// parseConditions attributes each entry to file, unless it is one of the inherited ones.
+func parseConditions(
+	keyword string, texts []string, inherited []directives.Condition, file string,
+) ([]directives.Condition, error) {
+	list := make([]directives.Condition, len(texts))
+	for i, text := range texts {
+		origin := file
+		if at := slices.IndexFunc(inherited, func(c directives.Condition) bool { return c.Text == text }); at >= 0 {
+			origin = inherited[at].File
+		}
+		var err error
+		if list[i], err = directives.NewCondition(keyword, text, origin, 0); err != nil {
+			return nil, err
 		}
 	}
-	return newDir(loaded.Dir, parent, file, loaded.Handle)
+	return list, nil
 }

@@ -5,8 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-
-	"github.com/e2elit/e2elit/internal/config"
 )
 
 var neverEntered = []string{"Output", ".svn", ".git"}
@@ -20,20 +18,22 @@ type visit struct {
 // walk adds the tests in and below a directory of a suite.
 func (f *finder) walk(ctx context.Context, s *Suite, inSuite string, info fs.FileInfo) error {
 	source := under(s.SourceRoot, inSuite)
-	if slices.ContainsFunc(f.walking, func(outer visit) bool { return outer.suite == s && os.SameFile(outer.dir, info) }) {
-		f.Log.Warnf("%s leads back to a folder above it, and is skipped", source)
+	isThisFolder := func(outer visit) bool { return outer.suite == s && os.SameFile(outer.dir, info) }
+	if slices.ContainsFunc(f.walking, isThisFolder) {
+		f.options.Log.Warnf("%s leads back to a folder above it, and is skipped", source)
 		return nil
 	}
 	f.walking = append(f.walking, visit{s, info})
 	defer func() { f.walking = f.walking[:len(f.walking)-1] }()
 
-	dir, err := f.dirAt(ctx, s, inSuite)
+	folder, err := f.folderAt(ctx, s, inSuite)
+	dir := folder.Dir
 	if dir == nil {
 		return err
 	}
 	if dir.Standalone {
 		if len(dir.Suffixes)+len(dir.Excludes) > 0 {
-			f.Log.Warnf("standalone_tests is set for %s, so its suffixes and excludes have no effect", source)
+			f.options.Log.Warnf("standalone_tests is set for %s, so its suffixes and excludes have no effect", source)
 		}
 		return nil
 	}
@@ -41,22 +41,28 @@ func (f *finder) walk(ctx context.Context, s *Suite, inSuite string, info fs.Fil
 	if err != nil {
 		return err
 	}
-	var tests, folders []string
+	var files, subfolders []string
 	for _, entry := range entries {
 		switch child := join(inSuite, entry.Name()); {
 		case !isDir(s, child, entry):
-			if dir.Format.Kind != config.NoFormat && isTest(s, dir, child) {
-				tests = append(tests, child)
-			}
-		case !slices.Contains(neverEntered, entry.Name()) && !isExcluded(s, dir, child):
-			folders = append(folders, child)
+			files = append(files, child)
+		case !slices.Contains(neverEntered, entry.Name()) && !folder.excludes(child):
+			subfolders = append(subfolders, child)
 		}
 	}
-	err = f.addTests(ctx, s, dir, tests)
-	for i := 0; err == nil && i < len(folders); i++ {
-		err = f.enter(ctx, s, folders[i])
+	tests, err := dir.Format.TestsInFolder(ctx, folder, files)
+	if err != nil {
+		return err
 	}
-	return err
+	if err := f.addTests(ctx, folder, tests); err != nil {
+		return err
+	}
+	for _, subfolder := range subfolders {
+		if err := f.enter(ctx, s, subfolder); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func isDir(s *Suite, inSuite string, entry fs.DirEntry) bool {
@@ -83,8 +89,9 @@ func (f *finder) enter(ctx context.Context, s *Suite, inSuite string) error {
 		return f.addPath(ctx, s, inSuite)
 	}
 	before := len(f.found.Tests)
-	if err = f.addPath(ctx, nested, ""); err == nil && len(f.found.Tests) == before {
-		f.Log.Warnf("test suite '%s' contained no tests", nested.Name)
+	err = f.addPath(ctx, nested, "")
+	if err == nil && len(f.found.Tests) == before {
+		f.options.Log.Warnf("test suite '%s' contained no tests", nested.Name)
 	}
 	return err
 }

@@ -12,7 +12,8 @@ import (
 
 // Configure makes dir the root configuration of a SYCL suite on this machine.
 func (m *Machine) Configure(dir *config.Dir) {
-	dir.Name, dir.Format = "SYCL", config.Format{Kind: config.SYCLFormat}
+	dir.Name = "SYCL"
+	dir.FormatSettings = config.FormatSettings{Name: config.SYCLFormat}
 	dir.Suffixes, dir.Excludes = []string{".cpp"}, []string{"Inputs"}
 	dir.Environment, dir.Features = m.Env, m.Features
 	dir.Substitutions = append(dir.Substitutions, m.suiteSubstitutions(m.Features)...)

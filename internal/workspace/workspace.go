@@ -1,169 +1,137 @@
-// Package workspace loads suites for the live machine, and owns what that takes:
-// the run's private temporary folder and the compile cache.
+// Package workspace is how every command opens suites. It finds their tests, describes the machine, reads
+// what earlier builds left, and makes the planner from all that.
 package workspace
 
 import (
 	"context"
-	"fmt"
-	"os"
-	"path/filepath"
-	"time"
 
-	"github.com/e2elit/e2elit/internal/base/files"
-	"github.com/e2elit/e2elit/internal/base/hostinfo"
-	"github.com/e2elit/e2elit/internal/cache"
+	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
-	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
-	"github.com/e2elit/e2elit/internal/proc"
+	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/prebuilt"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
 
-// Options say how suites are loaded and the machine is asked.
+// Options say how suites are opened.
 type Options struct {
-	suite.Options
-	NoCache      bool
-	Cache        cache.Options // Dir may be empty
-	ProbeTimeout time.Duration
-	KeepMasks    bool // also without a batch system
-	DevicesOnly  bool
+	// Suite says how the suites are loaded. Its Machine and NewFormat are set here.
+	Suite suite.Options
+	Plan  plan.Options
+	// Saved, if set, replaces the live machine. Then no compiler, device or manifest is touched.
+	Saved    *SavedMachine
+	Live     LiveOptions
+	Archives prebuilt.Archives
+	Valgrind Valgrind
+	// WillExecute says that the plans will be executed, so they get the private temporary folder.
+	WillExecute bool
 }
 
-// A Workspace must be closed.
+// A SavedMachine is a machine that is known from the output of sycl-ls alone.
+type SavedMachine struct {
+	// Listing is nil for a machine without devices, on which every substitution is defined.
+	Listing []devices.Device
+}
+
+// A Workspace holds suites that are ready to be planned. It must be closed.
 type Workspace struct {
-	Options
-	// TempVariables point programs at the private folder. LIT_PRESERVES_TMP leaves them out.
-	TempVariables []string
+	Found   *suite.Found
+	Planner *plan.Planner
+	Builds  *prebuilt.Builds
 
-	// Manifest, if set, replaces the one in the execution root.
-	Manifest *manifest.Manifest
-	// Manifests holds, by execution root, those of the suites that are loaded in run-only.
-	Manifests map[string]*manifest.Manifest
-
-	tempDir string
-	caches  map[string]*cache.Cache // by compiler
+	options   Options
+	live      *liveHost      // nil for a saved machine
+	ownPython *pyconfig.Pool // nil if the caller has lent one
 }
 
-// Open makes the private folder.
-func Open(options Options) (*Workspace, error) {
-	dir, err := os.MkdirTemp("", "e2elit-tmp-")
-	if err != nil {
-		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
-	}
-	w := &Workspace{Options: options, tempDir: files.RealPath(dir), caches: map[string]*cache.Cache{}}
-	w.Manifests = map[string]*manifest.Manifest{}
-	if _, preserve := os.LookupEnv("LIT_PRESERVES_TMP"); !preserve {
-		for _, name := range []string{"TEMP", "TEMPDIR", "TMP", "TMPDIR"} {
-			w.TempVariables = append(w.TempVariables, name+"="+w.tempDir)
+// Open finds the tests at or below the paths. Finding none is no error.
+func Open(ctx context.Context, paths []string, options Options) (_ *Workspace, err error) {
+	w := &Workspace{options: options}
+	defer func() {
+		if err != nil {
+			w.Close()
+		}
+	}()
+	if options.Saved == nil {
+		if w.live, err = openLiveHost(options.Live, options.Suite.Log); err != nil {
+			return nil, err
 		}
 	}
-	w.Python = &pyconfig.Pool{} // a configuration's temporary files and atexit handlers last until Close
-	if w.Machine == nil {
-		w.Machine = w.Probe
+	if w.Builds, err = prebuilt.Open(options.Archives, options.Suite.Log); err != nil {
+		return nil, err
+	}
+	if w.Found, err = w.discover(ctx, paths); err != nil {
+		return nil, err
+	}
+	if w.Planner, err = w.newPlanner(); err != nil {
+		return nil, err
 	}
 	return w, nil
 }
 
-// TempDir returns the private folder.
-func (w *Workspace) TempDir() string { return w.tempDir }
-
-// Discover finds the tests that the paths name.
-func (w *Workspace) Discover(ctx context.Context, paths []string) (*suite.Found, error) {
-	return suite.Discover(ctx, paths, w.Options.Options)
+func (w *Workspace) discover(ctx context.Context, paths []string) (*suite.Found, error) {
+	options := w.options.Suite
+	options.Machine = w.describeMachine
+	options.NewFormat = plan.NewFormat
+	options.Features = w.options.Valgrind.features()
+	options.LitConfig.Valgrind = w.options.Valgrind.Enabled
+	options.LitConfig.ValgrindLeaks = w.options.Valgrind.CheckLeaks
+	options.LitConfig.NoExecute = w.options.Plan.NoExecute
+	options.LitConfig.PerTestCoverage = w.options.Plan.PerTestCoverage
+	if options.Python == nil {
+		w.ownPython = &pyconfig.Pool{} // a configuration's temporary files and atexit handlers last until Close
+		options.Python = w.ownPython
+	}
+	return suite.Discover(ctx, paths, options)
 }
 
-// Probe describes the live machine for one suite.
-func (w *Workspace) Probe(ctx context.Context, in sycl.Inputs) (*sycl.Machine, error) {
-	options := sycl.ProbeOptions{
-		SourceDir: w.tempDir, TempDir: w.tempDir, TempVariables: w.TempVariables,
-		Timeout: w.ProbeTimeout, KeepMasks: w.KeepMasks || hostinfo.InBatchJob(), DevicesOnly: w.DevicesOnly,
+func (w *Workspace) describeMachine(ctx context.Context, in sycl.Inputs) (_ *sycl.Machine, err error) {
+	if saved := w.options.Saved; saved != nil {
+		return sycl.Describe(in, saved.Listing)
 	}
-	if !w.NoCache && !w.DevicesOnly {
-		if sources, err := w.prepareCache(); err != nil {
-			w.Log.Warnf("compiling without a cache: %v; give --cache-dir or --no-cache", err)
-		} else {
-			options.SourceDir, options.Cache = sources, w.openCache
+	if !w.options.Live.DevicesOnly {
+		if in.Build, err = w.Builds.Load(in); err != nil {
+			return nil, err
 		}
 	}
-	if in.Mode() == sycl.RunOnly && !w.DevicesOnly {
-		if w.Manifest == nil {
-			var err error
-			if w.Manifests[in.Base.ExecRoot], err = manifest.Read(in.Base.ExecRoot); err != nil {
-				return nil, err
-			}
-		} else {
-			w.Manifests[in.Base.ExecRoot] = w.Manifest
-		}
-		if m := w.Manifests[in.Base.ExecRoot]; m != nil {
-			in.Build = m.Builds[m.Latest]
-		}
-	}
-	return sycl.Probe(ctx, in, options)
+	return w.live.probe(ctx, in)
 }
 
-// prepareCache returns the folder for the probes' sources, which travels with the cache.
-func (w *Workspace) prepareCache() (sources string, err error) {
-	if w.Cache.Dir == "" {
-		if w.Cache.Dir, err = cache.DefaultDir(); err != nil {
-			return "", err
-		}
-	}
-	w.Cache.Dir = files.RealPath(w.Cache.Dir)
-	sources = filepath.Join(w.Cache.Dir, "probes")
-	if err := os.MkdirAll(sources, 0o777); err != nil {
-		return "", err
-	}
-	trial, err := os.MkdirTemp(sources, "writable-")
-	if err != nil {
-		return "", err
-	}
-	return sources, os.Remove(trial)
+// MachineWithoutSuite describes the machine as a SYCL suite with no settings of its own would see it.
+func (w *Workspace) MachineWithoutSuite(ctx context.Context) (*sycl.Machine, error) {
+	o := w.options.Suite
+	return w.describeMachine(ctx, sycl.Inputs{
+		Params: o.Params, Path: o.Path, File: &config.File{}, Base: config.Default(o.Path, nil), Log: o.Log,
+	})
 }
 
-func (w *Workspace) openCache(compiler string) proc.Interceptor {
-	if w.caches[compiler] == nil {
-		options := w.Cache
-		options.Compilers, options.TempDir = []string{compiler}, w.tempDir
-		opened, err := cache.Open(options)
-		if err != nil {
-			w.Log.Warnf("compiling without a cache: %v", err)
-			return nil
-		}
-		w.caches[compiler] = opened
+func (w *Workspace) newPlanner() (_ *plan.Planner, err error) {
+	options, shared := w.options.Plan, w.Found.Shared
+	options.PerTestCoverage = options.PerTestCoverage || shared.PerTestCoverage
+	if asked, forced := shared.Timeout, options.Timeout; asked != nil && forced != nil && *asked != *forced {
+		w.options.Suite.Log.Notef("the configuration asks for a timeout of %d seconds, but --timeout makes it %d",
+			*asked, *forced)
 	}
-	return w.caches[compiler].Uncounted()
+	found := plan.Context{ConfigTimeout: shared.Timeout, Built: w.Builds.StateOf}
+	if w.options.WillExecute {
+		found.TempVariables = w.live.tempVariables
+	}
+	if found.ShellCommand, err = externalShell(w.Found.Tests, w.options.Suite.Path, w.options.Valgrind); err != nil {
+		return nil, err
+	}
+	return plan.NewPlanner(options, found), nil
 }
 
-// Interceptor returns what answers for the compiler in tests. It is nil without a cache.
-func (w *Workspace) Interceptor() proc.Interceptor {
-	if len(w.caches) > 1 {
-		w.Log.Warnf("the suites of this run have different compilers, so their tests compile without a cache")
-		return nil
-	}
-	for _, only := range w.caches {
-		return only.Intercept
-	}
-	return nil
-}
-
-// CacheCounts returns what became of the tests' compiles, if a cache saw any.
-func (w *Workspace) CacheCounts() (counts cache.Counts, used bool) {
-	for _, c := range w.caches {
-		counts = c.Counts()
-	}
-	return counts, counts.Hits+counts.Misses+counts.Uncached > 0
-}
-
-// Close saves the cache's records and removes the private folder.
+// Close ends the Python process, saves the cache's records and removes the private folder.
 func (w *Workspace) Close() {
-	for _, c := range w.caches {
-		if err := c.Close(); err != nil {
-			w.Log.Warnf("the compile cache: %v", err)
-		}
+	if w.Builds != nil {
+		w.Builds.Close()
 	}
-	w.Python.Close()
-	proc.Shutdown()
-	if err := os.RemoveAll(w.tempDir); err != nil {
-		w.Log.Warnf("a temporary folder is left behind: %v", err)
+	if w.ownPython != nil {
+		w.ownPython.Close()
+	}
+	if w.live != nil {
+		w.live.close()
 	}
 }

@@ -2,9 +2,9 @@
 package explain
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
@@ -27,11 +27,14 @@ type Test struct {
 	// Verdict and Reason are empty if the test would be executed.
 	Verdict runner.Verdict `json:"verdict,omitempty"`
 	Reason  string         `json:"reason,omitempty"`
-	// Undecided says that a saved listing cannot tell whether it would be.
-	Undecided      bool `json:"undecided"`
+	// Undecided says that a saved listing cannot tell whether the test would be executed.
+	Undecided bool `json:"undecided"`
+	// ExpectFailure says that a failure would count as XFAIL.
 	ExpectFailure  bool `json:"expect_failure"`
 	TimeoutSeconds int  `json:"timeout_seconds"`
 	Retries        int  `json:"retries"`
+	// BuildProblems says, in run-only, what is wrong with the test's earlier build.
+	BuildProblems []plan.BuildProblem `json:"build_problems,omitempty"`
 
 	Candidates []Candidate        `json:"candidates"`
 	Conditions []Condition        `json:"conditions,omitempty"` // outside the SYCL format
@@ -44,6 +47,9 @@ type Test struct {
 	// Script does in bash what the test does.
 	Script string   `json:"script,omitempty"`
 	Notes  []string `json:"notes,omitempty"`
+
+	// buildHint is what the log of a failure would open with.
+	buildHint string
 }
 
 // A Command is one expanded line, in lit's dialect.
@@ -54,18 +60,18 @@ type Command struct {
 	Command string       `json:"command"`
 }
 
-// Of explains every test that was found.
-func Of(found *suite.Found, options plan.Options) *Report {
-	options.ConfigTimeout, options.PerTestCoverage = found.Timeout, found.PerTestCoverage
-	planner := &plan.Planner{Options: options}
+// Of explains the tests, and logs the warnings that a run of them would give.
+func Of(tests []suite.Test, planner *plan.Planner, log *diag.Log) *Report {
 	report := &Report{FormatVersion: formatVersion}
-	for i := range found.Tests {
-		for _, p := range planner.Plans(&found.Tests[i]) {
-			p.CheckSyntax()
-			e := explainer{source: &found.Tests[i], machine: found.Tests[i].Suite.Machine, plan: p}
+	warnings := plan.WarningSet{}
+	for i := range tests {
+		for _, p := range planner.Plans(&tests[i]) {
+			e := explainer{source: &tests[i], machine: tests[i].Suite.Machine, plan: p}
 			report.Tests = append(report.Tests, e.test())
+			warnings.Add(p)
 		}
 	}
+	warnings.Report(log)
 	return report
 }
 
@@ -80,13 +86,24 @@ type explainer struct {
 func (e *explainer) test() *Test {
 	p := e.plan
 	t := &Test{
-		Name: p.Test.Name(), File: p.Test.File, Verdict: p.Verdict, Reason: p.Reason, Undecided: p.Undecided(),
-		ExpectFailure: p.ExpectFailure, TimeoutSeconds: int(p.Timeout.Seconds()), Retries: p.Retries,
-		Candidates: e.candidates(), Conditions: e.conditions(p.Checks, nil), Branches: e.branches(), Commands: []Command{},
+		Name:           p.Test.Name(),
+		File:           p.Test.File,
+		Verdict:        p.Verdict,
+		Reason:         p.Reason,
+		Undecided:      p.Undecided(),
+		ExpectFailure:  p.ExpectFailure && !p.Unexcused,
+		TimeoutSeconds: int(p.Timeout.Seconds()),
+		Retries:        p.Retries,
+		BuildProblems:  p.BuildProblems,
+		Candidates:     e.candidates(),
+		Conditions:     e.conditions(p.Checks, nil),
+		Branches:       e.branches(),
+		Commands:       []Command{},
+		buildHint:      p.FailureHint,
 	}
 	if e.machine != nil {
 		t.Mode = e.machine.Mode
-		t.Probes = slices.DeleteFunc(slices.Clone(e.machine.Probes), func(r sycl.ProbeResult) bool { return !slices.Contains(e.mentioned, r.Feature) })
+		t.Probes = e.probesOfMentionedFeatures()
 	}
 	if p.Verdict != "" {
 		return t
@@ -94,11 +111,22 @@ func (e *explainer) test() *Test {
 	for _, step := range p.Steps {
 		t.Commands = append(t.Commands, Command{step.Line, step.Phase, step.Device, step.Command})
 	}
-	if p.Interpreter != runner.Executable { // that gets the caller's own
-		t.Directory, t.Environment = p.Dir, p.Env
+	if p.Interpreter != runner.Executable { // which gets the caller's directory and environment
+		t.Directory = p.Dir
+		t.Environment = p.Env
 	}
-	t.Script, t.Notes = script(p), e.notes()
+	t.Script = script(p)
+	t.Notes = e.notes()
 	return t
+}
+
+func (e *explainer) probesOfMentionedFeatures() (probes []sycl.ProbeResult) {
+	for _, probe := range e.machine.Probes {
+		if slices.Contains(e.mentioned, probe.Feature) {
+			probes = append(probes, probe)
+		}
+	}
+	return probes
 }
 
 func (e *explainer) notes() (notes []string) {
@@ -107,8 +135,10 @@ func (e *explainer) notes() (notes []string) {
 	}
 	for _, c := range e.plan.Chosen() {
 		if c.Device != nil && c.Device.OtherAdapter() {
-			notes = append(notes, fmt.Sprintf("The listing shows another adapter than %s pins, so its aspect-ext_* features are unknown.", c.Name))
+			notes = append(notes, "The listing shows another adapter than "+c.Name+
+				" pins, so its aspect-ext_* features are unknown.")
 		}
 	}
-	return append(notes, "A listing says nothing of the toolchain: its paths come from --param dpcpp_compiler, and the environment is this machine's.")
+	return append(notes, "A listing says nothing of the toolchain: "+
+		"its paths come from --param dpcpp_compiler, and the environment is this machine's.")
 }

@@ -15,13 +15,13 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// How much of a probe's output people get. JSON has all of it.
+// The text form shows this much of a probe's output. JSON has all of it.
 const (
 	probeLines = 20
 	probeWidth = 240
 )
 
-// WriteText prints each test: its outcome, the grounds for it, and then its script.
+// WriteText prints each test: its outcome, the reasons for it, and then its script.
 func (r *Report) WriteText(w io.Writer) error {
 	out := bufio.NewWriter(w)
 	for i, t := range r.Tests {
@@ -55,12 +55,24 @@ func (t *Test) write(out io.Writer) {
 }
 
 func (t *Test) outcome() string {
-	if t.Verdict == runner.Unsupported && len(t.Candidates) > 1 && !slices.ContainsFunc(t.Candidates, func(c Candidate) bool { return c.Chosen }) {
+	anyChosen := slices.ContainsFunc(t.Candidates, func(c Candidate) bool { return c.Chosen })
+	switch {
+	case t.Verdict == runner.Unsupported && len(t.Candidates) > 1 && !anyChosen:
 		return "UNSUPPORTED: every candidate is left out" // the reason would only repeat what follows
-	}
-	if t.Verdict != "" {
+	case t.Verdict != "":
 		return fmt.Sprintf("%s: %s", t.Verdict, t.Reason)
+	case t.buildHint != "":
+		return t.buildHint + "\n" + t.execution("Its run lines are tried anyway", " on ")
+	case t.Mode == sycl.BuildOnly:
+		return t.execution("Is built", " for ")
+	case t.Undecided:
+		return t.execution("May run", " on ")
 	}
+	return t.execution("Runs", " on ")
+}
+
+// execution says where the test is executed, and under which rules.
+func (t *Test) execution(verb, preposition string) string {
 	var names []string
 	for _, c := range t.Candidates {
 		if c.Chosen && c.Undecided && !t.Undecided && t.Mode != sycl.BuildOnly {
@@ -68,13 +80,6 @@ func (t *Test) outcome() string {
 		} else if c.Chosen {
 			names = append(names, c.Name)
 		}
-	}
-	verb, preposition := "Runs", " on "
-	if t.Undecided {
-		verb = "May run"
-	}
-	if t.Mode == sycl.BuildOnly {
-		verb, preposition = "Is built", " for "
 	}
 	if len(names) > 0 {
 		verb += preposition + strings.Join(names, ", ")
@@ -123,15 +128,17 @@ func writeConditions(out io.Writer, conditions []Condition) {
 			mark = "  > "
 		}
 		outcome := cmp.Or(c.Detail, valueWords[c.Value])
-		if len(c.Features) > 1 || len(c.Features) == 1 && c.Features[0].Name != c.Text { // or it would only repeat the outcome
+		isSingleName := len(c.Features) == 1 && c.Features[0].Name == c.Text // its state would only repeat the outcome
+		if len(c.Features) > 0 && !isSingleName {
 			outcome += " (" + states(c.Features) + ")"
 		}
-		fmt.Fprintf(table, "%s%s\t%s %s\t%s\n", mark, directives.Position(c.File, c.Line), c.Keyword, oneLine(c.Text), outcome)
+		position := directives.Position(c.File, c.Line)
+		fmt.Fprintf(table, "%s%s\t%s %s\t%s\n", mark, position, c.Keyword, oneLine(c.Text), outcome)
 	}
-	_ = table.Flush() // out keeps the error
+	_ = table.Flush() // an error is reported when out is flushed
 }
 
-// states words features as in "present: gpu, linux; absent: cuda".
+// states lists features as in "present: gpu, linux; absent: cuda".
 func states(list []Feature) string {
 	var groups []string
 	for _, state := range slices.Backward(stateWords[:]) {
@@ -154,10 +161,11 @@ func writeBranches(out io.Writer, branches []Branch) {
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	for _, b := range branches {
-		place, outcome := fmt.Sprint("line ", b.Line), "not taken"
+		place := fmt.Sprint("line ", b.Line)
 		if b.Device != "" {
 			place += " on " + b.Device
 		}
+		outcome := "not taken"
 		if b.Taken {
 			outcome = "taken"
 		}
@@ -166,7 +174,7 @@ func writeBranches(out io.Writer, branches []Branch) {
 		}
 		fmt.Fprintf(table, "    %s\t%%if %s\t%s (%s)\n", place, oneLine(b.Condition), outcome, states(b.Features))
 	}
-	_ = table.Flush() // out keeps the error
+	_ = table.Flush() // an error is reported when out is flushed
 }
 
 func writeProbe(out io.Writer, probe sycl.ProbeResult) {
@@ -177,7 +185,8 @@ func writeProbe(out io.Writer, probe sycl.ProbeResult) {
 	fmt.Fprintf(out, "\n%s is %s:\n    $ %s\n", probe.Feature, outcome, words.Join(probe.Command))
 	lines := slices.Collect(strings.Lines(probe.Output))
 	for _, line := range lines[:min(len(lines), probeLines)] {
-		if line = strings.TrimRight(line, "\r\n"); len(line) > probeWidth {
+		line = strings.TrimRight(line, "\r\n")
+		if len(line) > probeWidth {
 			line = strings.ToValidUTF8(line[:probeWidth], "") + "..."
 		}
 		fmt.Fprintf(out, "    %s\n", line)

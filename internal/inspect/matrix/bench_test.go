@@ -23,11 +23,16 @@ var testHeads = []string{
 	plainRun,
 	plainRun,
 	"// REQUIRES: aspect-fp64\n" + plainRun,
-	"// REQUIRES: gpu, aspect-usm_shared_allocations\n// UNSUPPORTED: target-amd || (windows && arch-intel_gpu_bmg_g21)\n" + plainRun,
-	"// REQUIRES: arch-intel_gpu_pvc || gpu-intel-dg2\n// REQUIRES-INTEL-DRIVER: lin: 27501, win: 101.4943\n" + plainRun,
-	"// XFAIL: hip\n// RUN: %{build} -DCASE=@ -o %t.out\n// RUN: env SYCL_UR_TRACE=2 %{run} %t.out 2>&1 | FileCheck %s\n",
-	"// REQUIRES: level_zero, level_zero_dev_kit\n// RUN: %{build} %level_zero_options -o %t.out\n// RUN: %{l0_leak_check} %{run} %t.out\n",
-	"// DEFINE: %{math} = %if cl_options %{/clang:-fno-fast-math%} %else %{-fno-fast-math%}\n// RUN: %{build} %{math} -DCASE=@ -o %t.out\n" +
+	"// REQUIRES: gpu, aspect-usm_shared_allocations\n" +
+		"// UNSUPPORTED: target-amd || (windows && arch-intel_gpu_bmg_g21)\n" + plainRun,
+	"// REQUIRES: arch-intel_gpu_pvc || gpu-intel-dg2\n" +
+		"// REQUIRES-INTEL-DRIVER: lin: 27501, win: 101.4943\n" + plainRun,
+	"// XFAIL: hip\n// RUN: %{build} -DCASE=@ -o %t.out\n" +
+		"// RUN: env SYCL_UR_TRACE=2 %{run} %t.out 2>&1 | FileCheck %s\n",
+	"// REQUIRES: level_zero, level_zero_dev_kit\n// RUN: %{build} %level_zero_options -o %t.out\n" +
+		"// RUN: %{l0_leak_check} %{run} %t.out\n",
+	"// DEFINE: %{math} = %if cl_options %{/clang:-fno-fast-math%} %else %{-fno-fast-math%}\n" +
+		"// RUN: %{build} %{math} -DCASE=@ -o %t.out\n" +
 		"// RUN: %{run} %t.out\n// RUN: %if level_zero %{ %{l0_leak_check} %{run} %t.out 2>&1 | FileCheck %s %}\n",
 	"// REQUIRES: ocloc, gpu\n// RUN: %clangxx -fsycl %aot_options %s -o %t@.out\n// RUN: %{run} %t@.out\n",
 	plainRun + "// RUN: %if preview-breaking-changes-supported %{ %{build} -fpreview-breaking-changes -o %t2.out %}\n" +
@@ -79,12 +84,17 @@ func largeFleet(b *testing.B) (fleet []Member) {
 		aspects += fmt.Sprint("+ext_oneapi_feature_", i)
 	}
 	intel := func(architecture, driver string) []string {
-		return []string{"level_zero:gpu,arch=" + architecture + aspects, "opencl:gpu,driver=" + driver + ",arch=" + architecture + aspects}
+		return []string{
+			"level_zero:gpu,arch=" + architecture + aspects,
+			"opencl:gpu,driver=" + driver + ",arch=" + architecture + aspects,
+		}
 	}
 	const linux, windows = "24.39.31294.12", "32.0.101.8331"
 	for i, specs := range [][]string{
-		intel("intel_gpu_pvc", linux), intel("intel_gpu_acm_g10", linux), intel("intel_gpu_bmg_g21", linux), intel("intel_gpu_bmg_g21", windows),
-		append(intel("intel_gpu_tgllp", linux), "opencl:cpu"+aspects), {"opencl:cpu" + aspects}, {"cuda:gpu" + aspects}, {"hip:gpu" + aspects},
+		intel("intel_gpu_pvc", linux), intel("intel_gpu_acm_g10", linux),
+		intel("intel_gpu_bmg_g21", linux), intel("intel_gpu_bmg_g21", windows),
+		append(intel("intel_gpu_tgllp", linux), "opencl:cpu"+aspects),
+		{"opencl:cpu" + aspects}, {"cuda:gpu" + aspects}, {"hip:gpu" + aspects},
 	} {
 		listing, err := devices.Parse(faketool.Listing(specs...))
 		if err != nil {

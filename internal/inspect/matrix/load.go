@@ -15,8 +15,10 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/workspace"
 )
 
 // A Member is one machine of a fleet.
@@ -28,39 +30,41 @@ type Member struct {
 
 // A view is the suites as one machine, or the build job, sees them.
 type view struct {
-	Member
-	found    *suite.Found
-	messages []string
+	member    Member
+	workspace *workspace.Workspace // nil until it is opened
+	messages  []string
 }
 
-// load keeps the warnings for later, because most of them are the same on every machine.
-func (v *view) load(ctx context.Context, paths []string, options suite.Options) (err error) {
-	options.Log = diag.New("", diag.Warning, func(line string) { v.messages = append(v.messages, strings.TrimPrefix(line, ": ")) })
+// open keeps the warnings for later, because most of them are the same on every machine.
+func (v *view) open(ctx context.Context, paths []string, options suite.Options) (err error) {
+	keep := func(line string) { v.messages = append(v.messages, strings.TrimPrefix(line, ": ")) }
+	options.Log = diag.New("", diag.Warning, keep)
 	params := map[string]string{}
-	maps.Copy(params, options.Settings.Params)
-	maps.Copy(params, v.Params)
-	options.Settings.Params = params
-	options.Machine = func(_ context.Context, in sycl.Inputs) (*sycl.Machine, error) {
-		return sycl.Describe(in, v.Listing)
-	}
-	if v.found, err = suite.Discover(ctx, paths, options); err != nil {
-		return fmt.Errorf("%s: %w", v.Name, err)
+	maps.Copy(params, options.Params)
+	maps.Copy(params, v.member.Params)
+	options.Params = params
+	v.workspace, err = workspace.Open(ctx, paths, workspace.Options{
+		Suite: options,
+		Saved: &workspace.SavedMachine{Listing: v.member.Listing},
+		Plan:  plan.Options{NoWarnings: true},
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", v.member.Name, err)
 	}
 	return nil
 }
 
-// machines returns one for each SYCL suite.
-func (v *view) machines() (list []*sycl.Machine) {
-	for _, s := range v.found.Suites {
-		if s.Machine != nil {
-			list = append(list, s.Machine)
-		}
+func (v *view) close() {
+	if v.workspace != nil {
+		v.workspace.Close()
 	}
-	return list
 }
 
-// loadFleet loads every view. Of several errors it returns the first machine's, whichever came first.
-func loadFleet(ctx context.Context, fleet []*view, paths []string, options suite.Options) error {
+func (v *view) tests() []suite.Test       { return v.workspace.Found.Tests }
+func (v *view) machines() []*sycl.Machine { return v.workspace.Found.Machines() }
+
+// openFleet opens every view. Of several errors it returns that of the machine that is listed first.
+func openFleet(ctx context.Context, fleet []*view, paths []string, options suite.Options) error {
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0)) // each has a Python process
 	failures := make([]error, len(fleet))
@@ -70,7 +74,7 @@ func loadFleet(ctx context.Context, fleet []*view, paths []string, options suite
 			own.Printed = io.Discard
 		}
 		group.Go(func() error {
-			failures[i] = v.load(ctx, paths, own)
+			failures[i] = v.open(ctx, paths, own)
 			return failures[i]
 		})
 	}
@@ -79,12 +83,13 @@ func loadFleet(ctx context.Context, fleet []*view, paths []string, options suite
 	}
 	machines := fleet[0].machines()
 	switch {
-	case !slices.ContainsFunc(fleet, func(v *view) bool { return len(v.found.Tests) > 0 }):
+	case !slices.ContainsFunc(fleet, func(v *view) bool { return len(v.tests()) > 0 }):
 		return suite.ErrNoTests
 	case len(machines) == 0:
 		return errors.New("the paths are not in a SYCL suite, so devices make no difference to them")
 	case machines[0].Mode == sycl.BuildOnly:
-		return errors.New("test-mode is that of the machines, so it must be full or run-only; the build job is always shown")
+		return errors.New("test-mode is that of the machines, so it must be full or run-only; " +
+			"the build job is always shown")
 	}
 	return nil
 }
@@ -96,26 +101,31 @@ func needsOf(fleet []*view) Build {
 	var profile *sycl.Profile
 	for _, v := range fleet {
 		for _, m := range v.machines() {
-			profile, targets = m.Profile, append(targets, m.Targets...)
+			profile = m.Profile
+			targets = append(targets, m.Targets...)
 			for _, d := range m.Devices {
 				selections = append(selections, d.Selection)
 			}
 		}
 	}
-	return Build{Targets: strings.Join(profile.InOrder(targets), ";"), GPUAOTTarget: strings.Join(profile.Catalog.AOTTargets(selections), ",")}
+	return Build{
+		Targets:      strings.Join(profile.InOrder(targets), ";"),
+		GPUAOTTarget: strings.Join(profile.Catalog.AOTTargets(selections), ","),
+	}
 }
 
 // buildOptions configures the build job: as the fleet needs it, unless a parameter describes an existing one.
 func buildOptions(options suite.Options, needs Build) suite.Options {
 	params := map[string]string{"sycl_build_targets": needs.Targets, "gpu_aot_target": needs.GPUAOTTarget}
-	maps.Copy(params, options.Settings.Params)
+	maps.Copy(params, options.Params)
 	params["test-mode"] = string(sycl.BuildOnly)
-	options.Settings.Params, options.Printed = params, io.Discard
+	options.Params = params
+	options.Printed = io.Discard
 	return options
 }
 
-// relay hands each distinct warning to show, with the names of its machines unless all have it.
-func relay(fleet []*view, show func(machines []string, message string)) {
+// showWarnings hands each distinct warning to show, with the names of its machines unless all have it.
+func showWarnings(fleet []*view, show func(machines []string, message string)) {
 	var messages []string
 	sources := map[string][]string{}
 	for _, v := range fleet {
@@ -123,7 +133,7 @@ func relay(fleet []*view, show func(machines []string, message string)) {
 			if sources[message] == nil {
 				messages = append(messages, message)
 			}
-			sources[message] = slices.Compact(append(sources[message], v.Name))
+			sources[message] = slices.Compact(append(sources[message], v.member.Name))
 		}
 	}
 	for _, message := range messages {

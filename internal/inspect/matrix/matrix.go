@@ -59,18 +59,21 @@ type Options struct {
 func Of(ctx context.Context, options Options) (*Matrix, error) {
 	fleet := make([]*view, len(options.Fleet))
 	for i, member := range options.Fleet {
-		fleet[i] = &view{Member: member}
+		fleet[i] = &view{member: member}
+		defer fleet[i].close()
 	}
 	options.Suite.Python = &pyconfig.Pool{}
 	defer options.Suite.Python.Close()
-	err := loadFleet(ctx, fleet, options.Paths, options.Suite)
-	if relay(fleet, options.Warn); err != nil {
+	err := openFleet(ctx, fleet, options.Paths, options.Suite)
+	showWarnings(fleet, options.Warn)
+	if err != nil {
 		return nil, err
 	}
 	m := &Matrix{FormatVersion: formatVersion, Mode: fleet[0].machines()[0].Mode, Build: needsOf(fleet)}
-	job := &view{Member: Member{Name: "the build job"}}
-	if err := job.load(ctx, options.Paths, buildOptions(options.Suite, m.Build)); err != nil {
-		relay([]*view{job}, options.Warn)
+	job := &view{member: Member{Name: "the build job"}}
+	defer job.close()
+	if err := job.open(ctx, options.Paths, buildOptions(options.Suite, m.Build)); err != nil {
+		showWarnings([]*view{job}, options.Warn)
 		return nil, err
 	}
 	m.Build.Missing = missingArchitectures(m.Build, job.machines()[0])
@@ -87,7 +90,8 @@ func missingArchitectures(needs Build, job *sycl.Machine) []string {
 	catalog := job.Profile.Catalog
 	var built []string
 	for _, target := range job.AOTTargets {
-		built = append(append(built, catalog.Canonical(target)), catalog.Groups[target]...)
+		built = append(built, catalog.Canonical(target))
+		built = append(built, catalog.Groups[target]...)
 	}
 	return slices.DeleteFunc(strings.Split(needs.GPUAOTTarget, ","), func(name string) bool {
 		return !strings.HasPrefix(name, devices.IntelGPUPrefix) || slices.Contains(built, catalog.Canonical(name))
@@ -97,12 +101,13 @@ func missingArchitectures(needs Build, job *sycl.Machine) []string {
 // A testKey names a test in every view. Two suites may have one name, or share their sources.
 type testKey struct{ suite, home, path string }
 
-// planAll takes the build job as the last view. It goes test by test, so each file is read once and its plans are soon dropped.
+// planAll takes the build job as the last view.
+// It goes test by test, so each file is read once and its plans are soon dropped.
 func (m *Matrix) planAll(ctx context.Context, views []*view) error {
 	rows := map[testKey][]*suite.Test{}
 	for i, v := range views {
-		for j := range v.found.Tests {
-			t := &v.found.Tests[j]
+		for j := range v.tests() {
+			t := &v.tests()[j]
 			key := testKey{t.Suite.Name, t.Suite.Home, t.Path}
 			if rows[key] == nil {
 				rows[key] = make([]*suite.Test, len(views))
@@ -111,17 +116,15 @@ func (m *Matrix) planAll(ctx context.Context, views []*view) error {
 		}
 	}
 	keys := slices.SortedFunc(maps.Keys(rows), func(a, b testKey) int {
-		return cmp.Or(strings.Compare(a.suite, b.suite), strings.Compare(a.home, b.home), strings.Compare(a.path, b.path))
+		return cmp.Or(cmp.Compare(a.suite, b.suite), cmp.Compare(a.home, b.home), cmp.Compare(a.path, b.path))
 	})
 	m.Tests = make([]Test, len(keys))
-	p := &planners{}
-	p.brief.SkipCommands = true
 	var group errgroup.Group
 	workers := runtime.GOMAXPROCS(0)
 	for worker := range workers {
 		group.Go(func() error {
 			for i := worker; i < len(keys) && ctx.Err() == nil; i += workers {
-				m.Tests[i] = p.newTest(views, rows[keys[i]], m.Mode)
+				m.Tests[i] = newTest(views, rows[keys[i]], m.Mode)
 			}
 			return ctx.Err()
 		})
@@ -130,7 +133,7 @@ func (m *Matrix) planAll(ctx context.Context, views []*view) error {
 }
 
 func (m *Matrix) count(column int, v *view) Machine {
-	machine := Machine{Name: v.Name}
+	machine := Machine{Name: v.member.Name}
 	for _, d := range v.machines()[0].Devices {
 		machine.Devices = append(machine.Devices, d.Name)
 	}
@@ -143,14 +146,16 @@ func (m *Matrix) count(column int, v *view) Machine {
 		default:
 			continue
 		}
-		if !slices.ContainsFunc(t.Machines, func(c Cell) bool { return c.Machine != v.Name && c.Status != Nowhere }) {
+		runsElsewhere := func(c Cell) bool { return c.Machine != machine.Name && c.Status != Nowhere }
+		if !slices.ContainsFunc(t.Machines, runsElsewhere) {
 			machine.Alone++
 		}
 	}
 	return machine
 }
 
-// HasFindings reports whether a test runs nowhere or, in a run-only fleet, the build job leaves a machine without its binary.
+// HasFindings reports whether a test runs nowhere or, in a run-only fleet,
+// the build job leaves a machine without its binary.
 func (m *Matrix) HasFindings() bool {
 	split := m.Mode == sycl.RunOnly
 	return split && len(m.Build.Missing) > 0 ||

@@ -5,11 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/config"
-	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
@@ -24,7 +21,7 @@ const (
 	Runs    Status = "runs"
 	Maybe   Status = "maybe" // it depends on what a listing cannot tell
 	Nowhere Status = "nowhere"
-	// BuildJob is for a test without run lines, which in a run-only fleet is the build job's alone.
+	// BuildJob is for a test without run lines, which in a run-only fleet only the build job executes.
 	BuildJob Status = "build-job"
 )
 
@@ -60,46 +57,51 @@ type Unbuilt struct {
 
 const notATest = "its folder's configuration does not make it a test"
 
-// planners are shared by all views.
-type planners struct{ whole, brief plan.Planner }
-
-// plans takes a test as each view has it, or nil. Expanding commands is most of the work, and only their faults
-// matter here, so it stops once they have come out well for a mode that executes those lines.
-func (p *planners) plans(sources []*suite.Test, anySource *suite.Test) []*plan.Plan {
-	read := sync.OnceValues(func() (*directives.File, error) { return p.whole.Read(anySource) })
+// planInEachView takes a test as each view has it, or nil. Expanding commands is most of the work, and only their
+// errors matter here. So once a view has expanded the lines of a mode without error, later views skip that.
+func planInEachView(views []*view, sources []*suite.Test) []*plan.Plan {
+	read := plan.ReaderOf(cmp.Or(sources...))
 	plans := make([]*plan.Plan, len(sources))
-	var sound []sycl.Mode
+	expanded := map[sycl.Mode]bool{}
 	for i, source := range sources {
-		switch {
-		case source == nil:
+		if source == nil {
 			plans[i] = &plan.Plan{Plan: runner.Plan{Verdict: runner.Unsupported, Reason: notATest}}
-		case source.Dir.Format.Kind == config.SYCLFormat && (slices.Contains(sound, sycl.Full) || slices.Contains(sound, source.Suite.Machine.Mode)):
-			plans[i] = p.brief.PlansFrom(source, read)[0]
-		default:
-			plans[i] = p.whole.PlansFrom(source, read)[0]
-			if plans[i].CheckSyntax(); plans[i].Verdict == "" && source.Suite.Machine != nil {
-				sound = append(sound, source.Suite.Machine.Mode)
-			}
+			continue
+		}
+		planner, machine := views[i].workspace.Planner, plan.MachineOf(source)
+		if machine != nil && (expanded[sycl.Full] || expanded[machine.Mode]) {
+			plans[i] = planner.OutlinesFrom(source, read)[0]
+			continue
+		}
+		plans[i] = planner.PlansFrom(source, read)[0]
+		if machine != nil && plans[i].Verdict == "" {
+			expanded[machine.Mode] = true
 		}
 	}
 	return plans
 }
 
 // newTest takes the build job as the last view.
-func (p *planners) newTest(views []*view, sources []*suite.Test, mode sycl.Mode) Test {
+func newTest(views []*view, sources []*suite.Test, mode sycl.Mode) Test {
 	source := cmp.Or(sources...)
-	plans, root := p.plans(sources, source), source.Suite.SourceRoot
-	t, built := Test{Name: source.Name(), Status: Nowhere, path: source.Path}, plans[len(plans)-1]
-	for i, run := range plans[:len(plans)-1] {
-		cell := newCell(views[i].Name, run, root)
-		if t.Machines = append(t.Machines, cell); cell.Status != Nowhere && t.Status != Runs {
+	root := source.Suite.SourceRoot
+	plans := planInEachView(views, sources)
+	runs, built := plans[:len(plans)-1], plans[len(plans)-1]
+	t := Test{Name: source.Name(), Status: Nowhere, path: source.Path}
+	for i, run := range runs {
+		cell := newCell(views[i].member.Name, run, root)
+		t.Machines = append(t.Machines, cell)
+		if cell.Status == Nowhere {
+			continue
+		}
+		if t.Status != Runs {
 			t.Status = cell.Status
 		}
-		if cell.Status != Nowhere && run.HasLines(runner.PhaseBuild) {
+		if run.HasBuildLines {
 			t.noteUnbuilt(cell.Machine, run, built, root)
 		}
 	}
-	if t.Status == Nowhere && mode == sycl.RunOnly && built.Verdict == "" && !built.HasLines(runner.PhaseRun) {
+	if t.Status == Nowhere && mode == sycl.RunOnly && built.Verdict == "" && !built.HasRunLines {
 		t.Status = BuildJob
 	}
 	return t
@@ -115,7 +117,8 @@ func newCell(machine string, p *plan.Plan, root string) Cell {
 		case p.Verdict != "":
 			cell.Reasons = addOnce(cell.Reasons, p.Reason)
 		case c.Undecided:
-			cell.MaybeDevices, cell.Unknown = append(cell.MaybeDevices, c.Name), addOnce(cell.Unknown, unknownIn(c.Checks)...)
+			cell.MaybeDevices = append(cell.MaybeDevices, c.Name)
+			cell.Unknown = addOnce(cell.Unknown, unknownIn(c.Checks)...)
 		default:
 			cell.Devices = append(cell.Devices, c.Name)
 		}
@@ -123,17 +126,24 @@ func newCell(machine string, p *plan.Plan, root string) Cell {
 	if p.Undecided() {
 		cell.Status = Maybe
 	} else if p.Verdict != "" {
-		if cell.Status = Nowhere; len(cell.Reasons) == 0 {
+		cell.Status = Nowhere
+		if len(cell.Reasons) == 0 {
 			cell.Reasons = []string{strings.TrimPrefix(p.Reason, root+string(filepath.Separator))}
 		}
 	}
 	return cell
 }
 
+// unknownIn returns the features that leave conditions undecided.
 func unknownIn(checks []plan.Check) (names []string) {
 	for _, check := range checks {
-		if check.Truth == features.Unknown {
-			names = append(names, slices.DeleteFunc(slices.Clone(check.Expr.Names()), func(name string) bool { return !check.Unknown(name) })...)
+		if check.Truth != features.Unknown {
+			continue
+		}
+		for _, name := range check.Cause.Condition.Expr.Names() {
+			if check.Unknown(name) {
+				names = append(names, name)
+			}
 		}
 	}
 	return names
@@ -156,7 +166,8 @@ func (t *Test) noteUnbuilt(machine string, run, built *plan.Plan, root string) {
 		}
 		at := slices.IndexFunc(t.Unbuilt, func(u Unbuilt) bool { return u.Target == target })
 		if at < 0 {
-			at, t.Unbuilt = len(t.Unbuilt), append(t.Unbuilt, Unbuilt{Target: target, Reason: whyUnbuilt(built, target, root)})
+			at = len(t.Unbuilt)
+			t.Unbuilt = append(t.Unbuilt, Unbuilt{Target: target, Reason: whyUnbuilt(built, target, root)})
 		}
 		t.Unbuilt[at].Machines = append(t.Unbuilt[at].Machines, machine)
 	}

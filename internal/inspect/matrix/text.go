@@ -13,7 +13,7 @@ import (
 	"github.com/e2elit/e2elit/internal/sycl"
 )
 
-// WriteText prints the grid, if it is wanted, and then the findings and the totals, which a terminal keeps in view.
+// WriteText prints the grid, if it is wanted. The findings and the totals come last, so that they stay on screen.
 func (m *Matrix) WriteText(w io.Writer, grid bool) error {
 	out := bufio.NewWriter(w)
 	if grid {
@@ -63,8 +63,9 @@ func (m *Matrix) writeGrid(out io.Writer) {
 		}
 		fmt.Fprintln(table, m.label(&m.Tests[i]))
 	}
-	_ = table.Flush() // out keeps the error
-	fmt.Fprint(out, "\nyes: on every device; 1/3: on one of three; xfail: expected to fail; ?: the listing cannot tell\n\n")
+	_ = table.Flush() // an error is reported when out is flushed
+	fmt.Fprint(out, "\nyes: on every device; 1/3: on one of three; ")
+	fmt.Fprint(out, "xfail: expected to fail; ?: the listing cannot tell\n\n")
 }
 
 func (c *Cell) mark(devices int) string {
@@ -84,10 +85,11 @@ func (c *Cell) mark(devices int) string {
 }
 
 func (m *Matrix) writeMaybe(out io.Writer) {
-	tests, groups := m.withStatus(Maybe), map[string][]string{}
+	tests := m.withStatus(Maybe)
 	if len(tests) == 0 {
 		return
 	}
+	groups := map[string][]string{}
 	for _, t := range tests {
 		var unknown []string
 		for _, cell := range t.Machines {
@@ -156,13 +158,15 @@ func (m *Matrix) writeMachines(out io.Writer) {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "MACHINE\tRUNS\tMAY RUN\tONLY HERE\tDEVICES")
 	for _, machine := range m.Machines {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n", machine.Name, machine.Runs, machine.Maybe, machine.Alone, strings.Join(machine.Devices, " "))
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%s\n",
+			machine.Name, machine.Runs, machine.Maybe, machine.Alone, strings.Join(machine.Devices, " "))
 	}
-	_ = table.Flush() // out keeps the error
+	_ = table.Flush() // an error is reported when out is flushed
 }
 
 func (m *Matrix) writeBuild(out io.Writer) {
-	args := []string{"--param", "test-mode=" + string(sycl.BuildOnly), "--param", "sycl_build_targets=" + m.Build.Targets}
+	args := []string{"--param", "test-mode=" + string(sycl.BuildOnly)}
+	args = append(args, "--param", "sycl_build_targets="+m.Build.Targets)
 	if m.Build.GPUAOTTarget != "" {
 		args = append(args, "--param", "gpu_aot_target="+m.Build.GPUAOTTarget)
 	}
@@ -173,7 +177,8 @@ func (m *Matrix) writeBuild(out io.Writer) {
 }
 
 func (m *Matrix) writeTotals(out io.Writer) {
-	fmt.Fprintf(out, "\nTests: %d; run somewhere: %d; may run: %d; ", len(m.Tests), len(m.withStatus(Runs)), len(m.withStatus(Maybe)))
+	fmt.Fprintf(out, "\nTests: %d; run somewhere: %d; may run: %d; ",
+		len(m.Tests), len(m.withStatus(Runs)), len(m.withStatus(Maybe)))
 	if m.Mode == sycl.RunOnly {
 		fmt.Fprintf(out, "only built: %d; ", len(m.withStatus(BuildJob)))
 	}

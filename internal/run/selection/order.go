@@ -1,14 +1,15 @@
 package selection
 
 import (
-	"bytes"
 	"cmp"
-	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/sycl"
 )
 
 // An Order is a value of --order.
@@ -49,36 +50,36 @@ const (
 	maxEstimates = 5000
 
 	typicalCompile = 4 * time.Second
-	timePerByte    = 100 * time.Microsecond
-	directivesSize = 64 << 10 // RUN lines stand near the top
+	timePerByte    = 100 * time.Microsecond // of the source, for each compile
+	mostBytes      = 64 << 10               // a larger source is mostly data
 )
 
-// sortByEstimate puts the SYCL tests that have no history where their likely length belongs.
-func sortByEstimate(items []*Item) {
-	unknown := slices.DeleteFunc(slices.Clone(items), func(item *Item) bool {
-		return item.Last.Elapsed != 0 || item.Test.Suite.Machine == nil || item.Test.Dir.Unsupported
-	})
+// sortByEstimate orders the SYCL tests that have no history by the time that their compiles will probably take.
+func sortByEstimate(items []*Item, planner Planner) {
+	var unknown []*Item
+	for _, item := range items {
+		machine := item.Test.Suite.Machine
+		if item.Last.Elapsed == 0 && machine != nil && machine.Mode != sycl.RunOnly {
+			unknown = append(unknown, item)
+		}
+	}
 	if len(unknown) < 2 || len(unknown) > maxEstimates {
 		return
 	}
-	head := make([]byte, directivesSize)
 	for _, item := range unknown {
-		item.Last.Elapsed = estimate(item.Test.Source(), head)
+		item.Last.Elapsed = estimate(item.Test, planner)
 	}
 	slices.SortFunc(items, bySmartOrder)
 }
 
-// estimate counts a test's compiles, which take most of its time. An unreadable test is left to planning.
-func estimate(path string, head []byte) time.Duration {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-		return 0
-	}
-	file, err := os.Open(path)
+func estimate(t *suite.Test, planner Planner) time.Duration {
+	info, err := os.Stat(t.Source())
 	if err != nil {
 		return 0
 	}
-	size, _ := io.ReadFull(file, head)
-	_ = file.Close()
-	compiles := bytes.Count(head[:size], []byte("%{build")) + bytes.Count(head[:size], []byte("%clang")) - bytes.Count(head[:size], []byte("-###"))
-	return time.Duration(max(compiles, 0)) * (typicalCompile + time.Duration(size)*timePerByte)
+	compiles := 0
+	for _, p := range planner.Plans(t) {
+		compiles = max(compiles, p.Compiles()) // the plans of one file reuse each other's builds
+	}
+	return time.Duration(compiles) * (typicalCompile + time.Duration(min(info.Size(), mostBytes))*timePerByte)
 }

@@ -42,13 +42,15 @@ func ParseQuery(text string) (*Query, error) {
 	}
 	q := &Query{}
 	var err error
-	q.program, err = expr.Compile(text, expr.Env(facts{}), expr.AsBool(), expr.DisableBuiltin("duration"), expr.Patch(&q.uses))
+	q.program, err = expr.Compile(text,
+		expr.Env(facts{}), expr.AsBool(), expr.DisableBuiltin("duration"), expr.Patch(&q.uses))
 	if err != nil {
-		return nil, advise(err)
+		return nil, withAdvice(err)
 	}
 	for _, word := range q.uses.verdicts {
 		if known := verdictNames(); word != "" && !slices.Contains(known, word) {
-			return nil, fmt.Errorf("%q is not a verdict; they are %s%s", word, strings.Join(known, ", "), diag.Hint(strings.ToUpper(word), known))
+			return nil, fmt.Errorf("%q is not a verdict; they are %s%s",
+				word, strings.Join(known, ", "), diag.Hint(strings.ToUpper(word), known))
 		}
 	}
 	return q, nil
@@ -61,14 +63,18 @@ func verdictNames() (names []string) {
 	return names
 }
 
-func advise(err error) error {
-	const types = "path and verdict are strings, requires is a list of strings, failed is true or false, and duration is in seconds"
+// withAdvice adds to an error of expr what the user can write.
+func withAdvice(err error) error {
+	const types = "path and verdict are strings, requires is a list of strings, " +
+		"failed is true or false, and duration is in seconds"
 	fault, located := errors.AsType[*file.Error](err)
 	if !located {
 		return fmt.Errorf("%w\n  It must be true or false for each test; %s", err, types)
 	}
+	// expr has no type for this error, and only the advice depends on its text.
 	if name, unknown := strings.CutPrefix(fault.Message, "unknown name "); unknown {
-		return fmt.Errorf("%w\n  The names are %s, and text goes in quotes%s", err, strings.Join(factNames, ", "), diag.Hint(name, factNames))
+		return fmt.Errorf("%w\n  The names are %s, and text goes in quotes%s",
+			err, strings.Join(factNames, ", "), diag.Hint(name, factNames))
 	}
 	return fmt.Errorf("%w\n  The language is expr; %s", err, types)
 }
@@ -116,7 +122,9 @@ func (q *Query) matches(item *Item, requirements func(*suite.Test) []directives.
 	if last.Verdict == "" && last.Failed { // recorded by lit
 		last.Verdict = runner.Fail
 	}
-	f := facts{Path: item.Test.Path, Verdict: string(last.Verdict), Failed: last.Failed, Duration: last.Elapsed.Seconds()}
+	f := facts{
+		Path: item.Test.Path, Verdict: string(last.Verdict), Failed: last.Failed, Duration: last.Elapsed.Seconds(),
+	}
 	if slices.Contains(q.uses.names, "requires") || slices.Contains(q.uses.names, "$env") {
 		for _, condition := range requirements(item.Test) {
 			f.Requires = append(f.Requires, condition.Expr.PositiveNames()...)

@@ -18,7 +18,8 @@ func FuzzQuery(f *testing.F) {
 		if err != nil {
 			return
 		}
-		holds, err := query.matches(&Item{Test: &suite.Test{Path: "t.cpp"}}, func(*suite.Test) []directives.Condition { return []directives.Condition{condition} })
+		requirements := func(*suite.Test) []directives.Condition { return []directives.Condition{condition} }
+		holds, err := query.matches(&Item{Test: &suite.Test{Path: "t.cpp"}}, requirements)
 		if holds && err != nil {
 			t.Errorf("%q holds despite %v", text, err)
 		}

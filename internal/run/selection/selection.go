@@ -4,18 +4,18 @@ package selection
 import (
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/history"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/runner"
 )
 
-// An Item is a test file, with those of its results that are meant.
+// An Item is a test file, with those of its results that the filters let through.
 type Item struct {
 	Test    *suite.Test
 	Name    string
@@ -29,14 +29,26 @@ type Item struct {
 type Options struct {
 	Filter, FilterOut *pyregex.Pattern
 	FailedOnly        bool
-	Queries           []*Query                                 // all must hold
-	Requirements      func(*suite.Test) []directives.Condition // for the queries
-	Shard, Shards     int                                      // 0 without sharding
-	Balance           map[string]time.Duration                 // by full name; nil to shard by position
+	Queries           []*Query // all must hold
+	Shard, Shards     int      // 0 without sharding
 	MaxTests          int
 	Order             Order
-	Workers           int
-	Log               *diag.Log
+}
+
+// A Source holds the tests to select from, and what else selecting needs to know.
+type Source struct {
+	Tests   []suite.Test
+	Planner Planner
+	Balance Times // nil to shard by position
+	Workers int
+	Log     *diag.Log
+}
+
+// A Planner is the part of [plan.Planner] that selecting uses.
+type Planner interface {
+	Tests(*suite.Test) []runner.Test
+	Requirements(*suite.Test) []directives.Condition
+	Plans(*suite.Test) []*plan.Plan
 }
 
 // A Selection divides the discovered tests.
@@ -46,89 +58,72 @@ type Selection struct {
 	Shard    *report.Shard
 }
 
+// Results returns the number of results that the chosen tests give.
+func (s *Selection) Results() (count int) {
+	for _, item := range s.Chosen {
+		count += len(item.Results)
+	}
+	return count
+}
+
 // ErrNoMatch says that the filters left nothing.
 var ErrNoMatch = errors.New("filter did not match any tests")
 
-// Select applies the filters, the shard, the order and the limit. The function names a test's results.
-func Select(tests []suite.Test, results func(*suite.Test) []runner.Test, o Options) (*Selection, error) {
-	s := &Selection{}
-	times := map[*suite.Suite]history.Times{}
-	items := make([]Item, len(tests))
-	for i := range tests {
-		t := &tests[i]
-		if _, read := times[t.Suite]; !read {
-			times[t.Suite] = history.Read(t.Suite.ExecRoot, t.Suite.SourceRoot)
-		}
-		items[i] = Item{Test: t, Name: t.Name(), Results: results(t), Last: times[t.Suite][t.Path]}
-		if err := s.filter(&items[i], o); err != nil {
-			return nil, err
-		}
+// Select applies the filters, the shard, the order and the limit.
+func Select(from Source, options Options) (*Selection, error) {
+	s := &selector{from: from, options: options, result: &Selection{}}
+	if err := s.filterAll(); err != nil {
+		return nil, err
 	}
-	if len(s.Chosen) == 0 {
+	result := s.result
+	if len(result.Chosen) == 0 {
 		return nil, ErrNoMatch
 	}
-	if o.Shards > 0 {
-		s.takeShard(o)
+	if options.Shards > 0 {
+		s.takeShard()
 	}
-	declined, err := s.decline(o)
+	declined, err := s.decline()
 	if err != nil {
 		return nil, err
 	}
-	o.Order.sort(s.Chosen)
-	if o.MaxTests > 0 && o.MaxTests < len(s.Chosen) {
-		s.exclude(s.Chosen[o.MaxTests:]...)
-		s.Chosen = s.Chosen[:o.MaxTests]
+	options.Order.sort(result.Chosen)
+	if limit := options.MaxTests; limit > 0 && limit < len(result.Chosen) {
+		s.exclude(result.Chosen[limit:]...)
+		result.Chosen = result.Chosen[:limit]
 	}
-	if o.Order == Smart && o.Workers > 1 {
-		sortByEstimate(s.Chosen)
+	if options.Order == Smart && from.Workers > 1 {
+		sortByEstimate(result.Chosen, from.Planner)
 	}
-	s.Chosen = append(s.Chosen, declined...)
-	return s, nil
+	result.Chosen = append(result.Chosen, declined...)
+	return result, nil
 }
 
-// satisfies evaluates the queries that apply before the shard is taken, or those that apply after it. History differs
-// between machines and changes as shards finish, so it must have no say in the division.
-func (o Options) satisfies(item *Item, afterShard bool) (bool, error) {
-	for _, query := range o.Queries {
-		if afterShard != (o.Shards > 0 && query.usesHistory()) {
-			continue
-		}
-		if holds, err := query.matches(item, o.Requirements); !holds {
-			return false, err
-		}
-	}
-	return true, nil
+// A selector holds the state of one call of [Select].
+type selector struct {
+	from    Source
+	options Options
+	result  *Selection
 }
 
-// decline takes out of the shard the tests that a query on history does not want.
-func (s *Selection) decline(o Options) (declined []*Item, err error) {
-	for _, item := range s.Chosen {
-		wanted, err := o.satisfies(item, true)
-		if err != nil {
-			return nil, err
+func (s *selector) filterAll() error {
+	times := map[*suite.Suite]history.Times{}
+	items := make([]Item, len(s.from.Tests))
+	for i := range s.from.Tests {
+		t := &s.from.Tests[i]
+		if _, read := times[t.Suite]; !read {
+			times[t.Suite] = history.Read(t.Suite.ExecRoot, t.Suite.SourceRoot)
 		}
-		if item.Declined = !wanted; item.Declined {
-			declined = append(declined, item)
+		items[i] = Item{Test: t, Name: t.Name(), Results: s.from.Planner.Tests(t), Last: times[t.Suite][t.Path]}
+		if err := s.filter(&items[i]); err != nil {
+			return err
 		}
 	}
-	s.Chosen = slices.DeleteFunc(s.Chosen, func(item *Item) bool { return item.Declined })
-	return declined, nil
+	return nil
 }
 
-// DeclinedPlans returns the plans of an item that is declined.
-func (i *Item) DeclinedPlans() []runner.Plan {
-	const reason = "--select leaves it out"
-	return slices.Repeat([]runner.Plan{{Verdict: runner.Excluded, Log: reason, Reason: reason}}, len(i.Results))
-}
-
-func (s *Selection) exclude(items ...*Item) {
-	for _, item := range items {
-		s.Excluded = append(s.Excluded, item.Results...)
-	}
-}
-
-func (s *Selection) filter(item *Item, o Options) (err error) {
-	if wanted, err := o.satisfies(item, false); !wanted || o.FailedOnly && !item.Last.Failed {
+func (s *selector) filter(item *Item) error {
+	wanted, err := s.satisfiesQueries(item, false)
+	if !wanted || s.options.FailedOnly && !item.Last.Failed {
 		s.exclude(item)
 		return err
 	}
@@ -140,15 +135,59 @@ func (s *Selection) filter(item *Item, o Options) (err error) {
 		err = errors.Join(err, searchErr)
 		return found
 	}
+	keep, drop := s.options.Filter, s.options.FilterOut
 	item.Results = slices.DeleteFunc(item.Results, func(result runner.Test) bool {
-		out := o.Filter != nil && !matches(o.Filter, result) || o.FilterOut != nil && matches(o.FilterOut, result)
-		if out {
-			s.Excluded = append(s.Excluded, result)
+		leftOut := keep != nil && !matches(keep, result) || drop != nil && matches(drop, result)
+		if leftOut {
+			s.result.Excluded = append(s.result.Excluded, result)
 		}
-		return out
+		return leftOut
 	})
 	if len(item.Results) > 0 {
-		s.Chosen = append(s.Chosen, item)
+		s.result.Chosen = append(s.result.Chosen, item)
 	}
 	return err
+}
+
+// satisfiesQueries evaluates the queries that apply before the shard is taken, or those that apply after it.
+// Queries on history apply after it: history differs between machines, and every machine must divide alike.
+func (s *selector) satisfiesQueries(item *Item, afterShard bool) (bool, error) {
+	for _, query := range s.options.Queries {
+		appliesAfterShard := s.options.Shards > 0 && query.usesHistory()
+		if appliesAfterShard != afterShard {
+			continue
+		}
+		if holds, err := query.matches(item, s.from.Planner.Requirements); !holds {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// decline takes out of the shard, and returns, the tests that a query on history rejects.
+func (s *selector) decline() (declined []*Item, err error) {
+	for _, item := range s.result.Chosen {
+		wanted, err := s.satisfiesQueries(item, true)
+		if err != nil {
+			return nil, err
+		}
+		if !wanted {
+			item.Declined = true
+			declined = append(declined, item)
+		}
+	}
+	s.result.Chosen = slices.DeleteFunc(s.result.Chosen, func(item *Item) bool { return item.Declined })
+	return declined, nil
+}
+
+func (s *selector) exclude(items ...*Item) {
+	for _, item := range items {
+		s.result.Excluded = append(s.result.Excluded, item.Results...)
+	}
+}
+
+// DeclinedPlans returns the plans of an item that is declined.
+func (i *Item) DeclinedPlans() []runner.Plan {
+	const reason = "--select leaves it out"
+	return slices.Repeat([]runner.Plan{{Verdict: runner.Excluded, Log: reason, Reason: reason}}, len(i.Results))
 }

@@ -16,34 +16,49 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
+// oneResultEach stands in for the planner of a plain suite.
+type oneResultEach struct{ Planner }
+
+func (oneResultEach) Tests(t *suite.Test) []runner.Test {
+	return []runner.Test{{Suite: "s", Path: t.Path}}
+}
+
+func drawHistory(t *rapid.T, tests []suite.Test) history.Times {
+	times := history.Times{}
+	for _, test := range tests {
+		elapsed := time.Duration(rapid.IntRange(1, 9).Draw(t, "time")) * time.Second
+		times[test.Path] = history.Entry{Elapsed: elapsed, Failed: rapid.Bool().Draw(t, "failed")}
+	}
+	return times
+}
+
 // Each shard runs on a machine with a history, an order and a directory listing of its own.
 func TestShardsCoverEachTestExactlyOnce(t *testing.T) {
 	root := t.TempDir()
-	s, dir := &suite.Suite{Name: "s", SourceRoot: root, ExecRoot: root}, &suite.Dir{Dir: &config.Dir{}}
-	results := func(t *suite.Test) []runner.Test { return []runner.Test{{Suite: "s", Path: t.Path}} }
+	s := &suite.Suite{Name: "s", SourceRoot: root, ExecRoot: root}
+	dir := &suite.Dir{Dir: &config.Dir{}}
 	testenv.Property(t, func(t *rapid.T) {
 		var tests []suite.Test
 		var want, got []string
-		o := Options{Shards: rapid.IntRange(1, 7).Draw(t, "shards"), Log: diag.Discard()}
+		from := Source{Planner: oneResultEach{}, Log: diag.Discard()}
+		o := Options{Shards: rapid.IntRange(1, 7).Draw(t, "shards")}
 		if rapid.Bool().Draw(t, "balance") {
-			o.Balance = map[string]time.Duration{}
+			from.Balance = Times{}
 		}
 		for i := range rapid.IntRange(1, 30).Draw(t, "tests") {
 			tests = append(tests, suite.Test{Suite: s, Dir: dir, Path: fmt.Sprint(i)})
-			if want = append(want, tests[i].Name()); o.Balance != nil && i%3 > 0 {
-				o.Balance[want[i]] = time.Duration(rapid.IntRange(0, 3).Draw(t, "earlier")) * time.Second
+			want = append(want, tests[i].Name())
+			if from.Balance != nil && i%3 > 0 {
+				from.Balance[want[i]] = time.Duration(rapid.IntRange(0, 3).Draw(t, "earlier")) * time.Second
 			}
 		}
 		for o.Shard = 1; o.Shard <= o.Shards; o.Shard++ {
-			times := history.Times{}
-			for _, test := range tests {
-				times[test.Path] = history.Entry{Elapsed: time.Duration(rapid.IntRange(1, 9).Draw(t, "time")) * time.Second, Failed: rapid.Bool().Draw(t, "failed")}
-			}
-			if err := history.Record(root, root, times); err != nil {
+			if err := history.Record(root, root, drawHistory(t, tests)); err != nil {
 				t.Fatal(err)
 			}
 			o.Order = rapid.SampledFrom([]Order{Smart, Lexical, Random}).Draw(t, "order")
-			selected, err := Select(rapid.Permutation(tests).Draw(t, "listing"), results, o)
+			from.Tests = rapid.Permutation(tests).Draw(t, "listing")
+			selected, err := Select(from, o)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -51,7 +66,9 @@ func TestShardsCoverEachTestExactlyOnce(t *testing.T) {
 				got = append(got, item.Name)
 			}
 		}
-		if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
+		slices.Sort(got)
+		slices.Sort(want)
+		if !slices.Equal(got, want) {
 			t.Fatalf("the shards ran %q", got)
 		}
 	})

@@ -7,18 +7,19 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 )
 
 const resetTimeout = 5 * time.Minute
 
-// DeviceOptions say how the physical devices are looked after.
+// DeviceOptions say how the physical devices are shared, checked and reset.
 type DeviceOptions struct {
 	Jobs    int // on each device; 0 for any number
 	JobsFor []DeviceJobs
-	// Commands: one that fails on a device that is listed but does not work, and one to revive it.
-	Check, Reset []string
+	Check   []string // a command that fails on a device that is listed but does not work
+	Reset   []string // a command that brings such a device back
 }
 
 // DeviceJobs caps the devices behind one selector.
@@ -27,95 +28,79 @@ type DeviceJobs struct {
 	Jobs     int
 }
 
-// A unit is a physical device, as the first selector that covers it shows it.
-type unit struct {
-	devices.Device
+// A physicalDevice is described as the first selector that covers it shows it.
+type physicalDevice struct {
+	listed   devices.Device
 	selector string
 	machine  *sycl.Machine
 }
 
-func (r *run) machines() (machines []*sycl.Machine) {
-	for _, s := range r.found.Suites {
-		if s.Machine != nil {
-			machines = append(machines, s.Machine)
-		}
-	}
-	return machines
-}
-
-func (r *run) strictFindings() (findings []string) {
-	if r.Plan.NoExecute && r.Strict {
-		findings = append(findings, "--no-execute executes no test")
-	}
-	for _, machine := range r.machines() {
-		for _, selector := range machine.Unmatched {
-			findings = append(findings, selector.String()+" matched no device")
-		}
-	}
-	return findings
-}
-
 // addDevices tells the runner of the physical devices, and how to probe and reset them.
-func (r *run) addDevices(options *runner.Options) error {
-	units, caps := map[string]unit{}, r.selectorCaps()
-	for _, machine := range r.machines() {
-		options.NotFound = machine.MissingTool
-		for _, d := range machine.Devices {
-			for _, physical := range d.Devices {
-				if _, known := units[physical.Physical]; known {
+func addDevices(to *runner.Options, machines []*sycl.Machine, options *Options) error {
+	byID := map[string]physicalDevice{}
+	limits := selectorLimits(machines, options.Devices.JobsFor, options.log())
+	for _, machine := range machines {
+		to.NotFound = machine.MissingTool
+		for _, selected := range machine.Devices {
+			for _, listed := range selected.Devices {
+				id := listed.Physical
+				if _, known := byID[id]; known {
 					continue
 				}
-				units[physical.Physical] = unit{physical, d.Name, machine}
-				jobs, capped := caps[physical.Physical]
-				if !capped {
-					jobs = r.Devices.Jobs
-				}
-				options.Devices = append(options.Devices, runner.Device{ID: physical.Physical, Name: unitName(d, physical), Jobs: jobs})
+				byID[id] = physicalDevice{listed, selected.Name, machine}
+				jobs := cmp.Or(limits[id], options.Devices.Jobs)
+				to.Devices = append(to.Devices, runner.Device{ID: id, Name: displayName(selected, listed), Jobs: jobs})
 			}
 		}
 	}
-	if len(units) == 0 {
+	if len(byID) == 0 {
 		return nil
 	}
-	check, err := newHook("--device-check", r.Devices.Check, cmp.Or(r.Workspace.ProbeTimeout, devices.DefaultTimeout))
+	return addHealthChecks(to, byID, options)
+}
+
+func addHealthChecks(to *runner.Options, byID map[string]physicalDevice, options *Options) error {
+	checkTimeout := cmp.Or(options.Workspace.Live.ProbeTimeout, devices.DefaultTimeout)
+	check, err := newHook("--device-check", options.Devices.Check, checkTimeout)
 	if err != nil {
 		return err
 	}
-	options.Probe = func(ctx context.Context, d runner.Device) error {
-		if err := units[d.ID].machine.CheckHealth(ctx, d.ID, r.Plan.Spread); err != nil || check == nil {
+	to.Probe = func(ctx context.Context, d runner.Device) error {
+		err := byID[d.ID].machine.CheckHealth(ctx, d.ID, options.Workspace.Plan.Spread)
+		if err != nil || check == nil {
 			return err
 		}
-		return check.run(ctx, units[d.ID])
+		return check.run(ctx, byID[d.ID])
 	}
-	reset, err := newHook("--device-reset", r.Devices.Reset, resetTimeout)
+	reset, err := newHook("--device-reset", options.Devices.Reset, resetTimeout)
 	if reset != nil {
-		options.Reset = func(ctx context.Context, d runner.Device) error { return reset.run(ctx, units[d.ID]) }
+		to.Reset = func(ctx context.Context, d runner.Device) error { return reset.run(ctx, byID[d.ID]) }
 	}
 	return err
 }
 
-func unitName(d *sycl.Device, physical devices.Device) string {
-	if len(d.Devices) == 1 {
-		return fmt.Sprintf("%s (%s)", d.Name, physical.Name)
+func displayName(selected *sycl.Device, listed devices.Device) string {
+	if len(selected.Devices) == 1 {
+		return fmt.Sprintf("%s (%s)", selected.Name, listed.Name)
 	}
-	return fmt.Sprintf("%s at %s", d.Name, physical)
+	return fmt.Sprintf("%s at %s", selected.Name, listed)
 }
 
-// selectorCaps applies --device-jobs SELECTOR=N. Of two caps on one physical device, the lower holds.
-func (r *run) selectorCaps() map[string]int {
-	caps := map[string]int{}
-	for _, machine := range r.machines() {
-		for _, limit := range r.Devices.JobsFor {
+// selectorLimits applies --device-jobs SELECTOR=N. Of two limits for one physical device, the lower holds.
+func selectorLimits(machines []*sycl.Machine, given []DeviceJobs, log *diag.Log) map[string]int {
+	limits := map[string]int{}
+	for _, machine := range machines {
+		for _, limit := range given {
 			covered := machine.Profile.Catalog.Resolve(limit.Selector, machine.Listed).Devices
 			if len(covered) == 0 && machine.Mode != sycl.BuildOnly {
-				r.log.Warnf("--device-jobs %s=%d matches no device", limit.Selector, limit.Jobs)
+				log.Warnf("--device-jobs %s=%d matches no device", limit.Selector, limit.Jobs)
 			}
 			for _, d := range covered {
-				if other, capped := caps[d.Physical]; !capped || limit.Jobs < other {
-					caps[d.Physical] = limit.Jobs
+				if other, limited := limits[d.Physical]; !limited || limit.Jobs < other {
+					limits[d.Physical] = limit.Jobs
 				}
 			}
 		}
 	}
-	return caps
+	return limits
 }

@@ -2,85 +2,93 @@ package testrun
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/hostinfo"
+	"github.com/e2elit/e2elit/internal/cache"
+	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/prebuilt"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/history"
 	"github.com/e2elit/e2elit/internal/run/selection"
 	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/workspace"
 	"github.com/e2elit/e2elit/runner"
 )
 
 // execute runs the selected tests. However that ends, the summary and the reports are written.
-func (r *run) execute(ctx context.Context) (status int, err error) {
-	options, err := r.runnerOptions()
+func execute(
+	ctx context.Context, w *workspace.Workspace, selected *selection.Selection, tracker *prebuilt.Tracker,
+	options *Options,
+) (status int, err error) {
+	compileCache := w.Cache()
+	runnerOptions, err := newRunnerOptions(w.Found, compileCache, options)
 	if err != nil {
 		return 0, err
 	}
-	jobs, count := r.jobs()
-	options.Workers = min(options.Workers, len(jobs))
+	runnerOptions.Workers = min(runnerOptions.Workers, len(selected.Chosen))
 	record := &report.Run{
-		Start: time.Now(), Workers: options.Workers, Selected: count, Shard: r.selected.Shard,
-		Strict: r.Strict, IgnoreFail: r.IgnoreFail, StrictFindings: r.strictFindings(),
-		DropLogs: len(r.Reports.Outputs) == 0 && !r.Console.GitHub,
+		Start:          time.Now(),
+		Workers:        runnerOptions.Workers,
+		Selected:       selected.Results(),
+		Shard:          selected.Shard,
+		Strict:         options.Strict,
+		IgnoreFail:     options.IgnoreFail,
+		StrictFindings: strictFindings(w.Found, options),
+		DropLogs:       len(options.Reports.Outputs) == 0 && !options.Console.GitHub,
 	}
 	defer record.Close()
-	out := &recorder{run: r, record: record, times: map[*suite.Suite]history.Times{}}
-	if err := out.openJournal(jobs); err != nil {
+	queue := newJobQueue(selected.Chosen, w.Planner)
+	out := &recorder{
+		options: options, queue: queue, tracker: tracker, cache: compileCache, record: record,
+		times: map[*suite.Suite]history.Times{}, warnings: plan.WarningSet{},
+	}
+	if err := out.openJournal(); err != nil {
 		return 0, err
 	}
 
-	ctx, out.stop = context.WithCancelCause(ctx)
-	defer out.stop(nil)
-	out.console = console.New(r.Stdout, r.Stderr, r.Console, func() { out.stop(report.ErrOutputClosed) })
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	out.stop = stop
+	out.console = console.New(options.Stdout, options.Stderr, options.Console, func() { stop(report.ErrOutputClosed) })
 	defer context.AfterFunc(ctx, out.console.Stopping)()
-	direct := r.log.Redirect(out.console.Message)
-	defer r.log.Redirect(direct)
-	if r.MaxTime > 0 {
-		defer time.AfterFunc(r.MaxTime, func() { out.stop(report.ErrMaxTime) }).Stop()
+	writeDirectly := options.log().Redirect(out.console.Message)
+	defer options.log().Redirect(writeDirectly)
+	if options.MaxTime > 0 {
+		defer time.AfterFunc(options.MaxTime, func() { stop(report.ErrMaxTime) }).Stop()
 	}
 
-	out.begin()
-	cause := runner.Run(ctx, jobs, options, out.handle)
-	if record.Stop = report.StopFor(cause); cause != nil {
-		out.stop(cause)
+	out.begin(selected.Excluded)
+	cause := runner.Run(ctx, queue.jobs(), runnerOptions, out.handle)
+	record.Stop = report.StopFor(cause)
+	if cause != nil {
+		stop(cause)
 	}
 	record.Elapsed = time.Since(record.Start)
 	return out.end(ctx)
 }
 
-func (r *run) runnerOptions() (options runner.Options, err error) {
-	options = r.Runner
-	options.Groups, options.Intercept = r.found.Groups, r.workspace.Interceptor()
-	options.FreeMemory, options.UpdateTests = hostinfo.FreeMemory, r.Workspace.Settings.UpdateTests
-	return options, r.addDevices(&options)
+func newRunnerOptions(found *suite.Found, compileCache *cache.Cache, options *Options) (runner.Options, error) {
+	o := options.Runner
+	o.Groups = found.Shared.Groups
+	o.FreeMemory = hostinfo.FreeMemory
+	if compileCache != nil {
+		o.Intercept = compileCache.Intercept
+	}
+	err := addDevices(&o, found.Machines(), options)
+	return o, err
 }
 
-// jobs returns the selected tests for the runner, and how many results they give.
-func (r *run) jobs() (jobs []runner.Job, results int) {
-	jobs = make([]runner.Job, len(r.selected.Chosen))
-	for i, item := range r.selected.Chosen {
-		jobs[i] = runner.Job{Tests: item.Results, Plan: func() []runner.Plan { return r.plansOf(item) }}
-		results += len(item.Results)
+// strictFindings returns what is known before the first test, and fails a run with --strict.
+func strictFindings(found *suite.Found, options *Options) (findings []string) {
+	if options.Workspace.Plan.NoExecute && options.Strict {
+		findings = append(findings, "--no-execute executes no test")
 	}
-	return jobs, results
-}
-
-func (r *run) plansOf(item *selection.Item) []runner.Plan {
-	if item.Declined {
-		return item.DeclinedPlans()
-	}
-	plans := make([]runner.Plan, 0, len(item.Results))
-	for _, p := range r.planner.Plans(item.Test) {
-		if slices.Contains(item.Results, p.Test) {
-			if stage := r.stageOf(item.Test); stage != nil {
-				stage.planned(item.Test, p)
-			}
-			plans = append(plans, p.Plan)
+	for _, machine := range found.Machines() {
+		for _, selector := range machine.Unmatched {
+			findings = append(findings, selector.String()+" matched no device")
 		}
 	}
-	return plans
+	return findings
 }

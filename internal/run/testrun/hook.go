@@ -33,18 +33,22 @@ func newHook(option string, args []string, timeout time.Duration) (*hook, error)
 }
 
 // run gives the command our own environment, and the device's names.
-func (h *hook) run(ctx context.Context, u unit) error {
+func (h *hook) run(ctx context.Context, device physicalDevice) error {
 	ctx, cancel := context.WithTimeout(ctx, h.timeout)
 	defer cancel()
 	command := h.command
-	command.Env = environ.With(os.Environ(), "E2ELIT_DEVICE="+u.selector, "E2ELIT_DEVICE_NAME="+u.Name,
-		fmt.Sprintf("E2ELIT_DEVICE_NUMBER=%s:%d", u.Backend, u.Index), "E2ELIT_DEVICE_UUID="+u.UUID)
+	command.Env = environ.With(os.Environ(),
+		"E2ELIT_DEVICE="+device.selector,
+		"E2ELIT_DEVICE_NAME="+device.listed.Name,
+		fmt.Sprintf("E2ELIT_DEVICE_NUMBER=%s:%d", device.listed.Backend, device.listed.Index),
+		"E2ELIT_DEVICE_UUID="+device.listed.UUID)
 	out, err := proc.Capture(ctx, command, "")
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return fmt.Errorf("%s did not end within %v", command.Args[0], h.timeout)
 	case err == nil && out.Status != 0:
-		return fmt.Errorf("%s ended with status %d: %.500s", command.Args[0], out.Status, strings.TrimSpace(out.Stderr+out.Stdout))
+		output := strings.TrimSpace(out.Stderr + out.Stdout)
+		return fmt.Errorf("%s ended with status %d: %.500s", command.Args[0], out.Status, output)
 	}
 	return err
 }

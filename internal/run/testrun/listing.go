@@ -8,7 +8,8 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/report/github"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/substitutions"
@@ -17,30 +18,29 @@ import (
 // A Listing is what to show in place of running tests.
 type Listing struct{ Suites, Tests, UsedFeatures bool }
 
-func (r *run) list() error {
+func list(tests []suite.Test, options *Options) error {
 	out := &strings.Builder{}
-	tests := r.found.Tests
 	slices.SortStableFunc(tests, func(a, b suite.Test) int {
 		return cmp.Or(strings.Compare(a.Suite.Name, b.Suite.Name), strings.Compare(a.Suite.Home, b.Suite.Home),
 			strings.Compare(strings.ReplaceAll(a.Path, "/", "\x00"), strings.ReplaceAll(b.Path, "/", "\x00")))
 	})
-	if r.Listing.Suites {
+	if options.Listing.Suites {
 		listSuites(out, tests)
 	}
-	if r.Listing.Tests {
+	if options.Listing.Tests {
 		fmt.Fprintln(out, "-- Available Tests --")
 		for i := range tests {
 			fmt.Fprintln(out, " ", tests[i].Name())
 		}
 	}
-	if !r.Listing.Suites && !r.Listing.Tests {
-		fmt.Fprintln(out, strings.Join(r.usedFeatures(), " "))
+	if !options.Listing.Suites && !options.Listing.Tests {
+		fmt.Fprintln(out, strings.Join(usedFeatures(tests, options.log()), " "))
 	}
 	text := out.String()
-	if r.Console.GitHub {
+	if options.Console.GitHub {
 		text = github.Defuse(text)
 	}
-	_, err := io.WriteString(r.Stdout, text)
+	_, err := io.WriteString(options.Stdout, text)
 	return err
 }
 
@@ -62,22 +62,19 @@ func listSuites(out io.Writer, tests []suite.Test) {
 			pairs[i] = entry.Key + " => " + substitutions.Plain(entry.Value)
 		}
 		const heading = "    Available Substitutions: "
-		fmt.Fprintf(out, "  %s - %d tests\n    Source Root: %s\n    Exec Root  : %s\n    Available Features: %s\n%s%s\n",
-			s.Name, count, s.SourceRoot, s.ExecRoot, strings.Join(s.Root.Features.Sorted(), " "),
-			heading, strings.Join(pairs, "\n"+strings.Repeat(" ", len(heading))))
+		fmt.Fprintf(out, "  %s - %d tests\n", s.Name, count)
+		fmt.Fprintf(out, "    Source Root: %s\n    Exec Root  : %s\n", s.SourceRoot, s.ExecRoot)
+		fmt.Fprintf(out, "    Available Features: %s\n", strings.Join(s.Root.Features.Sorted(), " "))
+		fmt.Fprintf(out, "%s%s\n", heading, strings.Join(pairs, "\n"+strings.Repeat(" ", len(heading))))
 	}
 }
 
-func (r *run) usedFeatures() []string {
+func usedFeatures(tests []suite.Test, log *diag.Log) []string {
 	used := features.NewSet()
-	for i := range r.found.Tests {
-		test := &r.found.Tests[i]
-		if test.Dir.Format.Kind == config.ExecutableFormat {
-			continue
-		}
-		file, err := r.planner.Read(test)
+	for i := range tests {
+		file, err := plan.Read(&tests[i])
 		if err != nil {
-			r.log.Warnf("%v", err)
+			log.Warnf("%v", err)
 			continue
 		}
 		for _, condition := range slices.Concat(file.Requires, file.Unsupported, file.XFail) {

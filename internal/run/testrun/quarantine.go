@@ -12,7 +12,11 @@ import (
 )
 
 // readQuarantine reads a list of full names, paths in the suite and globs of those. A # begins a comment.
+// It returns nil if path is empty.
 func readQuarantine(path string) (func(runner.Test) bool, error) {
+	if path == "" {
+		return nil, nil
+	}
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -21,16 +25,19 @@ func readQuarantine(path string) (func(runner.Test) bool, error) {
 	var globs []string
 	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
 		line, _, _ = strings.Cut(strings.ReplaceAll(" "+line, "\t", " "), " #")
-		if line = strings.TrimSpace(line); strings.ContainsAny(line, "*?") {
+		line = strings.TrimSpace(line)
+		if strings.ContainsAny(line, "*?") {
 			globs = append(globs, line)
 		}
 		names.Add(line)
 	}
+	isListed := func(name string) bool {
+		matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }
+		return names.Has(name) || slices.ContainsFunc(globs, matches)
+	}
 	return func(test runner.Test) bool {
-		whole := runner.Test{Suite: test.Suite, Path: test.Path}
-		spellings := []string{test.Name(), whole.Name(), test.Path, strings.TrimPrefix(test.Name(), test.Suite+" :: ")}
-		return slices.ContainsFunc(spellings, func(name string) bool {
-			return names.Has(name) || slices.ContainsFunc(globs, func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) })
-		})
+		withoutVariant := runner.Test{Suite: test.Suite, Path: test.Path}
+		withoutSuite := strings.TrimPrefix(test.Name(), test.Suite+" :: ")
+		return slices.ContainsFunc([]string{test.Name(), withoutVariant.Name(), test.Path, withoutSuite}, isListed)
 	}, nil
 }

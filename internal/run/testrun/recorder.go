@@ -10,6 +10,9 @@ import (
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
 	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/cache"
+	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/prebuilt"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/history"
@@ -17,82 +20,91 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// A recorder hands the runner's events to the console, the journal, the reports and the history.
+// A recorder hands the runner's events to the console, the event file, the reports, the manifest and the history.
 type recorder struct {
-	*run
-	record  *report.Run
-	console *console.Console
-	journal *report.Journal // nil without --events
-	times   map[*suite.Suite]history.Times
+	options *Options
+	queue   *jobQueue
+	cache   *cache.Cache // may be nil
 	stop    context.CancelCauseFunc
 
-	failures int
+	record   *report.Run
+	console  *console.Console
+	journal  *report.Journal // nil without --events
+	tracker  *prebuilt.Tracker
+	times    map[*suite.Suite]history.Times
+	warnings plan.WarningSet
 }
 
-func (r *recorder) openJournal(jobs []runner.Job) (err error) {
-	if r.EventsFile == "" {
+func (r *recorder) openJournal() (err error) {
+	if r.options.EventsFile == "" {
 		return nil
 	}
 	var planned []runner.Test
-	for _, job := range jobs {
-		planned = append(planned, job.Tests...)
+	for _, item := range r.queue.items {
+		planned = append(planned, item.Results...)
 	}
-	r.journal, err = report.CreateJournal(r.EventsFile, r.record, planned)
+	r.journal, err = report.CreateJournal(r.options.EventsFile, r.record, planned)
 	return err
 }
 
-func (r *recorder) begin() {
-	excluded := r.selected.Excluded
+func (r *recorder) begin(excluded []runner.Test) {
 	r.console.Begin(r.record.Selected, r.record.Selected+len(excluded), r.record.Workers)
 	for i, test := range excluded {
-		r.add(&report.Test{Result: runner.Result{Test: test, Verdict: runner.Excluded}, Order: len(r.selected.Chosen) + i})
+		result := runner.Result{Test: test, Verdict: runner.Excluded}
+		r.store(&report.Test{Result: result, Order: len(r.queue.items) + i})
 	}
 }
 
-func (r *recorder) add(t *report.Test) {
+func (r *recorder) store(t *report.Test) {
 	if r.journal != nil {
-		if r.journal.Result(t); r.journal.Err() != nil {
-			r.stop(r.journal.Err())
+		r.journal.Result(t)
+		if err := r.journal.Err(); err != nil {
+			r.stop(err)
 		}
 	}
 	r.record.Add(t)
 }
 
 func (r *recorder) handle(event runner.Event) {
-	finished, isResult := event.(runner.Finished)
-	if !isResult {
-		if change, ok := event.(runner.DeviceChanged); ok {
-			r.record.AddDeviceChange(change)
-		}
-		if r.journal != nil {
-			r.journal.Event(event)
-		}
-		r.console.Event(event)
+	switch event := event.(type) {
+	case runner.Finished:
+		r.handleResult(event)
 		return
+	case runner.DeviceChanged:
+		r.record.AddDeviceChange(event)
 	}
-	test := r.selected.Chosen[finished.Job].Test
+	if r.journal != nil {
+		r.journal.Event(event)
+	}
+	r.console.Event(event)
+}
+
+func (r *recorder) handleResult(finished runner.Finished) {
+	item := r.queue.items[finished.Job]
 	t := &report.Test{Result: *finished.Result, Order: finished.Job}
 	if t.Verdict.IsFailure() {
-		t.Rerun = r.rerunCommand(test, t.Test.Variant)
+		t.Rerun = r.rerunCommand(item.Test, t.Test.Variant)
 	}
-	if !r.selected.Chosen[finished.Job].Declined {
-		if t.FailsRun() {
-			if r.failures++; r.failures == r.Runner.MaxFailures {
-				r.console.Stopping() // this log may be the one that nobody reads
-			}
-		}
-		r.noteTime(test, t)
-		if stage := r.stageOf(test); stage != nil {
-			stage.finished(test, finished.Result)
-		}
+	if finished.StopsRun {
+		r.console.Stopping() // do not block on a stalled stdout after the last allowed failure
 	}
-	shown := *t // Add takes the log, and the journal must not wait for a slow console
-	r.add(t)
+	p := r.queue.takePlan(finished.Job)
+	if p != nil {
+		r.warnings.Add(p)
+	}
+	if !item.Declined {
+		r.noteTime(item.Test, t)
+		r.tracker.Finished(item.Test, p, finished.Result)
+	}
+	// The result is stored first, because the console may block.
+	// Storing takes the log away, so the console gets a copy.
+	shown := *t
+	r.store(t)
 	r.console.Result(&shown)
 }
 
 func (r *recorder) rerunCommand(test *suite.Test, variant string) string {
-	command := append(slices.Clone(r.Rerun), "-v")
+	command := append(slices.Clone(r.options.Rerun), "-v")
 	if variant != "" {
 		command = append(command, "--filter", pyregex.Escape("["+variant+"]"))
 	}
@@ -101,59 +113,70 @@ func (r *recorder) rerunCommand(test *suite.Test, variant string) string {
 
 // noteTime keeps one entry for a file, whatever the number of its devices.
 func (r *recorder) noteTime(test *suite.Test, t *report.Test) {
-	if r.SkipHistory || t.Verdict == runner.Skipped {
+	if r.options.SkipHistory || t.Verdict == runner.Skipped {
 		return
 	}
 	if r.times[test.Suite] == nil {
 		r.times[test.Suite] = history.Times{}
 	}
-	r.times[test.Suite][test.Path] = r.times[test.Suite][test.Path].With(t.Verdict, t.Elapsed)
+	times := r.times[test.Suite]
+	times[test.Path] = times[test.Path].With(t.Verdict, t.Elapsed)
 }
 
-// end writes what is stored before what is shown, because a reader of the console can hold us up.
+// end writes the files before the summary, because a slow reader of the console can block us.
 func (r *recorder) end(ctx context.Context) (status int, err error) {
-	stale := r.noteCache()
+	log := r.options.log()
+	r.warnings.Report(log)
+	staleErr := r.summarizeCache()
 	if r.journal != nil {
 		err = r.journal.Close(r.record)
 	}
-	err = errors.Join(err, r.endStages(), r.Reports.Write(r.record))
+	err = errors.Join(err, r.tracker.End(), r.options.Reports.Write(r.record), staleErr)
 	for s, times := range r.times {
 		if err := history.Record(s.ExecRoot, s.SourceRoot, times); err != nil {
-			r.log.Warnf("could not save test times: %v", err)
+			log.Warnf("could not save test times: %v", err)
 		}
 	}
 	r.console.Summary(r.record)
-	if count := r.log.Count(diag.Warning); count > 0 && r.log.Shown() >= diag.Warning {
+	if count := log.Count(diag.Warning); count > 0 && log.Shown() >= diag.Warning {
 		r.console.Message(fmt.Sprintf("\n%d warning(s) in tests", count))
 	}
 	r.console.Close()
-	if status = r.record.ExitStatus(); status == 0 && errors.Is(context.Cause(ctx), report.ErrOutputClosed) {
+	if r.record.ExitStatus() == 0 && errors.Is(context.Cause(ctx), report.ErrOutputClosed) {
 		r.record.Stop = report.StopFor(report.ErrOutputClosed)
-		status = r.record.ExitStatus()
 	}
-	if stale > 0 {
-		err = errors.Join(err, fmt.Errorf("the compile cache had %d stale result(s); please report this", stale))
-	}
-	return status, err
+	return r.record.ExitStatus(), err
 }
 
-// noteCache puts the compile cache into the summary, and returns the number of stale entries.
-func (r *recorder) noteCache() (stale int) {
-	counts, used := r.workspace.CacheCounts()
-	if !used {
-		return 0
+// summarizeCache adds the compile cache's line to the summary. It returns an error if an entry was stale.
+func (r *recorder) summarizeCache() error {
+	if r.cache == nil {
+		return nil
 	}
-	parts := []report.Part{{Name: "hits", Count: counts.Hits}, {Name: "misses", Count: counts.Misses}, {Name: "uncached", Count: counts.Uncached}}
-	if r.Workspace.Cache.Verify {
-		parts = append(parts, report.Part{Name: "verified", Count: counts.Verified}, report.Part{Name: "stale", Count: len(counts.Stale)},
+	counts := r.cache.Counts()
+	if counts.Hits+counts.Misses+counts.Uncached == 0 {
+		return nil
+	}
+	parts := []report.Part{
+		{Name: "hits", Count: counts.Hits},
+		{Name: "misses", Count: counts.Misses},
+		{Name: "uncached", Count: counts.Uncached},
+	}
+	if r.options.Workspace.Live.Cache.Verify {
+		parts = append(parts,
+			report.Part{Name: "verified", Count: counts.Verified},
+			report.Part{Name: "stale", Count: len(counts.Stale)},
 			report.Part{Name: "not reproducible", Count: len(counts.NotReproducible)})
 	}
 	r.record.Counters = append(r.record.Counters, report.Counter{Title: "Compile Cache", Parts: parts})
 	for _, command := range counts.Stale {
-		r.log.Warnf("stale cache entry for: %s", command)
+		r.options.log().Warnf("stale cache entry for: %s", command)
 	}
 	for _, command := range counts.NotReproducible {
-		r.log.Notef("this build is not reproducible, so its cache entry cannot be verified: %s", command)
+		r.options.log().Notef("this build is not reproducible, so its cache entry cannot be verified: %s", command)
 	}
-	return len(counts.Stale)
+	if len(counts.Stale) > 0 {
+		return fmt.Errorf("the compile cache had %d stale result(s); please report this", len(counts.Stale))
+	}
+	return nil
 }

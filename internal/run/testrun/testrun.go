@@ -11,13 +11,12 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
-	"github.com/e2elit/e2elit/internal/plan"
-	"github.com/e2elit/e2elit/internal/prebuilt/archive"
-	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
+	"github.com/e2elit/e2elit/internal/prebuilt"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/run/selection"
 	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/workspace"
 	"github.com/e2elit/e2elit/runner"
 )
@@ -27,13 +26,11 @@ type Options struct {
 	Paths     []string
 	Workspace workspace.Options
 	Selection selection.Options
-	Plan      plan.Options
 	Runner    runner.Options
 	Console   console.Options
 	Reports   report.Files
 	Devices   DeviceOptions
 	Listing   Listing
-	Archives  Archives
 
 	MaxTime        time.Duration
 	Strict         bool
@@ -43,124 +40,125 @@ type Options struct {
 	EventsFile     string
 	BalanceFile    string
 	QuarantineFile string
-	ValgrindArgs   []string
 	// Rerun is the start of a command that would run one test as this run does.
 	Rerun []string
 
 	Stdout, Stderr io.Writer
 }
 
-// A run holds what the stages hand on to each other.
-type run struct {
-	Options
-	log       *diag.Log
-	workspace *workspace.Workspace
-	found     *suite.Found
-	planner   *plan.Planner
-	selected  *selection.Selection
-	stages    map[*suite.Suite]stage
-	archive   *archive.Reader    // with --archive
-	toPack    *manifest.Manifest // the execution root's, once a build has ended
-}
+func (o *Options) log() *diag.Log { return o.Workspace.Suite.Log }
 
 // Run returns the exit status. An error means that the set-up is at fault, or that ctx ended before any test.
-func Run(ctx context.Context, options Options) (status int, err error) {
-	r := &run{Options: options, log: options.Workspace.Log}
-	if err := r.checkFiles(); err != nil {
+func Run(ctx context.Context, options *Options) (status int, err error) {
+	// The files come first, so that a bad path costs no time.
+	if err := checkOutputs(options); err != nil {
 		return 0, err
 	}
-	if r.workspace, err = workspace.Open(r.Workspace); err != nil {
-		return 0, err
+	quarantined, err := readQuarantine(options.QuarantineFile)
+	if err != nil {
+		return 0, fmt.Errorf("--quarantine: %w", err)
 	}
-	defer r.workspace.Close()
-	closeArchive, err := r.openArchives()
+	times, err := selection.ReadTimes(options.BalanceFile)
+	if err != nil {
+		return 0, fmt.Errorf("--balance: %w", err)
+	}
+
+	w, err := openWorkspace(ctx, options, quarantined)
 	if err != nil {
 		return 0, err
 	}
-	defer closeArchive()
-	if r.found, err = r.workspace.Discover(ctx, r.Paths); err != nil {
-		return 0, err
-	}
-	if len(r.found.Tests) == 0 {
+	defer w.Close()
+	if len(w.Found.Tests) == 0 {
 		return 0, suite.ErrNoTests
 	}
-	if r.planner, err = r.newPlanner(); err != nil {
+	if options.Listing != (Listing{}) {
+		return 0, list(w.Found.Tests, options)
+	}
+	selected, err := selectTests(w, options, times)
+	if err != nil {
 		return 0, err
 	}
-	if r.Listing != (Listing{}) {
-		return 0, r.list()
-	}
-	if err := r.selectTests(); err != nil {
+	tracker, err := trackBuilds(ctx, w, selected, options)
+	if err != nil {
 		return 0, err
 	}
-	if err := r.openStages(ctx); err != nil {
-		return 0, err
-	}
-	if r.selected == nil {
-		status, err = r.allowedEmptyStatus(), r.endStages()
+	if selected == nil {
+		empty := report.Run{Strict: options.Strict}
+		status, err = empty.ExitStatus(), tracker.End()
 	} else {
-		status, err = r.execute(ctx)
+		status, err = execute(ctx, w, selected, tracker, options)
 	}
-	return status, errors.Join(err, r.pack(ctx))
+	return status, errors.Join(err, tracker.Pack(ctx))
 }
 
-// checkFiles finds a bad path before any time is spent.
-func (r *run) checkFiles() (err error) {
-	if err := r.Reports.Check(); err != nil {
+func checkOutputs(options *Options) error {
+	if err := options.Reports.Check(); err != nil || options.EventsFile == "" {
 		return err
 	}
-	if r.EventsFile != "" {
-		if slices.ContainsFunc(r.Reports.Outputs, func(o report.Output) bool { return o.Path == r.EventsFile }) {
-			return fmt.Errorf("%s is given for both --events and a report", r.EventsFile)
-		}
-		if err := report.CheckWritable(r.EventsFile); err != nil {
-			return err
+	for _, output := range options.Reports.Outputs {
+		if output.Path == options.EventsFile {
+			return fmt.Errorf("%s is given for both --events and a report", options.EventsFile)
 		}
 	}
-	if r.QuarantineFile != "" {
-		if r.Plan.Quarantined, err = readQuarantine(r.QuarantineFile); err != nil {
-			return fmt.Errorf("--quarantine: %w", err)
-		}
-	}
-	if r.BalanceFile != "" {
-		if r.Selection.Balance, err = selection.ReadTimes(r.BalanceFile); err != nil {
-			return fmt.Errorf("--balance: %w", err)
-		}
-	}
-	return nil
+	return report.CheckWritable(options.EventsFile)
 }
 
-func (r *run) newPlanner() (*plan.Planner, error) {
-	options := r.Plan
-	options.Log, options.TempVariables = r.log, r.workspace.TempVariables
-	options.ConfigTimeout = r.found.Timeout
-	options.PerTestCoverage = options.PerTestCoverage || r.found.PerTestCoverage
-	if asked, forced := options.ConfigTimeout, options.Timeout; asked != nil && forced != nil && *asked != *forced {
-		r.log.Notef("the configuration asks for a timeout of %d seconds, but --timeout makes it %d", *asked, *forced)
-	}
-	var err error
-	options.ShellCommand, err = externalShell(r.Workspace.Settings, r.ValgrindArgs, r.found.Tests)
-	return &plan.Planner{Options: options}, err
+func openWorkspace(
+	ctx context.Context, options *Options, quarantined func(runner.Test) bool,
+) (*workspace.Workspace, error) {
+	o := options.Workspace
+	o.WillExecute = true
+	o.Plan.Quarantined = quarantined
+	o.Live.KeepMasks = o.Plan.Spread
+	o.Suite.LitConfig.Order = string(options.Selection.Order)
+	o.Suite.LitConfig.UpdateTests = options.Runner.UpdateTests
+	return workspace.Open(ctx, options.Paths, o)
 }
 
-// selectTests leaves r.selected nil if the filters match nothing and that is allowed.
-func (r *run) selectTests() (err error) {
-	r.Selection.Workers, r.Selection.Log = r.Runner.Workers, r.log
-	r.Selection.Requirements = r.planner.Requirements
-	r.selected, err = selection.Select(r.found.Tests, r.planner.Tests, r.Selection)
+// selectTests returns nil if the filters match nothing and that is allowed.
+func selectTests(w *workspace.Workspace, options *Options, times selection.Times) (*selection.Selection, error) {
+	log, discovered := options.log(), len(w.Found.Tests)
+	from := selection.Source{
+		Tests: w.Found.Tests, Planner: w.Planner, Balance: times, Workers: options.Runner.Workers, Log: log,
+	}
+	selected, err := selection.Select(from, options.Selection)
 	switch {
-	case errors.Is(err, selection.ErrNoMatch) && r.AllowEmptyRuns:
-		r.log.Warnf("%v (of %d discovered), which --allow-empty-runs permits", err, len(r.found.Tests))
-		return nil
+	case errors.Is(err, selection.ErrNoMatch) && options.AllowEmptyRuns:
+		log.Warnf("%v (of %d discovered), which --allow-empty-runs permits", err, discovered)
+		return nil, nil
 	case errors.Is(err, selection.ErrNoMatch):
-		return fmt.Errorf("%w (of %d discovered); use --allow-empty-runs if that is fine", err, len(r.found.Tests))
-	case err == nil && len(r.selected.Chosen) == 0:
-		r.log.Warnf("shard does not contain any tests; consider decreasing the number of shards")
+		return nil, fmt.Errorf("%w (of %d discovered); use --allow-empty-runs if that is fine", err, discovered)
+	case err != nil:
+		return nil, err
 	}
-	return err
+	if len(selected.Chosen) == 0 {
+		log.Warnf("shard does not contain any tests; consider decreasing the number of shards")
+	}
+	if selected.Shard != nil { // so that merge does not take a build's report for that of a run
+		selected.Shard.BuildOnly = slices.ContainsFunc(w.Found.Machines(), func(m *sycl.Machine) bool {
+			return m.Mode == sycl.BuildOnly
+		})
+	}
+	return selected, nil
 }
 
-func (r *run) allowedEmptyStatus() int {
-	empty := report.Run{Strict: r.Strict}
-	return empty.ExitStatus()
+// trackBuilds accepts a nil selection.
+func trackBuilds(
+	ctx context.Context, w *workspace.Workspace, selected *selection.Selection, options *Options,
+) (*prebuilt.Tracker, error) {
+	run := prebuilt.Run{
+		Found:     w.Found,
+		Planner:   w.Planner,
+		OwnFiles:  append(w.OwnFolders(), options.EventsFile, options.Workspace.Archives.Out),
+		NoExecute: options.Workspace.Plan.NoExecute,
+	}
+	for _, output := range options.Reports.Outputs {
+		run.OwnFiles = append(run.OwnFiles, output.Path)
+	}
+	if selected != nil {
+		for _, item := range selected.Chosen {
+			run.Selected = append(run.Selected, item.Test)
+		}
+	}
+	return w.Builds.Track(ctx, run)
 }

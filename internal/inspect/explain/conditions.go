@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
-	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
@@ -23,7 +22,7 @@ type Candidate struct {
 	Conditions []Condition `json:"conditions"`
 }
 
-// A Condition is one entry of a directive, as it came out.
+// A Condition is one entry of a directive, with its value.
 type Condition struct {
 	Keyword string `json:"keyword"`
 	Text    string `json:"text"`
@@ -60,24 +59,25 @@ func (e *explainer) candidates() []Candidate {
 	list := []Candidate{}
 	for i := range e.plan.Candidates {
 		c := &e.plan.Candidates[i]
-		shown := Candidate{Name: c.Name, Target: c.Target, Covers: covers(c.Device), Chosen: c.Chosen, Undecided: c.Undecided, Conditions: e.conditions(c.Checks, c)}
+		shown := Candidate{
+			Name: c.Name, Target: c.Target, Covers: covers(c.Device),
+			Chosen: c.Chosen, Undecided: c.Undecided, Conditions: e.conditions(c.Checks, c),
+		}
 		if c.Cause != nil {
 			shown.Reason = c.Cause.Describe(e.source.Suite.SourceRoot)
 		}
 		list = append(list, shown)
 	}
-	if e.source.Dir.Format.Kind != config.SYCLFormat {
-		return list
-	}
-	for _, d := range e.machine.Devices {
-		if !slices.Contains(e.source.Dir.Devices, d.Name) {
-			const reason = "a lit.local.cfg takes it out of config.sycl_devices"
-			list = append(list, Candidate{Name: d.Name, Target: d.Target, Covers: covers(d), Reason: reason, Conditions: []Condition{}})
-		}
+	for _, d := range e.plan.RemovedDevices {
+		list = append(list, Candidate{
+			Name: d.Name, Target: d.Target, Covers: covers(d),
+			Reason: "a lit.local.cfg takes it out of config.sycl_devices", Conditions: []Condition{},
+		})
 	}
 	return list
 }
 
+// covers names the listed devices behind a selector, which may be nil.
 func covers(d *sycl.Device) (units []string) {
 	if d != nil {
 		for _, unit := range d.Devices {
@@ -93,18 +93,25 @@ func (e *explainer) conditions(checks []plan.Check, c *plan.Candidate) []Conditi
 		c = &plan.Candidate{Features: e.source.Dir.Features}
 	}
 	isCause := func(check plan.Check) bool {
-		return c.Cause != nil && c.Cause.Keyword == check.Keyword && c.Cause.Condition == check.Condition
+		return c.Cause != nil && c.Cause.Keyword == check.Cause.Keyword && c.Cause.Condition == check.Cause.Condition
 	}
-	if c.Cause != nil && !slices.ContainsFunc(checks, isCause) { // a driver or a triple, which is no expression
+	if c.Cause != nil && !slices.ContainsFunc(checks, isCause) { // a driver version or a triple
 		checks = append(slices.Clip(checks), plan.Check{Cause: *c.Cause, Truth: features.False})
 	}
 	list := []Condition{}
 	for _, check := range checks {
+		condition := check.Cause.Condition
 		shown := Condition{
-			Keyword: check.Keyword, Text: check.Text, File: plan.Relative(e.source.Suite.SourceRoot, check.File), Line: check.Line,
-			Value: truthWords[check.Truth], Detail: check.Detail, Features: e.features(check.Expr, c.Features, check.Unknown),
+			Keyword:  check.Cause.Keyword,
+			Text:     condition.Text,
+			File:     plan.Relative(e.source.Suite.SourceRoot, condition.File),
+			Line:     condition.Line,
+			Value:    truthWords[check.Truth],
+			Detail:   check.Cause.Detail,
+			Decisive: isCause(check),
+			Features: e.features(condition.Expr, c.Features, check.Unknown),
 		}
-		if shown.Decisive = isCause(check); shown.Decisive {
+		if shown.Decisive {
 			shown.Detail = c.Cause.Detail
 		}
 		list = append(list, shown)
@@ -124,7 +131,8 @@ func (e *explainer) features(expr *features.Expr, available features.Set, unknow
 			continue
 		}
 		truth, _ := alone.EvalPartial(available, unknown) // the plan has any error
-		list, e.mentioned = append(list, Feature{name, stateWords[truth]}), append(e.mentioned, name)
+		list = append(list, Feature{name, stateWords[truth]})
+		e.mentioned = append(e.mentioned, name)
 	}
 	return list
 }
@@ -132,7 +140,8 @@ func (e *explainer) features(expr *features.Expr, available features.Set, unknow
 func (e *explainer) branches() (list []Branch) {
 	for _, b := range e.plan.Branches {
 		shown := Branch{Line: b.Line, Condition: strings.TrimSpace(b.Condition.String()), Taken: b.Taken}
-		shown.Features = e.features(b.Condition, b.Features, func(name string) bool { return e.machine.OpenInListing(b.Device, name) })
+		unknown := func(name string) bool { return e.machine.OpenInListing(b.Device, name) }
+		shown.Features = e.features(b.Condition, b.Features, unknown)
 		if b.Device != nil {
 			shown.Device = b.Device.Name
 		}

@@ -1,0 +1,99 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/runner"
+)
+
+// A BuildState is what an earlier build left of one test.
+type BuildState struct {
+	// Problems are those that do not depend on the devices.
+	Problems []BuildProblem
+	// Build holds the settings that the test was built with. It is nil if no build line of it was run.
+	Build         *sycl.Build
+	Targets       []string // those of the build's targets that this test was built for
+	UsesAOTTarget bool     // it was built for the architectures of gpu_aot_target
+}
+
+// A BuildProblem is a reason why a test's files may not work in run-only.
+type BuildProblem struct {
+	Kind   BuildProblemKind `json:"kind"`
+	Detail string           `json:"detail"`
+}
+
+// A BuildProblemKind is also the text that a message about the problem begins with.
+type BuildProblemKind string
+
+// The kinds of problem.
+const (
+	NotBuilt      BuildProblemKind = "not built"
+	BuildFailed   BuildProblemKind = "build failed"
+	SourceChanged BuildProblemKind = "source changed"
+	FilesMissing  BuildProblemKind = "files missing"
+	PathChanged   BuildProblemKind = "built at another path"
+	OtherTargets  BuildProblemKind = "built for other targets"
+)
+
+func (p BuildProblem) String() string { return string(p.Kind) + ": " + p.Detail }
+
+// HasBuildProblem reports whether the plan has a problem of one of the kinds.
+func (p *Plan) HasBuildProblem(kinds ...BuildProblemKind) bool {
+	return slices.ContainsFunc(p.BuildProblems, func(problem BuildProblem) bool {
+		return slices.Contains(kinds, problem.Kind)
+	})
+}
+
+// failWithoutCompiler gives the verdict FAIL if a step needs a compiler that the machine lacks. XFAIL does not apply.
+func (d *draft) failWithoutCompiler(machine *sycl.Machine) {
+	at := slices.IndexFunc(d.plan.Steps, func(step runner.Step) bool { return step.Compiles })
+	if at < 0 || machine.HasCompiler() {
+		return
+	}
+	step := d.plan.Steps[at]
+	reason := fmt.Sprintf("no compiler: line %d compiles on a run line. "+
+		"Give --param dpcpp_compiler=PATH, or leave this test out with --filter-out", step.Line)
+	d.setVerdict(runner.Fail, reason+"\n", reason)
+	d.plan.Failure = &runner.Failure{Line: step.Line, Phase: step.Phase}
+	d.plan.ExpectFailure = false
+}
+
+// applyBuildState records what is wrong with the test's earlier build. The run lines are executed anyway,
+// as under lit, because they may not need what is missing.
+func (d *draft) applyBuildState(machine *sycl.Machine) {
+	built := d.planner.context.Built
+	if built == nil || !d.plan.HasBuildLines {
+		return
+	}
+	state := built(d.test)
+	if state == nil {
+		return
+	}
+	d.plan.BuildProblems = slices.Concat(state.Problems, d.missingImages(machine, state))
+	var hint []string
+	for _, problem := range d.plan.BuildProblems {
+		hint = append(hint, problem.String())
+	}
+	// A failed build may be just what XFAIL expects, but a missing one says nothing about the test.
+	d.plan.Unexcused = d.plan.HasBuildProblem(NotBuilt)
+	if d.plan.Unexcused && d.plan.ExpectFailure {
+		hint = append(hint, "XFAIL does not apply, because the test's build lines were never run")
+	}
+	d.plan.FailureHint = strings.Join(hint, "\n")
+}
+
+// missingImages returns a problem for each chosen device that the test's programs have no code for.
+func (d *draft) missingImages(machine *sycl.Machine, state *BuildState) (problems []BuildProblem) {
+	if state.Build == nil {
+		return nil
+	}
+	for _, c := range d.plan.Chosen() {
+		if why := machine.MissingImage(c.Device, state.Build, state.Targets, state.UsesAOTTarget); why != "" {
+			problems = append(problems, BuildProblem{OtherTargets, why})
+		}
+	}
+	return problems
+}

@@ -1,0 +1,96 @@
+package plan
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/runner"
+)
+
+// syclFormat does what upstream's format.py does: it chooses the devices or targets of a test, and repeats
+// its %{run} lines for each device.
+type syclFormat struct {
+	suite.OneTestPerFile
+	theMachine *sycl.Machine
+	theParser  *directives.Parser
+}
+
+func newSYCLFormat(dir *config.Dir, machine *sycl.Machine) (format, error) {
+	if machine == nil {
+		return nil, errors.New("the SYCL format needs a SYCL suite around it")
+	}
+	f := syclFormat{theMachine: machine, theParser: directives.NewParser(ExtraKeywords(machine)...)}
+	return f, machine.CheckDevices(dir.Devices)
+}
+
+func (f syclFormat) parser() *directives.Parser { return f.theParser }
+func (f syclFormat) machine() *sycl.Machine     { return f.theMachine }
+
+func (f syclFormat) decide(d *draft) error {
+	machine := f.theMachine
+	own, err := readSYCLDirectives(machine.Profile, d.plan.File)
+	if err != nil {
+		return err
+	}
+	d.requires = append(d.requires, own.requires...)
+	if !d.plan.File.HasCommands() && len(own.runIfs) == 0 {
+		return d.noRunLineError()
+	}
+	// RUN-IF lines go last, as upstream has them; lint warns where that changes the order.
+	script := slices.Concat(d.plan.File.Script, own.runIfs)
+	d.noteKindsOfLines(machine.Profile, script)
+	d.warnOfUnknownDirectives()
+	d.warnOfUnknownFeatures()
+
+	chooser := candidateChooser{draft: d, machine: machine, drivers: own.drivers}
+	if err := chooser.choose(); err != nil || d.plan.Verdict != "" {
+		return err
+	}
+	executesLines := machine.Mode != sycl.RunOnly && d.plan.HasBuildLines ||
+		machine.Mode != sycl.BuildOnly && d.plan.HasRunLines
+	if d.outline && executesLines {
+		return nil
+	}
+	if err := newSYCLExpander(d, machine).expand(script); err != nil {
+		return err
+	}
+	return d.finishSYCL(machine)
+}
+
+func (d *draft) noteKindsOfLines(profile *sycl.Profile, script []directives.Directive) {
+	for _, line := range script {
+		switch {
+		case line.Keyword == directives.Define || line.Keyword == directives.Redefine:
+		case profile.IsRunLine(line.Text):
+			d.plan.HasRunLines = true
+		default:
+			d.plan.HasBuildLines = true
+		}
+	}
+}
+
+// finishSYCL decides whether the expanded steps are executed.
+func (d *draft) finishSYCL(machine *sycl.Machine) error {
+	if len(d.plan.Steps) == 0 {
+		reason := fmt.Sprintf("it has no line that %s executes", machine.Mode)
+		d.setVerdict(runner.Unsupported, "Lit script is empty", reason)
+		return nil
+	}
+	if d.planner.options.NoExecute {
+		d.assumePass()
+		return nil
+	}
+	if err := d.checkSyntax(); err != nil {
+		return err
+	}
+	d.failWithoutCompiler(machine)
+	if d.plan.Verdict == "" {
+		d.applyBuildState(machine)
+	}
+	return nil
+}

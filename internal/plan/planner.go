@@ -1,0 +1,195 @@
+package plan
+
+import (
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/runner"
+)
+
+// Options are the run's settings that affect plans.
+type Options struct {
+	XFail, XFailNot features.Set // full names, and paths in the suite
+	ExcludeXFail    bool
+	NoExecute       bool
+	PerTestCoverage bool
+	Timeout         *int // seconds; wins over every configuration
+	PerDevice       bool
+	Spread          bool
+	Quarantined     func(runner.Test) bool // may be nil
+	NoWarnings      bool                   // leaves Plan.Warnings empty, which saves time
+}
+
+// Context is what loading the suites has found out, and plans depend on.
+type Context struct {
+	ConfigTimeout *int     // the seconds that a Python file set for the whole run
+	ShellCommand  []string // the external shell
+	TempVariables []string // NAME=value strings that name the run's private folder
+	// Built returns what an earlier build left of a test, or nil if nothing is known. It may be nil.
+	Built func(*suite.Test) *BuildState
+}
+
+// A Planner makes plans. It is safe for concurrent use.
+type Planner struct {
+	options  Options
+	context  Context
+	features featureChecker
+}
+
+// NewPlanner returns a planner. Commands get theirs from the workspace package, so that they all plan alike.
+func NewPlanner(options Options, context Context) *Planner {
+	return &Planner{options: options, context: context}
+}
+
+// Tests names the results that a test file gives: one, or with PerDevice one for each device.
+func (p *Planner) Tests(t *suite.Test) []runner.Test {
+	test := runner.Test{Suite: t.Suite.Name, Path: t.Path, File: t.Source()}
+	if !p.options.PerDevice || MachineOf(t) == nil || len(t.Dir.Devices) == 0 {
+		return []runner.Test{test}
+	}
+	tests := make([]runner.Test, len(t.Dir.Devices))
+	for i, device := range t.Dir.Devices {
+		tests[i] = test
+		tests[i].Variant = device
+	}
+	return tests
+}
+
+// A Reader returns the directives of a test.
+type Reader func() (*directives.File, error)
+
+// ReaderOf returns a Reader that parses the test's file at most once.
+func ReaderOf(t *suite.Test) Reader {
+	return sync.OnceValues(func() (*directives.File, error) { return Read(t) })
+}
+
+// Plans returns one plan for each of [Planner.Tests].
+func (p *Planner) Plans(t *suite.Test) []*Plan { return p.PlansFrom(t, ReaderOf(t)) }
+
+// PlansFrom is Plans for a caller that plans one file for several machines.
+func (p *Planner) PlansFrom(t *suite.Test, read Reader) []*Plan { return p.plans(t, read, false) }
+
+// OutlinesFrom is PlansFrom without the commands of SYCL tests. It is much faster, and tells where a test runs,
+// but it misses the errors in commands.
+func (p *Planner) OutlinesFrom(t *suite.Test, read Reader) []*Plan { return p.plans(t, read, true) }
+
+func (p *Planner) plans(t *suite.Test, read Reader, outline bool) []*Plan {
+	var plans []*Plan
+	for _, name := range p.Tests(t) {
+		d := p.newDraft(t)
+		d.plan.Test = name
+		d.outline = outline
+		if err := d.decide(read); err != nil {
+			d.setUnresolved(err)
+		}
+		d.plan.Quarantined = p.options.Quarantined != nil && p.options.Quarantined(name)
+		plans = append(plans, d.plan)
+	}
+	return plans
+}
+
+// A draft is a plan that is being made.
+type draft struct {
+	plan    *Plan
+	planner *Planner
+	test    *suite.Test
+	outline bool // commands need not be expanded
+
+	// The conditions of the configuration, followed by the test's own.
+	requires, unsupported, xfail []directives.Condition
+	// syntaxError is the first expanded line that the shell cannot parse.
+	syntaxError *syntaxError
+}
+
+func (p *Planner) newDraft(t *suite.Test) *draft {
+	return &draft{
+		plan: &Plan{}, planner: p, test: t,
+		requires:    slices.Clip(t.Dir.Requires),
+		unsupported: slices.Clip(t.Dir.UnsupportedOn),
+		xfail:       slices.Clip(t.Dir.XFail),
+	}
+}
+
+// decide does what is the same for all formats, and leaves the rest to the test's format.
+func (d *draft) decide(read Reader) (err error) {
+	if dir := d.test.Dir; dir.Unsupported {
+		file := Relative(d.test.Suite.SourceRoot, dir.SwitchedOffBy)
+		reason := "its folder's configuration sets config.unsupported (" + file + ")"
+		d.setVerdict(runner.Unsupported, "Test is unsupported", reason)
+		return nil
+	}
+	d.plan.Timeout = d.defaultTimeout()
+	d.plan.Group = d.test.Group
+	if err := d.applyRules(); err != nil {
+		return err
+	}
+	if forced := d.planner.options.Timeout; forced != nil {
+		d.plan.Timeout = seconds(*forced)
+	}
+	if d.plan.File, err = read(); err != nil {
+		return err
+	}
+	d.addOwnConditions()
+	return formatOf(d.test).decide(d)
+}
+
+// setVerdict decides the result without executing anything.
+func (d *draft) setVerdict(verdict runner.Verdict, log, reason string) {
+	d.plan.Verdict = verdict
+	d.plan.Log = log
+	d.plan.Reason = reason
+	d.plan.Steps = nil
+}
+
+func (d *draft) setUnresolved(err error) {
+	d.setVerdict(runner.Unresolved, err.Error(), err.Error())
+	if syntax, ok := errors.AsType[*syntaxError](err); ok {
+		d.plan.Log = syntax.log()
+		d.plan.Failure = &runner.Failure{Line: syntax.step.Line, Phase: syntax.step.Phase}
+	}
+	if bad, ok := errors.AsType[*directives.Error](err); ok && bad.File == d.plan.Test.File && bad.Line > 0 {
+		d.plan.Failure = &runner.Failure{Line: bad.Line}
+	}
+}
+
+func (d *draft) setExcludedAsXFail() {
+	d.setVerdict(runner.Excluded, "excluding XFAIL tests", "it is expected to fail, and --exclude-xfail is given")
+}
+
+// assumePass gives the verdict of --no-execute.
+func (d *draft) assumePass() {
+	if d.plan.ExpectFailure {
+		d.setVerdict(runner.XPass, "", "")
+	} else {
+		d.setVerdict(runner.Pass, "", "")
+	}
+}
+
+func seconds(n int) time.Duration { return time.Duration(min(n, 1<<32)) * time.Second }
+
+// The time limits of upstream's suite.
+const (
+	syclTimeout        = 600 * time.Second
+	syclRunOnlyTimeout = 300 * time.Second
+)
+
+func (d *draft) defaultTimeout() time.Duration {
+	s := d.test.Suite
+	switch {
+	case d.planner.context.ConfigTimeout != nil:
+		return seconds(*d.planner.context.ConfigTimeout)
+	case s.File.Timeout != nil:
+		return seconds(*s.File.Timeout)
+	case s.Machine == nil:
+		return 0
+	case s.Machine.Mode == sycl.RunOnly:
+		return syclRunOnlyTimeout
+	}
+	return syclTimeout
+}

@@ -1,0 +1,175 @@
+package prebuilt
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
+	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/runner"
+)
+
+// A buildRecorder writes into the manifest what a run builds for one suite. Build-only always has one.
+// A full run has one if the execution root has a manifest, which would otherwise go out of date.
+type buildRecorder struct {
+	suite *suite.Suite
+	run   Run
+
+	selected []string          // the paths of the suite's selected tests
+	sources  map[string]string // the hash of each, from before the first compile
+	before   manifest.Snapshot // the execution root at that time
+	deleted  []string          // tests of earlier builds that the suite no longer has
+
+	built    *manifest.Manifest  // of this run alone
+	commands map[string][]string // the build lines of each test that began them
+	saved    *manifest.Manifest  // of the whole root, once the run has ended
+}
+
+func (t *Tracker) addRecorder(s *suite.Suite, run Run) error {
+	existing, err := manifest.Read(s.ExecRoot)
+	switch {
+	case s.Machine.Mode == sycl.Full && existing == nil:
+		return nil // a damaged manifest can stay, because run-only rejects it
+	case errors.Is(err, manifest.ErrDamaged):
+		t.builds.log.Warnf("the manifest in %s is damaged, so it is begun anew, without the tests of earlier builds",
+			s.ExecRoot)
+	case err != nil:
+		return err
+	}
+	r := &buildRecorder{
+		suite: s, run: run,
+		sources: map[string]string{}, built: manifest.New(s.Machine.Record()), commands: map[string][]string{},
+	}
+	for _, test := range testsOf(s, run.Selected) {
+		r.selected = append(r.selected, test.Path)
+		r.sources[test.Path], _ = manifest.HashSource(test.Source()) // a test that cannot be read is UNRESOLVED
+	}
+	if existing != nil {
+		r.deleted = deletedTests(existing, s.SourceRoot)
+	}
+	r.before = r.tree().Scan(r.selected)
+	t.recorders[s] = r
+	return nil
+}
+
+func deletedTests(m *manifest.Manifest, sourceRoot string) (names []string) {
+	for name := range m.Tests {
+		if _, err := os.Lstat(filepath.Join(sourceRoot, name)); errors.Is(err, fs.ErrNotExist) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// tree returns the execution root without the files that this run writes for itself.
+func (r *buildRecorder) tree() *manifest.Tree {
+	tree := &manifest.Tree{ExecRoot: r.suite.ExecRoot, SourceRoot: r.suite.SourceRoot}
+	ignore := func(info fs.FileInfo, err error) {
+		if err == nil {
+			tree.Foreign = append(tree.Foreign, info)
+		}
+	}
+	ignore(os.Stdout.Stat())
+	ignore(os.Stderr.Stat())
+	for _, name := range r.run.OwnFiles {
+		ignore(os.Stat(name))
+	}
+	return tree
+}
+
+func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Result) {
+	record := &manifest.Test{
+		Build: r.built.Latest, Outcome: manifest.NotBuilt, Verdict: result.Verdict, MayCompile: p.RunLinesCompile,
+	}
+	if p.File != nil {
+		record.Source = r.sources[test.Path]
+	}
+	commands := buildCommands(p)
+	switch {
+	case len(commands) > 0 && !result.Start.IsZero():
+		record.Outcome, record.Reason = outcomeOf(p, result)
+		record.Targets = p.Targets
+		record.UsesAOTTarget = slices.ContainsFunc(commands, r.suite.Machine.UsesAOTTarget)
+		record.EmbedsSourceRoot, record.EmbedsExecRoot = manifest.Embeds(commands, r.suite.SourceRoot, r.suite.ExecRoot)
+		r.commands[test.Path] = append(r.commands[test.Path], commands...)
+	case r.suite.Machine.Mode == sycl.Full || r.commands[test.Path] != nil:
+		return // this result changed no built file, so the record that exists stays true
+	case r.run.NoExecute && result.Verdict != runner.Unsupported:
+		record.Reason = "build-only ran with --no-execute"
+	default:
+		why := cmp.Or(result.Reason, "the run ended first")
+		record.Reason = fmt.Sprintf("it was %s in build-only: %s", result.Verdict, why)
+	}
+	r.built.Tests[test.Path] = record
+}
+
+func buildCommands(p *plan.Plan) (commands []string) {
+	for _, step := range p.Steps {
+		if step.Phase == runner.PhaseBuild {
+			commands = append(commands, step.Command)
+		}
+	}
+	return commands
+}
+
+// outcomeOf tells how far the build lines of a test got, and why not further.
+func outcomeOf(p *plan.Plan, result *runner.Result) (manifest.Outcome, string) {
+	switch verdict := result.Verdict; {
+	case verdict == runner.Pass || verdict == runner.FlakyPass || verdict == runner.XPass:
+		return manifest.Built, ""
+	case verdict == runner.Skipped:
+		return manifest.Failed, "it was interrupted"
+	case result.Failure == nil:
+		return manifest.Failed, fmt.Sprintf("it was %s", verdict)
+	case comesAfterBuild(p, result.Failure):
+		return manifest.Built, ""
+	}
+	return manifest.Failed, fmt.Sprintf("it was %s at line %d", result.Verdict, result.Failure.Line)
+}
+
+// comesAfterBuild reports whether a failure is on a run line that no build line follows.
+func comesAfterBuild(p *plan.Plan, failure *runner.Failure) bool {
+	for _, step := range slices.Backward(p.Steps) {
+		if step.Phase == runner.PhaseBuild {
+			return false
+		}
+		if step.Line == failure.Line {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *buildRecorder) save() (err error) {
+	mode := r.suite.Machine.Mode
+	if mode == sycl.Full && len(r.commands) == 0 {
+		return nil
+	}
+	tree := r.tree()
+	r.built.AssignFiles(tree, r.before, tree.Scan(r.selected), r.commands)
+	if mode == sycl.BuildOnly {
+		r.addUnselected()
+	}
+	if r.saved, err = manifest.Update(r.suite.ExecRoot, r.built, r.deleted...); err != nil {
+		return fmt.Errorf("could not save the manifest: %w", err)
+	}
+	return nil
+}
+
+func (r *buildRecorder) addUnselected() {
+	for _, test := range r.run.Found.Tests {
+		if test.Suite == r.suite && r.built.Tests[test.Path] == nil {
+			r.built.Tests[test.Path] = &manifest.Test{
+				Build: r.built.Latest, Outcome: manifest.NotBuilt, Verdict: runner.Excluded,
+				Reason: "a filter or a shard left it out of build-only",
+			}
+		}
+	}
+}

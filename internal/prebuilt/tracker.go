@@ -1,0 +1,96 @@
+package prebuilt
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/runner"
+)
+
+// A Run describes a run whose tests are selected, but have not begun.
+type Run struct {
+	Found    *suite.Found
+	Selected []*suite.Test
+	Planner  *plan.Planner
+	// OwnFiles are the files and folders that e2elit itself writes meanwhile. They are not taken for a build's.
+	OwnFiles  []string
+	NoExecute bool
+}
+
+// A Tracker follows the results of one run. It records those of a build, and checks those of run-only against
+// the manifest. It is not safe for concurrent use.
+type Tracker struct {
+	builds    *Builds
+	recorders map[*suite.Suite]*buildRecorder
+	checkers  map[*suite.Suite]*runChecker
+}
+
+// Track prepares for a run. In run-only, it unpacks the archive and warns of what does not fit this machine.
+func (b *Builds) Track(ctx context.Context, run Run) (*Tracker, error) {
+	if b.archives != (Archives{}) && b.suites == 0 {
+		return nil, errors.New("--archive and --archive-out need a SYCL suite, " +
+			"because no other has separate build and run lines")
+	}
+	t := &Tracker{builds: b, recorders: map[*suite.Suite]*buildRecorder{}, checkers: map[*suite.Suite]*runChecker{}}
+	for _, s := range run.Found.Suites {
+		var err error
+		switch {
+		case s.Machine == nil:
+		case s.Machine.Mode != sycl.RunOnly:
+			err = t.addRecorder(s, run)
+		case b.manifests[s.ExecRoot] != nil:
+			err = t.addChecker(ctx, s, run)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// Finished takes a test's result. The plan is nil if the run ended before the test was planned.
+func (t *Tracker) Finished(test *suite.Test, p *plan.Plan, result *runner.Result) {
+	if plan.MachineOf(test) == nil {
+		return
+	}
+	if p == nil {
+		p = &plan.Plan{}
+	}
+	if recorder := t.recorders[test.Suite]; recorder != nil {
+		recorder.add(test, p, result)
+	}
+	if checker := t.checkers[test.Suite]; checker != nil {
+		checker.add(test, p, result)
+	}
+}
+
+// End saves the manifests of a build, and warns of the results of run-only that its build does not support.
+func (t *Tracker) End() (err error) {
+	for _, recorder := range t.recorders {
+		err = errors.Join(err, recorder.save())
+	}
+	for _, checker := range t.checkers {
+		checker.warnOfResults()
+	}
+	return err
+}
+
+// testsOf returns those of the tests that are in a suite, sorted by path.
+func testsOf(s *suite.Suite, tests []*suite.Test) []*suite.Test {
+	own := slices.DeleteFunc(slices.Clone(tests), func(test *suite.Test) bool { return test.Suite != s })
+	slices.SortFunc(own, func(a, b *suite.Test) int { return strings.Compare(a.Path, b.Path) })
+	return own
+}
+
+func pathsOf(tests []*suite.Test) []string {
+	paths := make([]string, len(tests))
+	for i, test := range tests {
+		paths[i] = test.Path
+	}
+	return paths
+}

@@ -1,0 +1,55 @@
+package testrun
+
+import (
+	"slices"
+
+	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/run/selection"
+	"github.com/e2elit/e2elit/runner"
+)
+
+// A jobQueue turns the selected tests into the runner's jobs, and keeps each plan until its result has come.
+// Tests are planned on the workers, one at a time, so that a large suite never has all its plans in memory.
+type jobQueue struct {
+	items   []*selection.Item
+	planner *plan.Planner
+	// pending holds, for each job, the plans that have no result yet. A worker sets a job's entry before
+	// the job sends its first event, and after that only the receiver of events touches it.
+	pending [][]*plan.Plan
+}
+
+func newJobQueue(items []*selection.Item, planner *plan.Planner) *jobQueue {
+	return &jobQueue{items: items, planner: planner, pending: make([][]*plan.Plan, len(items))}
+}
+
+func (q *jobQueue) jobs() []runner.Job {
+	jobs := make([]runner.Job, len(q.items))
+	for i, item := range q.items {
+		jobs[i] = runner.Job{Tests: item.Results, Plan: func() []runner.Plan { return q.plan(i) }}
+	}
+	return jobs
+}
+
+func (q *jobQueue) plan(job int) (forRunner []runner.Plan) {
+	item := q.items[job]
+	if item.Declined {
+		return item.DeclinedPlans()
+	}
+	for _, p := range q.planner.Plans(item.Test) {
+		if slices.Contains(item.Results, p.Test) {
+			q.pending[job] = append(q.pending[job], p)
+			forRunner = append(forRunner, p.Plan)
+		}
+	}
+	return forRunner
+}
+
+// takePlan returns the plan of a job's next result, or nil if the job was never planned.
+func (q *jobQueue) takePlan(job int) *plan.Plan {
+	if len(q.pending[job]) == 0 {
+		return nil
+	}
+	p := q.pending[job][0]
+	q.pending[job] = slices.Delete(q.pending[job], 0, 1)
+	return p
+}

@@ -1,0 +1,141 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/files"
+	"github.com/e2elit/e2elit/internal/base/hostinfo"
+	"github.com/e2elit/e2elit/internal/cache"
+	"github.com/e2elit/e2elit/internal/proc"
+	"github.com/e2elit/e2elit/internal/sycl"
+)
+
+// LiveOptions say how the machine that we run on is probed, and how compiles are cached.
+type LiveOptions struct {
+	NoCache      bool
+	Cache        cache.Options // Dir may be empty
+	ProbeTimeout time.Duration
+	// KeepMasks passes on the variables that hide GPUs, also outside a batch job.
+	KeepMasks bool
+	// DevicesOnly leaves out the compiler's features.
+	DevicesOnly bool
+}
+
+// A liveHost owns what it takes to run programs here: a private temporary folder, and the compile caches.
+type liveHost struct {
+	options LiveOptions
+	log     *diag.Log
+
+	tempDir       string
+	tempVariables []string                // they point programs at tempDir, unless LIT_PRESERVES_TMP is set
+	cacheDir      string                  // empty until a SYCL suite needs it
+	caches        map[string]*cache.Cache // by compiler
+}
+
+func openLiveHost(options LiveOptions, log *diag.Log) (*liveHost, error) {
+	dir, err := os.MkdirTemp("", "e2elit-tmp-")
+	if err != nil {
+		return nil, fmt.Errorf("%w; set TMPDIR to a folder that can be written", err)
+	}
+	h := &liveHost{options: options, log: log, tempDir: files.RealPath(dir), caches: map[string]*cache.Cache{}}
+	if _, preserve := os.LookupEnv("LIT_PRESERVES_TMP"); !preserve {
+		for _, name := range []string{"TEMP", "TEMPDIR", "TMP", "TMPDIR"} {
+			h.tempVariables = append(h.tempVariables, name+"="+h.tempDir)
+		}
+	}
+	return h, nil
+}
+
+func (h *liveHost) probe(ctx context.Context, in sycl.Inputs) (*sycl.Machine, error) {
+	options := sycl.ProbeOptions{
+		SourceDir:     h.tempDir,
+		TempDir:       h.tempDir,
+		TempVariables: h.tempVariables,
+		Timeout:       h.options.ProbeTimeout,
+		KeepMasks:     h.options.KeepMasks || hostinfo.InBatchJob(),
+		DevicesOnly:   h.options.DevicesOnly,
+	}
+	if !h.options.NoCache && !h.options.DevicesOnly {
+		sources, err := h.prepareCacheDir()
+		if err == nil {
+			options.SourceDir = sources
+			options.Cache = h.openCache
+		} else {
+			h.log.Warnf("compiling without a cache: %v; give --cache-dir or --no-cache", err)
+		}
+	}
+	return sycl.Probe(ctx, in, options)
+}
+
+// prepareCacheDir checks that the cache can be written, and returns the folder for the probes' sources.
+// They are kept inside the cache, so that their compiles still hit after CI has restored it.
+func (h *liveHost) prepareCacheDir() (sources string, err error) {
+	dir := h.options.Cache.Dir
+	if dir == "" {
+		if dir, err = cache.DefaultDir(); err != nil {
+			return "", err
+		}
+	}
+	h.cacheDir = files.RealPath(dir)
+	sources = filepath.Join(h.cacheDir, "probes")
+	if err := os.MkdirAll(sources, 0o777); err != nil {
+		return "", err
+	}
+	trial, err := os.MkdirTemp(sources, "writable-")
+	if err != nil {
+		return "", err
+	}
+	return sources, os.Remove(trial)
+}
+
+// openCache returns the cache as the probes use it, or nil.
+func (h *liveHost) openCache(compiler string) proc.Interceptor {
+	if h.caches[compiler] == nil {
+		options := h.options.Cache
+		options.Dir = h.cacheDir
+		options.Compilers = []string{compiler}
+		options.TempDir = h.tempDir
+		opened, err := cache.Open(options)
+		if err != nil {
+			h.log.Warnf("compiling without a cache: %v", err)
+			return nil
+		}
+		h.caches[compiler] = opened
+	}
+	return h.caches[compiler].Uncounted()
+}
+
+func (h *liveHost) close() {
+	for _, c := range h.caches {
+		if err := c.Close(); err != nil {
+			h.log.Warnf("the compile cache: %v", err)
+		}
+	}
+	proc.Shutdown()
+	if err := os.RemoveAll(h.tempDir); err != nil {
+		h.log.Warnf("a temporary folder is left behind: %v", err)
+	}
+}
+
+// Cache returns the cache for the compiles of tests, or nil if they have none.
+func (w *Workspace) Cache() *cache.Cache {
+	if len(w.live.caches) > 1 {
+		w.live.log.Warnf("the suites of this run have different compilers, so their tests compile without a cache")
+		return nil
+	}
+	for _, only := range w.live.caches {
+		return only
+	}
+	return nil
+}
+
+// OwnFolders returns the folders that the workspace writes into while tests run.
+func (w *Workspace) OwnFolders() []string {
+	return []string{w.live.tempDir, cmp.Or(w.live.cacheDir, w.live.options.Cache.Dir)}
+}
