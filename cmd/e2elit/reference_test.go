@@ -108,7 +108,7 @@ func (r *reference) configuration() {
 }
 
 func (r *reference) features(t *testing.T, profile *sycl.Profile) {
-	var names struct{ Global, Backends, Types, Device, Aspects []string }
+	var names struct{ Backends, Types, Device, Aspects []string }
 	data, err := os.ReadFile("../../internal/sycl/vocabulary/vocabulary.toml")
 	if err == nil {
 		err = toml.Unmarshal(data, &names)
@@ -119,7 +119,7 @@ func (r *reference) features(t *testing.T, profile *sycl.Profile) {
 	r.text("## Features\n\n[sycl.md](sycl.md#features) says when each holds.")
 	r.table("Kind", "Names")
 	r.row("Decided in build-only too", code(features.NewSet(profile.BuildFeatures...).Sorted()...))
-	r.row("Of a run on devices", code(names.Global...))
+	r.row("Of a run on devices", code(profile.RunFeatures...))
 	r.row("Parameters that add their name", code(slices.Concat(profile.Flags, profile.DeviceFlags)...))
 	r.row("Tools that add their name", code(profile.FeatureTools...))
 	r.row("Backends and types, also after `any-device-is-`", code(slices.Concat(names.Backends, names.Types)...))

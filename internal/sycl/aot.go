@@ -1,6 +1,7 @@
 package sycl
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -9,50 +10,77 @@ import (
 	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
-// defaultAOTTarget is built for when no Intel GPU says otherwise.
+// defaultAOTTarget is the value of gpu_aot_target if it is not set and no Intel GPU is selected.
 const defaultAOTTarget = "intel_gpu_dg2"
 
 func (v Values) checkAOT(catalog *devices.Catalog) error {
 	for word := range strings.FieldsSeq(v["gpu_aot_target_opts"]) {
 		if option, _, _ := strings.Cut(strings.Trim(word, `"'`), "="); option == "-device" {
-			return v.invalid("gpu_aot_target_opts", "-device does not belong here; name the architectures in gpu_aot_target, as in gpu_aot_target=intel_gpu_pvc")
+			return v.invalid("gpu_aot_target_opts", "-device does not belong here; "+
+				"name the architectures in gpu_aot_target, as in gpu_aot_target=intel_gpu_pvc")
 		}
 	}
 	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 	for _, target := range v.list("gpu_aot_target", ",") {
-		if full := devices.IntelGPUPrefix + strings.TrimSpace(target); catalog.Aliases[catalog.Canonical(full)] != nil || catalog.Groups[full] != nil {
+		if full := devices.IntelGPUPrefix + strings.TrimSpace(target); isInCatalog(catalog, full) {
 			return v.invalid("gpu_aot_target", target+" is ocloc's name; write "+full)
 		}
 		if strings.Trim(strings.TrimSpace(target), nameCharacters) != "" {
-			return v.invalid("gpu_aot_target", "write -fsycl-targets entries separated by commas, as in intel_gpu_pvc,intel_gpu_bmg_g21")
+			return v.invalid("gpu_aot_target",
+				"write -fsycl-targets entries separated by commas, as in intel_gpu_pvc,intel_gpu_bmg_g21")
 		}
 	}
 	return nil
 }
 
-// settleAOTTargets decides gpu_aot_target. takesFamily says whether the compiler accepts defaultAOTTarget.
-func (m *Machine) settleAOTTargets(selections []devices.Selection, takesFamily bool) {
+// isInCatalog reports whether a name is a known Intel GPU architecture, or a group of them.
+func isInCatalog(catalog *devices.Catalog, name string) bool {
+	return catalog.Aliases[catalog.Canonical(name)] != nil || catalog.Groups[name] != nil
+}
+
+// givenAOTTargets returns the entries of the parameter gpu_aot_target.
+func (b *builder) givenAOTTargets() []string {
+	entries := strings.Fields(strings.ReplaceAll(b.machine.Values["gpu_aot_target"], ",", " "))
+	return b.machine.Profile.Catalog.Distinct(entries)
+}
+
+func (b *builder) warnOfUnknownAOTTargets() {
+	catalog := b.machine.Profile.Catalog
+	for _, target := range b.givenAOTTargets() {
+		if strings.HasPrefix(target, devices.IntelGPUPrefix) && !isInCatalog(catalog, target) {
+			hint := diag.Hint(target, slices.Sorted(maps.Keys(catalog.Aliases)))
+			b.in.Log.Warnf("gpu_aot_target has %s, which e2elit does not know%s", target, hint)
+		}
+	}
+}
+
+// chooseAOTTargets sets gpu_aot_target: to the parameter, else to the selected Intel GPUs, else to the default.
+func (b *builder) chooseAOTTargets(selections []devices.Selection, compiler compilerInfo) (usedDefault bool) {
+	m := b.machine
 	catalog := m.Profile.Catalog
-	given := catalog.Distinct(strings.Fields(strings.ReplaceAll(m.Values["gpu_aot_target"], ",", " ")))
-	for _, target := range given {
-		if strings.HasPrefix(target, devices.IntelGPUPrefix) && catalog.Aliases[catalog.Canonical(target)] == nil && catalog.Groups[target] == nil {
-			m.log.Warnf("gpu_aot_target has %s, which e2elit does not know%s", target, diag.Hint(target, slices.Sorted(maps.Keys(catalog.Aliases))))
-		}
+	targets := b.givenAOTTargets()
+	m.Values["ocloc_devices"] = oclocDevices(catalog, targets)
+	if len(targets) == 0 {
+		targets = catalog.AOTTargets(selections)
 	}
-	m.Values["ocloc_devices"] = oclocDevices(catalog, given)
-	if m.AOTTargets = given; len(given) == 0 {
-		m.AOTTargets = catalog.AOTTargets(selections)
+	usedDefault = len(targets) == 0
+	switch {
+	case usedDefault && compiler.acceptsDefaultAOTTarget:
+		targets = []string{defaultAOTTarget}
+	case usedDefault:
+		targets = catalog.Groups[defaultAOTTarget]
 	}
-	if len(m.AOTTargets) == 0 {
-		m.AOTTargets = []string{defaultAOTTarget}
-		spelling := ""
-		if !takesFamily {
-			m.AOTTargets = catalog.Groups[defaultAOTTarget]
-			spelling = ", which this compiler spells " + strings.Join(m.AOTTargets, ",")
-		}
-		m.log.Notef("gpu_aot_target is not set and no Intel GPU is selected, so it is %s%s", defaultAOTTarget, spelling)
+	m.AOTTargets = targets
+	m.Values["gpu_aot_target"] = strings.Join(targets, ",")
+	return usedDefault
+}
+
+func (b *builder) noteDefaultAOTTarget(compiler compilerInfo) {
+	spelling := ""
+	if !compiler.acceptsDefaultAOTTarget {
+		spelling = ", which this compiler spells " + strings.Join(b.machine.AOTTargets, ",")
 	}
-	m.Values["gpu_aot_target"] = strings.Join(m.AOTTargets, ",")
+	b.in.Log.Notef("gpu_aot_target is not set and no Intel GPU is selected, so it is %s%s", defaultAOTTarget, spelling)
 }
 
 // oclocDevices returns the argument of -device that older suites pass to ocloc themselves.
@@ -71,15 +99,16 @@ func oclocDevices(catalog *devices.Catalog, targets []string) string {
 
 var inDoubleQuotes = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 
-// backendOptions aims gpu_aot_target_opts at each Intel GPU entry, because a plain -Xs would reach every target.
-func (m *Machine) backendOptions(triples []string) string {
-	options := strings.TrimSpace(m.Values["gpu_aot_target_opts"])
+// backendOptions passes gpu_aot_target_opts to each Intel GPU entry, because a plain -Xs would reach every target.
+func backendOptions(v Values, triples []string) string {
+	options := strings.TrimSpace(v["gpu_aot_target_opts"])
 	if len(options) > 1 && options[0] == '"' && strings.IndexByte(options[1:], '"') == len(options)-2 {
 		options = options[1 : len(options)-1] // older command lines bring their own quotes
 	}
 	var text strings.Builder
 	for _, triple := range triples {
-		if options != "" && (strings.HasPrefix(triple, devices.IntelGPUPrefix) || strings.HasPrefix(triple, "spir64_gen")) {
+		isIntelGPU := strings.HasPrefix(triple, devices.IntelGPUPrefix) || strings.HasPrefix(triple, "spir64_gen")
+		if options != "" && isIntelGPU {
 			text.WriteString(" -Xsycl-target-backend=" + triple + ` "` + inDoubleQuotes.Replace(options) + `"`)
 		}
 	}
@@ -88,10 +117,19 @@ func (m *Machine) backendOptions(triples []string) string {
 
 // aotOptions returns %aot_options: for a test's own ahead-of-time targets if it has any, else for gpu_aot_target.
 func (m *Machine) aotOptions(targets []string) string {
-	ahead := slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return !strings.HasPrefix(name, "spir_") })
-	if len(ahead) == 0 {
-		ahead = []string{gpuAOTTarget}
+	aot := slices.DeleteFunc(slices.Clone(targets), func(name string) bool { return !strings.HasPrefix(name, "spir_") })
+	if len(aot) == 0 {
+		aot = []string{gpuAOTTarget}
 	}
-	triples := m.Triples(ahead...)
-	return "-fsycl-targets=" + strings.Join(triples, ",") + m.backendOptions(triples)
+	triples := m.Triples(aot...)
+	return "-fsycl-targets=" + strings.Join(triples, ",") + backendOptions(m.Values, triples)
+}
+
+// UsesAOTTarget reports whether a command builds for the architectures of gpu_aot_target.
+func (m *Machine) UsesAOTTarget(command string) bool {
+	oclocNames := m.Values["ocloc_devices"]
+	if oclocNames != "*" && strings.Contains(command, "-device "+oclocNames) {
+		return true
+	}
+	return strings.Contains(command, cmp.Or(m.AOTTargets...))
 }

@@ -1,6 +1,7 @@
 package sycl
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 
@@ -14,10 +15,13 @@ import (
 func (m *Machine) Configure(dir *config.Dir) {
 	dir.Name = "SYCL"
 	dir.FormatSettings = config.FormatSettings{Name: config.SYCLFormat}
-	dir.Suffixes, dir.Excludes = []string{".cpp"}, []string{"Inputs"}
-	dir.Environment, dir.Features = m.Env, m.Features
-	dir.Substitutions = append(dir.Substitutions, m.suiteSubstitutions(m.Features)...)
-	dir.Devices, dir.DeviceFeatures = m.deviceNames(), map[string]features.Set{}
+	dir.Suffixes = []string{".cpp"}
+	dir.Excludes = []string{"Inputs"}
+	dir.Environment = maps.Clone(m.Env)
+	dir.Features = m.Features.With()
+	dir.Substitutions = append(dir.Substitutions, m.substitutions...)
+	dir.Devices = m.deviceNames()
+	dir.DeviceFeatures = map[string]features.Set{}
 	for _, d := range m.Devices {
 		dir.DeviceFeatures[d.Name] = d.Features
 	}
@@ -34,40 +38,24 @@ const siteAttributes = `dpcpp_compiler dpcpp_root_dir dpcpp_bin_dir sycl_include
 
 // Attributes returns what a lit.local.cfg can read from `config`, beyond the fields of a config.Dir.
 func (m *Machine) Attributes() map[string]any {
-	backendTargets, targetTriples := map[string]string{}, map[string]string{}
-	for _, target := range m.Profile.Targets {
-		targetTriples["target-"+target.Name] = strings.Join(m.Triples(target.Name), ",")
-		for _, backend := range target.Backends {
-			backendTargets[backend] = "target-" + target.Name
-		}
-	}
 	drivers := map[string]any{}
 	for _, d := range m.Devices {
-		backendTargets[d.Selector.Backend], drivers[d.Name] = "target-"+d.Target, pythonDrivers(d.Drivers)
-	}
-	tripleTargets, backendTriples := map[string]string{}, map[string]string{}
-	for target, triple := range targetTriples {
-		tripleTargets[triple] = target
-	}
-	for backend, target := range backendTargets {
-		backendTriples[backend] = targetTriples[target]
-	}
-	var buildTargets []string
-	for _, name := range m.Targets {
-		buildTargets = append(buildTargets, "target-"+name)
+		drivers[d.Name] = pythonDrivers(d.Drivers)
 	}
 	attributes := map[string]any{
-		"test_mode":          m.Mode,
-		"sycl_build_targets": pyconfig.Set(buildTargets),
-		"intel_driver_ver":   drivers,
-		"backend_to_target":  backendTargets,
-		"target_to_triple":   targetTriples,
-		"triple_to_target":   tripleTargets,
-		"backend_to_triple":  backendTriples,
-		"use_debug_libs":     m.Values.On("use_debug_libs"),
-		"dump_ir_supported":  m.Values.On("dump_ir"),
-		"ze_affinity_mask":   nil,
-		"e2elit_untold":      m.untold.attribute(),
+		"test_mode":            m.Mode,
+		"intel_driver_ver":     drivers,
+		"use_debug_libs":       m.Values.On("use_debug_libs"),
+		"dump_ir_supported":    m.Values.On("dump_ir"),
+		"ze_affinity_mask":     nil,
+		"e2elit_open_features": nil,
+	}
+	maps.Copy(attributes, targetAttributes(m))
+	if m.Saved() { // Python evaluates a lit.local.cfg with and without each of these that it tests for
+		attributes["e2elit_open_features"] = map[string]any{
+			"names":    pyconfig.Set(m.open.names.Sorted()),
+			"prefixes": m.open.prefixes,
+		}
 	}
 	if mask, given := m.Values["ze_affinity_mask"]; given {
 		attributes["ze_affinity_mask"] = mask
@@ -76,6 +64,40 @@ func (m *Machine) Attributes() map[string]any {
 		attributes[name] = m.Values[name]
 	}
 	return attributes
+}
+
+// targetAttributes returns upstream's tables of backends, targets and triples.
+func targetAttributes(m *Machine) map[string]any {
+	backendToTarget := map[string]string{}
+	targetToTriple := map[string]string{}
+	tripleToTarget := map[string]string{}
+	for _, target := range m.Profile.Targets {
+		name := "target-" + target.Name
+		triple := strings.Join(m.Triples(target.Name), ",")
+		targetToTriple[name] = triple
+		tripleToTarget[triple] = name
+		for _, backend := range target.Backends {
+			backendToTarget[backend] = name
+		}
+	}
+	for _, d := range m.Devices {
+		backendToTarget[d.Selector.Backend] = "target-" + d.Target
+	}
+	backendToTriple := map[string]string{}
+	for backend, target := range backendToTarget {
+		backendToTriple[backend] = targetToTriple[target]
+	}
+	var buildTargets []string
+	for _, name := range m.Targets {
+		buildTargets = append(buildTargets, "target-"+name)
+	}
+	return map[string]any{
+		"sycl_build_targets": pyconfig.Set(buildTargets),
+		"backend_to_target":  backendToTarget,
+		"target_to_triple":   targetToTriple,
+		"triple_to_target":   tripleToTarget,
+		"backend_to_triple":  backendToTriple,
+	}
 }
 
 // pythonDrivers gives versions the types that upstream compares them in.

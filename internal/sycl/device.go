@@ -1,7 +1,6 @@
 package sycl
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -12,31 +11,18 @@ import (
 	"github.com/e2elit/e2elit/features"
 )
 
-const cudaImageVariable = "SYCL_UR_CUDA_ENABLE_IMAGE_SUPPORT=1"
+const (
+	filterVariable    = "ONEAPI_DEVICE_SELECTOR"
+	cudaImageVariable = "SYCL_UR_CUDA_ENABLE_IMAGE_SUPPORT=1"
+)
 
 // A Device is one entry of sycl_devices, resolved.
 type Device struct {
 	devices.Selection
-	Name     string       // the selector, an architecture having become a number
+	Name     string       // the selector, with a device number in place of an architecture
 	Target   string       // the name of its build target
 	Features features.Set // the global ones included
 	Drivers  map[devices.DriverFormat]string
-}
-
-func (m *Machine) addDevice(selection devices.Selection) error {
-	if caveat := selection.Caveat(); caveat != "" {
-		if selection.Architecture() == "" && !m.Values.On("allow_unknown_arch") {
-			return m.Values.invalid("allow_unknown_arch", caveat)
-		}
-		m.log.Warnf("%s", caveat)
-	}
-	target, err := m.targetOf(selection)
-	if err != nil {
-		return err
-	}
-	m.Features.Add("any-device-is-"+selection.Selector.Backend, "any-device-is-"+selection.Type())
-	m.Devices = append(m.Devices, &Device{Selection: selection, Name: selection.Selector.String(), Target: target, Drivers: selection.IntelDrivers()})
-	return nil
 }
 
 // Device returns the selected device of that name, or nil.
@@ -62,31 +48,34 @@ func (m *Machine) CheckDevices(names []string) error {
 	}
 	for _, name := range names {
 		if m.Device(name) == nil {
-			return fmt.Errorf("config.sycl_devices has %q, but can only keep or drop those of the run: %s", name, strings.Join(m.deviceNames(), ", "))
+			return fmt.Errorf("config.sycl_devices has %q, but can only keep or drop those of the run: %s",
+				name, strings.Join(m.deviceNames(), ", "))
 		}
 	}
 	return nil
 }
 
-// Twins returns the GPUs behind the selector that are just like the first, which the runtime would pick.
+// Twins returns the selector's GPUs that are identical to its first one, which is the one that the runtime picks.
 func (d *Device) Twins() []devices.Device {
 	first := d.Devices[0]
 	return slices.DeleteFunc(slices.Clone(d.Devices), func(other devices.Device) bool {
-		return other.Type != "gpu" || other.Name != first.Name || other.Architecture != first.Architecture || other.Driver != first.Driver
+		sameModel := other.Name == first.Name && other.Architecture == first.Architecture
+		return other.Type != "gpu" || !sameModel || other.Driver != first.Driver
 	})
 }
 
+func usesBackend(list []*Device, backend string) bool {
+	return slices.ContainsFunc(list, func(d *Device) bool { return d.Selector.Backend == backend })
+}
+
 // backendVariables returns what a program needs in its environment to use any of the devices.
-func (m *Machine) backendVariables(list ...*Device) (variables []string) {
-	uses := func(backend string) bool {
-		return slices.ContainsFunc(list, func(d *Device) bool { return d.Selector.Backend == backend })
-	}
+func backendVariables(v Values, list ...*Device) (variables []string) {
 	for _, parameter := range []string{"ur_l0_debug", "ur_l0_leaks_debug"} {
-		if value := m.Values[parameter]; value != "" && uses("level_zero") {
+		if value := v[parameter]; value != "" && usesBackend(list, "level_zero") {
 			variables = append(variables, strings.ToUpper(parameter)+"="+value)
 		}
 	}
-	if uses("cuda") {
+	if usesBackend(list, "cuda") {
 		variables = append(variables, cudaImageVariable)
 	}
 	return variables
@@ -98,45 +87,18 @@ func (m *Machine) RunPrefix(d *Device, twin *devices.Device) string {
 	if twin != nil {
 		selector.Which = strconv.Itoa(twin.Index)
 	}
-	words := append([]string{"env"}, m.backendVariables(d)...)
+	words := append([]string{"env"}, backendVariables(m.Values, d)...)
 	for _, variable := range selector.AdapterVariables() {
 		words = append(words, "env", variable)
 	}
-	return strings.Join(append(words, filterVariable+"="+selector.Filter(), m.Values["run_launcher"]), " ")
+	words = append(words, filterVariable+"="+selector.Filter(), m.Values["run_launcher"])
+	return strings.Join(words, " ")
 }
 
-func (m *Machine) unfilteredPrefix(list []*Device) string {
-	if variables := m.backendVariables(list...); len(variables) > 0 {
-		return "env " + strings.Join(variables, " ") + " " + m.Values["run_launcher"]
+// unfilteredPrefix returns what %{run-unfiltered-devices} becomes.
+func unfilteredPrefix(v Values, list []*Device) string {
+	if variables := backendVariables(v, list...); len(variables) > 0 {
+		return "env " + strings.Join(variables, " ") + " " + v["run_launcher"]
 	}
-	return m.Values["run_launcher"]
-}
-
-// CheckHealth asks sycl-ls afresh whether a physical device is still there, under each backend that the
-// run reaches it through. If tests address it by number, as they do when spread, that must hold too.
-func (m *Machine) CheckHealth(ctx context.Context, physical string, spread bool) error {
-	for _, d := range m.Devices {
-		at := slices.IndexFunc(d.Devices, func(unit devices.Device) bool { return unit.Physical == physical })
-		if at < 0 {
-			continue
-		}
-		unit, selector := d.Devices[at], d.Selector
-		numbered := selector.Which != unit.Type || spread && len(d.Twins()) > 1
-		if numbered {
-			selector.Which = "*"
-		}
-		// A narrow filter keeps a hung device of another kind from hanging this probe.
-		listed, err := m.lister.List(ctx, append(selector.AdapterVariables(), filterVariable+"="+selector.Filter())...)
-		if err != nil {
-			return err
-		}
-		at = slices.IndexFunc(listed, func(now devices.Device) bool { return now.Backend == unit.Backend && now.Physical == physical })
-		if at < 0 {
-			return fmt.Errorf("sycl-ls no longer lists %s", unit)
-		}
-		if numbered && listed[at].Index != unit.Index {
-			return fmt.Errorf("%s has become number %d, so its selector no longer reaches it", unit, listed[at].Index)
-		}
-	}
-	return nil
+	return v["run_launcher"]
 }

@@ -23,7 +23,7 @@ var deviceMasks = []string{
 	"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
 }
 
-// newEnvironment returns the one environment of probes, sycl-ls and tests.
+// newEnvironment returns the environment that probes, sycl-ls and tests share.
 func newEnvironment(in Inputs, v Values, keepMasks bool) environ.Map {
 	env := maps.Clone(in.Base.Environment)
 	env.Inherit(runtimeVariables...)
@@ -55,21 +55,4 @@ func newEnvironment(in Inputs, v Values, keepMasks bool) environ.Map {
 	}
 	env.Set("UR_LOG_CALLBACK", "disabled") // its output would get in the way of FileCheck
 	return env
-}
-
-// findCUDA returns the root of the CUDA toolkit, or "".
-func findCUDA(env environ.Map) string {
-	for _, given := range []string{env["CUDA_PATH"], os.Getenv("CUDA_PATH")} {
-		if given != "" {
-			return given
-		}
-	}
-	candidates := append(subfolders("/usr/local", "cuda-"), "/usr/local/cuda")
-	if onWindows {
-		candidates = subfolders(`C:\Program Files\NVIDIA GPU Computing Toolkit\CUDA`, "v")
-	}
-	if len(candidates) > 0 && exists(candidates[0]) {
-		return candidates[0]
-	}
-	return ""
 }

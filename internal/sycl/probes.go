@@ -1,34 +1,21 @@
 package sycl
 
 import (
+	"cmp"
 	"context"
-	"crypto/sha256"
-	"errors"
-	"fmt"
-	"io"
-	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/e2elit/e2elit/internal/base/environ"
-	"github.com/e2elit/e2elit/internal/base/files"
-	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/shell"
-	"github.com/e2elit/e2elit/substitutions"
 )
 
 // DefaultProbeTimeout is how long one call of the compiler may take at start-up.
 const DefaultProbeTimeout = 60 * time.Second
 
-const maxProbeOutput = 64 << 10
-
-// A ProbeResult is the compiler's answer to one question.
+// A ProbeResult is the outcome of one call of the compiler.
 type ProbeResult struct {
 	Feature string   `json:"feature"`
 	Command []string `json:"command"`
@@ -36,140 +23,148 @@ type ProbeResult struct {
 	Output  string   `json:"output"`
 }
 
-// Questions whose answers are not features.
+// compilerInfo is what the builder needs to know of the compiler. It comes from probes,
+// from the manifest if there is no compiler, or from assumptions on a saved machine.
+type compilerInfo struct {
+	features []string
+	probes   []ProbeResult // of the features that were probed, in the profile's order
+	version  string        // the first line of --version; only in build-only
+
+	acceptsDefaultAOTTarget bool
+
+	// These two are filled only for sycl_build_targets=all.
+	printedTargets []string          // the names of the targets that --print-targets shows
+	failedTrials   map[string]string // the compiler's output, by the name of a target whose SDK it lacks
+}
+
+// clOptions is the feature of a compiler that takes MSVC's options.
+const clOptions = "cl_options"
+
+// These probes give no feature. Their Feature field only names them.
 var (
-	targetsQuestion = config.Probe{Feature: "--print-targets", Arguments: "--print-targets"}
-	familyQuestion  = config.Probe{Feature: defaultAOTTarget, Arguments: "-fsycl -fsycl-targets=" + defaultAOTTarget + " -c -### %s"}
+	versionProbe   = config.Probe{Feature: "--version", Arguments: "--version"}
+	targetsProbe   = config.Probe{Feature: "--print-targets", Arguments: "--print-targets"}
+	aotTargetProbe = config.Probe{
+		Feature:   defaultAOTTarget,
+		Arguments: "-fsycl -fsycl-targets=" + defaultAOTTarget + " -c -### %s",
+	}
 )
 
-// answers holds the results by ProbeResult.Feature.
-type answers map[string]ProbeResult
+// A prober runs the compiler to find out what it can do. It only reads the builder.
+type prober struct {
+	builder *builder
+	options ProbeOptions
+	cache   proc.Interceptor // may be nil
+}
 
-// askCompiler runs every probe that the parameters leave open, all at once but for cl_options.
-func (m *Machine) askCompiler(ctx context.Context, options ProbeOptions) (answers, error) {
-	if !m.HasCompiler() {
-		return m.recordedAnswers(), nil
+func newProber(b *builder, options ProbeOptions) *prober {
+	options.Timeout = cmp.Or(options.Timeout, DefaultProbeTimeout)
+	p := &prober{builder: b, options: options}
+	if options.Cache != nil {
+		p.cache = options.Cache(b.machine.Values["dpcpp_compiler"])
 	}
-	probes := slices.DeleteFunc(slices.Clone(m.Profile.Probes), func(p config.Probe) bool {
-		return options.DevicesOnly || p.Feature == "preview-breaking-changes-supported" && m.Values["test-preview-mode"] != ""
-	})
+	return p
+}
+
+func (p *prober) probeCompiler(ctx context.Context) (compilerInfo, error) {
+	results, err := p.runAll(ctx, p.neededProbes())
+	if err != nil {
+		return compilerInfo{}, err
+	}
+	version, _, _ := strings.Cut(strings.TrimSpace(results[versionProbe.Feature].Output), "\n")
+	info := compilerInfo{
+		version:                 strings.TrimSpace(version),
+		acceptsDefaultAOTTarget: results[aotTargetProbe.Feature].Passed,
+		failedTrials:            map[string]string{},
+	}
+	profile := p.builder.machine.Profile
+	for _, probe := range profile.Probes {
+		result, ran := results[probe.Feature]
+		if ran {
+			info.probes = append(info.probes, result)
+		}
+		if result.Passed {
+			info.features = append(info.features, probe.Feature)
+		}
+	}
+	for _, target := range profile.Targets {
+		if target.Printed != "" && strings.Contains(results[targetsProbe.Feature].Output, target.Printed) {
+			info.printedTargets = append(info.printedTargets, target.Name)
+		}
+		if trial, ran := results[target.Trial]; ran && !trial.Passed {
+			info.failedTrials[target.Name] = trial.Output
+		}
+	}
+	return info, nil
+}
+
+// neededProbes leaves out the probes whose result the parameters make needless.
+func (p *prober) neededProbes() (probes []config.Probe) {
+	m := p.builder.machine
+	for _, probe := range m.Profile.Probes {
+		if !p.options.DevicesOnly && !m.Profile.isDisabled(probe.Feature, m.Values) {
+			probes = append(probes, probe)
+		}
+	}
 	if m.Mode == BuildOnly && m.Values["sycl_build_targets"] == "all" {
-		probes = append(append(probes, targetsQuestion), m.targetTrials()...)
+		probes = append(probes, targetsProbe)
+		probes = append(probes, targetTrials(m.Profile.Targets, m.Values["cxx_flags"])...)
 	}
-	if m.Mode == BuildOnly && !options.DevicesOnly {
-		probes = append(probes, versionQuestion)
+	if m.Mode == BuildOnly && !p.options.DevicesOnly {
+		probes = append(probes, versionProbe)
 	}
 	if m.Values["gpu_aot_target"] == "" && m.Values["dpcpp_compiler"] != "" {
-		probes = append(probes, familyQuestion)
+		probes = append(probes, aotTargetProbe)
 	}
-	assumed := m.Features.With()
-	all := answers{}
-	for _, probe := range probes {
-		if probe.Feature == "cl_options" {
-			result, err := m.runProbe(ctx, options, probe, nil)
-			if all[probe.Feature] = result; err != nil {
-				return nil, err
-			}
-			if !result.Passed {
-				continue
-			}
+	return probes
+}
+
+// targetTrials returns probes for each vendor's SDK. oneAPI prints both vendors' targets and ships neither SDK.
+func targetTrials(targets []Target, cxxFlags string) (trials []config.Probe) {
+	for _, target := range targets {
+		if target.Trial != "" {
+			arguments := "-fsycl " + target.Trial + " " + cxxFlags + " -### %s"
+			trials = append(trials, config.Probe{Feature: target.Trial, Arguments: arguments})
 		}
-		assumed.Add(probe.Feature) // so that %hip_options has a value to try
 	}
-	entries := m.suiteSubstitutions(assumed)
-	probes = slices.DeleteFunc(probes, func(p config.Probe) bool { return p.Feature == "cl_options" })
-	results := make([]ProbeResult, len(probes))
-	group, ctx := errgroup.WithContext(ctx)
-	for i, probe := range probes {
-		group.Go(func() (err error) {
-			results[i], err = m.runProbe(ctx, options, probe, entries)
-			return err
-		})
-	}
-	err := group.Wait()
-	for _, result := range results {
-		all[result.Feature] = result
-	}
-	return all, err
+	return trials
 }
 
-func (m *Machine) runProbe(ctx context.Context, options ProbeOptions, probe config.Probe, entries []substitutions.Entry) (ProbeResult, error) {
-	result := ProbeResult{Feature: probe.Feature}
-	arguments, err := probeArguments(options, probe, entries)
-	if err != nil {
-		return result, fmt.Errorf("the probe for %s: %w", probe.Feature, err)
-	}
-	result.Command = append([]string{m.Values["dpcpp_compiler"]}, arguments...)
-	if options.Timeout == 0 {
-		options.Timeout = DefaultProbeTimeout
-	}
-	limited, cancel := context.WithTimeout(ctx, options.Timeout)
-	defer cancel()
-	env := environ.With(m.Env.List(), options.TempVariables...)
-	if cuda := findCUDA(m.Env); cuda != "" { // tests get it only if the devices or targets call for it
-		env = environ.With(env, "CUDA_PATH="+cuda)
-	}
-	status, output, err := execute(limited, options, proc.Command{Path: result.Command[0], Args: result.Command, Dir: options.SourceDir, Env: env})
-	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
-		err = fmt.Errorf("no answer within %v; if the machine is that slow, raise --probe-timeout", options.Timeout)
-	}
-	// These statuses are the loader's and the shell's. Taken for a "no", they would make tests unsupported in silence.
-	if err == nil && (status < 0 || status == 126 || status == 127) && m.Mode != RunOnly {
-		err = fmt.Errorf("the compiler does not work (status %d): %.1000s", status, strings.TrimSpace(output))
-	}
-	if err != nil {
-		return result, fmt.Errorf("the probe for %s: %s: %w", probe.Feature, words.Join(result.Command), err)
-	}
-	result.Passed, result.Output = status == 0, output
-	m.log.Debugf("probe %s: %s: exit status %d\n%s", probe.Feature, words.Join(result.Command), status, output)
-	return result, nil
-}
-
-// probeArguments writes the probe's source under a name that its text decides, so that a cache can know it again.
-func probeArguments(options ProbeOptions, probe config.Probe, entries []substitutions.Entry) ([]string, error) {
-	digest := sha256.Sum256([]byte(probe.Source + "\x00" + probe.Arguments))
-	name := fmt.Sprintf(".probe-%x", digest[:8]) // hidden, so that a cache inside a suite adds no tests
-	source := filepath.Join(options.SourceDir, name+".cpp")
-	if stored, err := os.ReadFile(source); err != nil || string(stored) != probe.Source {
-		err := files.WriteAtomic(source, func(w io.Writer) error {
-			_, err := io.WriteString(w, probe.Source)
-			return err
-		})
+// runAll returns the results by feature. The probe for cl_options runs first, because it decides
+// how the others spell their options. They then run concurrently.
+func (p *prober) runAll(ctx context.Context, probes []config.Probe) (map[string]ProbeResult, error) {
+	byFeature := map[string]ProbeResult{}
+	assumed := p.builder.machine.Features.With()
+	var others []config.Probe
+	for _, probe := range probes {
+		if probe.Feature != clOptions {
+			others = append(others, probe)
+			assumed.Add(probe.Feature) // so that %hip_options has a value to try
+			continue
+		}
+		result, err := p.run(ctx, probe, nil)
 		if err != nil {
 			return nil, err
 		}
+		byFeature[clOptions] = result
+		if result.Passed {
+			assumed.Add(clOptions)
+		}
 	}
-	table := substitutions.NewTable(entries, []substitutions.Entry{
-		{Key: "%s", Value: substitutions.Word(source)},
-		{Key: "%t", Value: substitutions.Word(filepath.Join(options.TempDir, name+".out"))},
-	})
-	text, err := table.Expand("compiler "+probe.Arguments, nil)
-	if err != nil {
+	entries := p.builder.suiteSubstitutions(assumed)
+	results := make([]ProbeResult, len(others))
+	group, ctx := errgroup.WithContext(ctx)
+	for i, probe := range others {
+		group.Go(func() (err error) {
+			results[i], err = p.run(ctx, probe, entries)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	line, err := shell.Parse(text)
-	if err != nil {
-		return nil, err
+	for _, result := range results {
+		byFeature[result.Feature] = result
 	}
-	return line.Commands()[0][1:], nil
-}
-
-// execute runs a command through the cache, if there is one, and returns the start of its output.
-func execute(ctx context.Context, options ProbeOptions, cmd proc.Command) (status int, output string, err error) {
-	log, err := os.CreateTemp(options.TempDir, "probe-*.log")
-	if err != nil {
-		return 0, "", err
-	}
-	defer func() { err = errors.Join(err, log.Close(), os.Remove(log.Name())) }()
-	cmd.Stdout, cmd.Stderr = log, log
-	tree := proc.NewTree()
-	defer tree.Close()
-	if options.intercept != nil {
-		status, _, err = options.intercept(ctx, cmd, tree.Run)
-	} else {
-		status, err = tree.Run(ctx, cmd)
-	}
-	var text strings.Builder
-	_, readErr := io.Copy(&text, io.NewSectionReader(log, 0, maxProbeOutput))
-	return status, text.String(), errors.Join(err, readErr)
+	return byFeature, nil
 }

@@ -6,12 +6,10 @@ import (
 	_ "embed"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/config"
 )
 
@@ -20,16 +18,26 @@ var builtinProfile []byte
 
 // A Profile holds the built-in tables with a suite's additions.
 type Profile struct {
-	config.SYCL
+	// These are as in [config.SYCL].
+	Tools        []string          `toml:"tools"`
+	FeatureTools []string          `toml:"feature_tools"`
+	Directives   map[string]string `toml:"directives"`
+	Probes       []config.Probe    `toml:"probes"`
+
 	Flags         []string          `toml:"flags"`
 	DeviceFlags   []string          `toml:"device_flags"`
 	Targets       []Target          `toml:"targets"`
 	Substitutions []SubstitutionRow `toml:"substitutions"`
 
-	Catalog *devices.Catalog `toml:"-"`
+	RunMarkers []string         `toml:"-"`
+	Catalog    *devices.Catalog `toml:"-"`
+	// BuildFeatures are the features that build-only can decide. A final * stands for any ending.
+	BuildFeatures []string `toml:"-"`
+	// RunFeatures are the global features that only a run on devices has.
+	RunFeatures []string `toml:"-"`
 
-	buildNames    features.Set
-	buildPrefixes []string
+	featureRows   []featureRow
+	buildFeatures *nameSet
 }
 
 // A Target is something to build device code for.
@@ -48,12 +56,12 @@ type SubstitutionRow struct {
 	Key   string `toml:"key"`
 	When  string `toml:"when"`
 	Value string `toml:"value"`
-	Tools bool   `toml:"tools"` // the place of the tool names
+	Tools bool   `toml:"tools"` // marks where in the order the tool names are substituted
 }
 
 // NewProfile returns the built-in tables extended by a suite's.
 func NewProfile(extra config.SYCL) *Profile {
-	p := &Profile{Catalog: devices.NewCatalog(), buildNames: features.NewSet()}
+	p := &Profile{Catalog: devices.NewCatalog()}
 	if err := toml.Unmarshal(builtinProfile, p); err != nil {
 		panic(err)
 	}
@@ -62,7 +70,8 @@ func NewProfile(extra config.SYCL) *Profile {
 	p.RunMarkers = append([]string{RunMarker, UnfilteredMarker, AuxMarker}, extra.RunMarkers...)
 	maps.Copy(p.Directives, extra.Directives)
 	for _, probe := range extra.Probes {
-		p.Probes = append(slices.DeleteFunc(p.Probes, func(own config.Probe) bool { return own.Feature == probe.Feature }), probe)
+		isReplaced := func(builtin config.Probe) bool { return builtin.Feature == probe.Feature }
+		p.Probes = append(slices.DeleteFunc(p.Probes, isReplaced), probe)
 	}
 	for name, aliases := range extra.Aliases {
 		p.Catalog.Aliases[name] = append(p.Catalog.Aliases[name], aliases...)
@@ -70,25 +79,8 @@ func NewProfile(extra config.SYCL) *Profile {
 	for family, members := range extra.Families {
 		p.Catalog.Families[family] = append(p.Catalog.Families[family], members...)
 	}
-
-	p.BuildFeatures = slices.Concat(p.BuildFeatures, extra.BuildFeatures, p.FeatureTools, p.Flags)
-	for _, probe := range p.Probes {
-		p.BuildFeatures = append(p.BuildFeatures, probe.Feature)
-	}
-	for _, target := range p.Targets {
-		p.BuildFeatures = append(p.BuildFeatures, "target-"+target.Name, "any-target-is-"+target.Name)
-	}
-	for _, name := range p.BuildFeatures {
-		if prefix, isPrefix := strings.CutSuffix(name, "*"); isPrefix {
-			p.buildPrefixes = append(p.buildPrefixes, prefix)
-		} else {
-			p.buildNames.Add(name)
-		}
-	}
+	p.addFeatureRows(extra.BuildFeatures)
 	return p
 }
 
-// IsBuildFeature reports whether a name, as an expression spells it, can be decided without a device.
-func (p *Profile) IsBuildFeature(name string) bool {
-	return p.buildNames.Has(name) || slices.ContainsFunc(p.buildPrefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
-}
+func (p *Profile) allTools() []string { return slices.Concat(p.Tools, p.FeatureTools) }

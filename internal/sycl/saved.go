@@ -7,102 +7,155 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
 // placeholderRoot stands for a toolchain that no parameter names.
 const placeholderRoot = "/path/to/toolchain"
 
-// Describe returns the machine that printed a saved `sycl-ls --verbose` listing. It touches no compiler
-// and no device, so what only they can tell is [Machine.Unknown].
+// Describe returns the machine that printed a saved `sycl-ls --verbose` listing. It runs no compiler
+// and touches no device, so the features that only they can show are [Machine.Unknown].
 // A nil listing gives a machine without devices, on which every substitution is defined.
 func Describe(in Inputs, listing []devices.Device) (*Machine, error) {
-	m, err := newMachine(in)
+	b, err := newBuilder(in)
 	if err != nil {
 		return nil, err
 	}
-	if system := m.Values[SystemParameter]; system != "" && !slices.Contains(Systems, system) {
-		return nil, m.Values.invalid(SystemParameter, "write "+strings.Join(Systems, " or "))
-	}
-	m.assumeToolchain(in)
-	m.untold = m.untoldFeatures(listing)
-	// Some compiler takes every name and builds for every target.
-	asked := answers{familyQuestion.Feature: {Passed: true}, targetsQuestion.Feature: {Output: m.Profile.printedTargets()}}
-	if listing == nil {
-		m.settleAOTTargetsQuietly()
-		err = m.settleTargets(asked)
-	} else {
-		err = m.adoptListing(listing, asked)
-	}
-	if err != nil {
+	d := &describer{builder: b, listing: listing}
+	if err := d.addSystem(); err != nil {
 		return nil, err
 	}
-	if slices.Contains(m.Targets, "nvidia") {
-		m.untold.prefixes = append(m.untold.prefixes, "cuda-ge-")
+	d.assumeToolchain()
+	compiler := assumedCompiler(b.machine.Profile)
+	if err := d.addDevicesAndTargets(compiler); err != nil {
+		return nil, err
 	}
-	m.finish()
-	return m, nil
+	b.machine.open = d.openFeatures()
+	return b.finish(compiler), nil
 }
 
-// Saved reports whether the machine comes from [Describe].
-func (m *Machine) Saved() bool { return m.untold != nil }
+// A describer gives the builder what a saved listing shows, and assumptions for the rest.
+type describer struct {
+	builder *builder
+	listing []devices.Device // nil for a machine without devices
+	system  string           // "" if the operating system is not known
+}
+
+// addSystem adds the features of the operating system, if a parameter or the listing shows it.
+func (d *describer) addSystem() error {
+	m := d.builder.machine
+	given := m.Values[SystemParameter]
+	if given != "" && !slices.Contains(Systems, given) {
+		return m.Values.invalid(SystemParameter, "write "+strings.Join(Systems, " or "))
+	}
+	d.system = cmp.Or(given, inferSystem(d.listing))
+	if d.system != "" {
+		m.Features.Add(d.system, "system-"+d.system)
+	}
+	if d.system == "linux" {
+		m.Features.Add("symlinks")
+	}
+	return nil
+}
 
 // assumeToolchain gives the toolchain's paths and programs the values that the parameters suggest.
-func (m *Machine) assumeToolchain(in Inputs) {
-	v, root := m.Values, placeholderRoot
-	if compiler := v["dpcpp_compiler"]; filepath.Base(compiler) != compiler && compiler != "" {
-		v["dpcpp_compiler"] = absolute(compiler)
+func (d *describer) assumeToolchain() {
+	b := d.builder
+	v := b.machine.Values
+	root := placeholderRoot
+	if hasFolder(v["dpcpp_compiler"]) {
+		v["dpcpp_compiler"] = absolute(v["dpcpp_compiler"])
 		root = filepath.Dir(filepath.Dir(v["dpcpp_compiler"]))
 	}
 	v.setDefault("dpcpp_compiler", "clang++")
 	v.deriveFrom(root)
-	m.Env = newEnvironment(in, v, false)
-	m.tools = map[string]string{}
-	for _, name := range slices.Concat(m.Profile.Tools, m.Profile.FeatureTools) {
-		m.tools[name] = cmp.Or(v[name], name)
+	b.machine.Env = newEnvironment(b.in, v, false)
+	b.tools = map[string]string{}
+	for _, name := range b.machine.Profile.allTools() {
+		b.tools[name] = cmp.Or(v[name], name)
 	}
-	// The last row of a key is its usual spelling. It applies whether or not the toolchain has what it names.
-	last := map[string]*SubstitutionRow{}
-	for i := range m.Profile.Substitutions {
-		last[m.Profile.Substitutions[i].Key] = &m.Profile.Substitutions[i]
+	b.rows = withEveryKeyDefined(b.rows)
+}
+
+// withEveryKeyDefined returns a copy in which the last row of each key, its usual spelling, has no condition.
+// A saved machine may have the SDK that such a condition asks for. A condition on a parameter stays.
+func withEveryKeyDefined(rows []SubstitutionRow) []SubstitutionRow {
+	rows = slices.Clone(rows)
+	seen := map[string]bool{}
+	for i, row := range slices.Backward(rows) {
+		if !seen[row.Key] && row.When != compatibilityTesting {
+			rows[i].When = ""
+		}
+		seen[row.Key] = true
 	}
-	for _, row := range last {
-		if row.When != "compatibility_testing" {
-			row.When = ""
+	return rows
+}
+
+// assumedCompiler describes a compiler that accepts every architecture and builds for every target.
+func assumedCompiler(profile *Profile) compilerInfo {
+	compiler := compilerInfo{acceptsDefaultAOTTarget: true}
+	for _, target := range profile.Targets {
+		if target.Printed != "" {
+			compiler.printedTargets = append(compiler.printedTargets, target.Name)
 		}
 	}
+	return compiler
 }
 
-func (p *Profile) printedTargets() string {
-	var printed strings.Builder
-	for _, target := range p.Targets {
-		printed.WriteString(target.Printed + "\n")
+func (d *describer) addDevicesAndTargets(compiler compilerInfo) error {
+	b := d.builder
+	if d.listing == nil {
+		b.chooseAOTTargets(nil, compiler)
+		return b.chooseTargets(compiler)
 	}
-	return printed.String()
+	list := func(context.Context, ...string) ([]devices.Device, error) { return d.listing, nil }
+	survey, err := b.selectDevices(context.Background(), list)
+	if err != nil {
+		return err
+	}
+	return b.addDevicesAndTargets(survey, compiler)
 }
 
-// settleAOTTargetsQuietly leaves out the note that no Intel GPU is selected.
-func (m *Machine) settleAOTTargetsQuietly() {
-	log := m.log
-	m.log = diag.Discard()
-	m.settleAOTTargets(nil, true)
-	m.log = log
-}
-
-func (m *Machine) adoptListing(listing []devices.Device, asked answers) error {
-	survey := &devices.Survey{Listed: listing}
-	if m.Mode != BuildOnly {
-		var err error
-		list := func(context.Context, ...string) ([]devices.Device, error) { return listing, nil }
-		if survey, err = m.Profile.Catalog.Select(context.Background(), list, m.selectors); err != nil {
-			return err
+// openFeatures returns the features that the live machine may have, but that its listing does not show.
+func (d *describer) openFeatures() *nameSet {
+	m := d.builder.machine
+	isOpen := map[openWhen]bool{
+		alwaysOpen:         true,
+		openWithoutSystem:  d.system == "",
+		openWithoutListing: d.listing == nil,
+	}
+	var names []string
+	for _, row := range m.Profile.featureRows {
+		isLookedFor := row.existsIn(m.Mode) && row.existsFor(m.Targets) && !m.Profile.isDisabled(row.name, m.Values)
+		if isOpen[row.open] && isLookedFor && !m.Features.Has(row.name) {
+			names = append(names, row.name)
 		}
 	}
-	return m.adopt(survey, asked)
+	return newNameSet(names)
+}
+
+// SystemParameter states the operating system of a saved machine, which a listing does not name.
+const SystemParameter = "host_system"
+
+// Systems are the values of SystemParameter.
+var Systems = []string{"linux", "windows"}
+
+// linuxDriver is how the releases of Intel's OpenCL GPU driver for Linux are numbered: year, week and build.
+var linuxDriver = regexp.MustCompile(`^\d{2}\.\d{2}\.\d{5,6}(\.\d+)?$`)
+
+// inferSystem returns the operating system that a listing's driver versions imply, or "".
+func inferSystem(listing []devices.Device) string {
+	for _, d := range listing {
+		isIntelGPU := d.Type == "gpu" && strings.Contains(d.Vendor, "Intel")
+		if isIntelGPU && d.Backend == "opencl" && linuxDriver.MatchString(d.Driver) {
+			return "linux"
+		}
+	}
+	return ""
 }
 
 // ReadListing parses a file that holds the output of `sycl-ls --verbose`.

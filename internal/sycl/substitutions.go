@@ -2,7 +2,6 @@ package sycl
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,46 +11,29 @@ import (
 	"github.com/e2elit/e2elit/substitutions"
 )
 
-// The markers that make a line a run line.
-const (
-	RunMarker        = "%{run}"
-	UnfilteredMarker = "%{run-unfiltered-devices}"
-	AuxMarker        = "%{run-aux}"
-)
-
-// adoptOlderMarker follows an older revision of upstream's suite, whose format.py has one more marker.
-func (m *Machine) adoptOlderMarker(sourceRoot string) {
-	const older = "%if run-mode"
-	format, _ := os.ReadFile(filepath.Join(sourceRoot, "format.py")) // a native suite has none
-	if strings.Contains(string(format), older) {
-		m.Profile.RunMarkers = append(m.Profile.RunMarkers, older)
-	}
-}
-
-// IsRunLine tells a run line from a build line by its text as written, even inside a false %if.
-func (p *Profile) IsRunLine(text string) bool {
-	return slices.ContainsFunc(p.RunMarkers, func(marker string) bool { return strings.Contains(text, marker) })
-}
+// compatibilityTesting is a parameter that the rows' conditions can use like a feature.
+const compatibilityTesting = "compatibility_testing"
 
 // suiteSubstitutions returns the entries that local configurations see and extend.
-func (m *Machine) suiteSubstitutions(available features.Set) (entries []substitutions.Entry) {
-	if m.Values.On("compatibility_testing") {
-		available = available.With("compatibility_testing")
+func (b *builder) suiteSubstitutions(available features.Set) (entries []substitutions.Entry) {
+	if b.machine.Values.On(compatibilityTesting) {
+		available = available.With(compatibilityTesting)
 	}
-	data, taken := m.templateData(), map[string]bool{}
-	for _, row := range m.Profile.Substitutions {
+	data := templateData(b.machine.Values, b.machine.Features.Has("windows"))
+	defined := map[string]bool{}
+	for _, row := range b.rows {
 		switch {
 		case row.Tools:
-			entries = append(entries, m.toolSubstitutions()...)
-		case !taken[row.Key] && row.applies(available):
-			taken[row.Key] = true
+			entries = append(entries, b.toolSubstitutions()...)
+		case !defined[row.Key] && row.applies(available):
+			defined[row.Key] = true
 			entries = append(entries, substitutions.Entry{Key: row.Key, Value: row.render(data)})
 		}
 	}
 	return entries
 }
 
-// The rows are embedded, so a fault in one is ours, and panics.
+// applies evaluates the row's condition. The rows are embedded in the program, so a faulty one panics.
 func (r SubstitutionRow) applies(available features.Set) bool {
 	if r.When == "" {
 		return true
@@ -66,17 +48,18 @@ func (r SubstitutionRow) applies(available features.Set) bool {
 
 func (r SubstitutionRow) render(data map[string]string) string {
 	var value strings.Builder
-	if err := template.Must(template.New(r.Key).Option("missingkey=zero").Parse(r.Value)).Execute(&value, data); err != nil {
+	parsed := template.Must(template.New(r.Key).Option("missingkey=zero").Parse(r.Value))
+	if err := parsed.Execute(&value, data); err != nil {
 		panic(err)
 	}
 	return value.String()
 }
 
+// pathSuffixes end the names of the values that are paths.
 var pathSuffixes = []string{"_dir", "_include", "_root", "_compiler", "vulkan_lib"}
 
-// templateData returns the values, some derived ones, and each path as one word.
-func (m *Machine) templateData() map[string]string {
-	v := m.Values
+// templateData returns the values and some derived ones, with each path quoted as one word.
+func templateData(v Values, windows bool) map[string]string {
 	data := map[string]string{"xptifw_name": "xptifw", "vulkan_lib_dir": filepath.Dir(v["vulkan_lib"])}
 	if _, given := v["verbose-print"]; given {
 		data["verbose_print"] = "yes"
@@ -84,7 +67,7 @@ func (m *Machine) templateData() map[string]string {
 	if strings.Contains(v["cxx_flags"], "/MDd") {
 		data["xptifw_name"] = "xptifwd"
 	}
-	if m.Features.Has("windows") {
+	if windows {
 		data["windows"] = "yes"
 		if libs := v["cuda_libs_dir"]; libs != "" {
 			data["windows_cuda_root"] = filepath.Dir(filepath.Dir(libs))
@@ -102,13 +85,13 @@ func (m *Machine) templateData() map[string]string {
 	return data
 }
 
-func (m *Machine) toolSubstitutions() (entries []substitutions.Entry) {
-	for _, name := range slices.Concat(m.Profile.Tools, m.Profile.FeatureTools) {
-		if command := m.tools[name]; command != "" {
+func (b *builder) toolSubstitutions() (entries []substitutions.Entry) {
+	for _, name := range b.machine.Profile.allTools() {
+		if command := b.tools[name]; command != "" {
 			entries = append(entries, substitutions.Tool(name, command))
 		}
 	}
-	if command := m.tools["not"]; command != "" { // elsewhere, `not` is the shell's
+	if command := b.tools["not"]; command != "" { // elsewhere, `not` is the shell's
 		entries = append(entries, substitutions.Entry{Key: `\| \bnot\b`, Value: "| " + command})
 	}
 	return entries
@@ -118,7 +101,7 @@ func (m *Machine) toolSubstitutions() (entries []substitutions.Entry) {
 func (m *Machine) TestSubstitutions(targets []string, list []*Device, available features.Set) []substitutions.Entry {
 	triples := m.Triples(targets...)
 	entries := []substitutions.Entry{{Key: "%{sycl_triple}", Value: strings.Join(triples, ",")}}
-	targetOptions := "-fsycl-targets=%{sycl_triple}" + m.backendOptions(triples)
+	targetOptions := "-fsycl-targets=%{sycl_triple}" + backendOptions(m.Values, triples)
 	if slices.Contains(targets, "amd") {
 		architecture := " -Xsycl-target-backend=amdgcn-amd-amdhsa --offload-arch=" + m.Values["amd_arch"]
 		targetOptions += architecture
@@ -137,6 +120,6 @@ func (m *Machine) TestSubstitutions(targets []string, list []*Device, available 
 		substitutions.Entry{Key: "%{sycl_target_opts}", Value: targetOptions},
 		substitutions.Entry{Key: "%{build}", Value: "%clangxx -fsycl %{sycl_target_opts} %verbose_print %s"},
 		substitutions.Entry{Key: "%{l0_leak_check}", Value: leakCheck},
-		substitutions.Entry{Key: UnfilteredMarker, Value: m.unfilteredPrefix(list)},
+		substitutions.Entry{Key: UnfilteredMarker, Value: unfilteredPrefix(m.Values, list)},
 		substitutions.Entry{Key: "%aot_options", Value: m.aotOptions(targets)})
 }

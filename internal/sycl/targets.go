@@ -7,9 +7,9 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/diag"
-	"github.com/e2elit/e2elit/internal/config"
 )
 
+// gpuAOTTarget is the target that stands for the architectures of gpu_aot_target.
 const gpuAOTTarget = "spir_gen"
 
 // TargetFeatures returns the features of a candidate that is built for the named target.
@@ -33,82 +33,83 @@ func (p *Profile) InOrder(names []string) []string {
 	return slices.DeleteFunc(p.targetNames(), func(name string) bool { return !slices.Contains(names, name) })
 }
 
-// namedTarget reads a parameter that holds a target's name, with or without "target-".
-func (m *Machine) namedTarget(parameter, text string) (string, error) {
-	name, known := strings.TrimPrefix(strings.TrimSpace(text), "target-"), m.Profile.targetNames()
+// parseTarget reads a target's name, with or without "target-". The text is all or part of a parameter's value.
+func (b *builder) parseTarget(parameter, text string) (string, error) {
+	name := strings.TrimPrefix(strings.TrimSpace(text), "target-")
+	known := b.machine.Profile.targetNames()
 	if !slices.Contains(known, name) {
-		return "", m.Values.invalid(parameter, fmt.Sprintf("%q is not one of %s%s", name, strings.Join(known, ", "), diag.Hint(name, known)))
+		advice := fmt.Sprintf("%q is not one of %s%s", name, strings.Join(known, ", "), diag.Hint(name, known))
+		return "", b.machine.Values.invalid(parameter, advice)
 	}
 	return name, nil
 }
 
-func (m *Machine) checkBuildTargets() error {
-	if m.Values["sycl_build_targets"] == "target-all" { // as a site file spells it
-		m.Values["sycl_build_targets"] = "all"
+// parseBuildTargets returns the targets that sycl_build_targets names, or none if it is "all".
+func (b *builder) parseBuildTargets() (names []string, err error) {
+	v := b.machine.Values
+	if v["sycl_build_targets"] == "target-all" { // as a site file spells it
+		v["sycl_build_targets"] = "all"
 	}
-	if m.Values["sycl_build_targets"] == "all" {
-		return nil
+	if v["sycl_build_targets"] == "all" {
+		return nil, nil
 	}
-	for _, text := range m.Values.list("sycl_build_targets", ";") {
-		name, err := m.namedTarget("sycl_build_targets", text)
+	for _, text := range v.list("sycl_build_targets", ";") {
+		name, err := b.parseTarget("sycl_build_targets", text)
 		if err != nil {
-			return err
+			return nil, err
 		}
-		m.Targets = append(m.Targets, name)
+		names = append(names, name)
 	}
-	if len(m.Targets) == 0 {
-		return m.Values.invalid("sycl_build_targets", "it names no target; try all")
+	if len(names) == 0 {
+		return nil, v.invalid("sycl_build_targets", "it names no target; try all")
 	}
-	return nil
+	return names, nil
 }
 
-// offloadTargets tells the target of an offload device from its description.
-var offloadTargets = [][2]string{{"level zero", "spir"}, {"level_zero", "spir"}, {"level-zero", "spir"}, {"nvidia", "nvidia"}, {"cuda", "nvidia"}, {"amd", "amd"}}
+// offloadTargets gives the target of an offload device by a word in its platform's name or its own.
+var offloadTargets = []struct{ word, target string }{
+	{"level zero", "spir"},
+	{"level_zero", "spir"},
+	{"level-zero", "spir"},
+	{"nvidia", "nvidia"},
+	{"cuda", "nvidia"},
+	{"amd", "amd"},
+}
 
 // targetOf returns the name of the target that a device runs.
-func (m *Machine) targetOf(selection devices.Selection) (string, error) {
+func (b *builder) targetOf(selection devices.Selection) (string, error) {
 	backend := selection.Selector.Backend
 	parameter := backend + "_target"
 	if backend == "offload" {
 		parameter = "offload_build_target"
 	}
-	if m.Values[parameter] != "" {
-		return m.namedTarget(parameter, m.Values[parameter])
+	if given := b.machine.Values[parameter]; given != "" {
+		return b.parseTarget(parameter, given)
 	}
-	for _, target := range m.Profile.Targets {
+	for _, target := range b.machine.Profile.Targets {
 		if slices.Contains(target.Backends, backend) {
 			return target.Name, nil
 		}
 	}
 	description := strings.ToLower(selection.Devices[0].Platform + " " + selection.Devices[0].Name)
-	for _, clue := range offloadTargets {
-		if strings.Contains(description, clue[0]) {
-			return clue[1], nil
+	for _, entry := range offloadTargets {
+		if strings.Contains(description, entry.word) {
+			return entry.target, nil
 		}
 	}
 	return "", fmt.Errorf("cannot tell what to build for %s; give --param %s=TARGET", selection.Devices[0], parameter)
 }
 
-// targetTrials asks the driver whether it has each vendor's SDK. oneAPI prints both targets and ships neither.
-func (m *Machine) targetTrials() (trials []config.Probe) {
-	for _, target := range m.Profile.Targets {
-		if target.Trial != "" {
-			trials = append(trials, config.Probe{Feature: target.Trial, Arguments: "-fsycl " + target.Trial + " " + m.Values["cxx_flags"] + " -### %s"})
-		}
-	}
-	return trials
-}
-
 // buildableTargets returns what sycl_build_targets=all stands for.
-func (m *Machine) buildableTargets(asked answers) []string {
+func (b *builder) buildableTargets(compiler compilerInfo) []string {
 	names := []string{"spir"}
-	for _, target := range m.Profile.Targets {
-		if target.Printed == "" || !strings.Contains(asked[targetsQuestion.Feature].Output, target.Printed) {
+	for _, target := range b.machine.Profile.Targets {
+		if !slices.Contains(compiler.printedTargets, target.Name) {
 			continue
 		}
-		if trial, tried := asked[target.Trial]; tried && !trial.Passed {
-			complaint, _, _ := strings.Cut(trial.Output[max(0, strings.Index(trial.Output, "error: ")):], "\n")
-			m.log.Warnf("sycl_build_targets=all leaves out %s, which would fail every build: %.300s", target.Name, complaint)
+		if output, failed := compiler.failedTrials[target.Name]; failed {
+			b.in.Log.Warnf("sycl_build_targets=all leaves out %s, which would fail every build: %.300s",
+				target.Name, firstError(output))
 			continue
 		}
 		names = append(names, target.Name)
@@ -116,23 +117,29 @@ func (m *Machine) buildableTargets(asked answers) []string {
 	return names
 }
 
-// settleTargets decides the run's targets.
-func (m *Machine) settleTargets(asked answers) error {
+// firstError returns the first error in a compiler's output, or else its first line.
+func firstError(output string) string {
+	start := max(0, strings.Index(output, "error: "))
+	line, _, _ := strings.Cut(output[start:], "\n")
+	return line
+}
+
+// chooseTargets sets the run's targets: those of the devices or of sycl_build_targets, else all that can be built.
+func (b *builder) chooseTargets(compiler compilerInfo) error {
+	m := b.machine
 	for _, d := range m.Devices {
 		m.Targets = append(m.Targets, d.Target)
 	}
 	if len(m.Targets) == 0 {
-		m.Targets = m.buildableTargets(asked)
+		m.Targets = b.buildableTargets(compiler)
 	}
 	m.Targets = m.Profile.InOrder(m.Targets)
-	for _, name := range m.Targets {
-		m.Features.Add("any-target-is-" + name)
-	}
-	m.addIf(slices.Contains(m.Targets, "spir"), "jit")
-	return m.settleAMDArchitecture()
+	b.detectFeatures(fromTargets)
+	return b.chooseAMDArchitecture()
 }
 
-func (m *Machine) settleAMDArchitecture() error {
+func (b *builder) chooseAMDArchitecture() error {
+	m := b.machine
 	if m.Mode == BuildOnly {
 		m.Values.setDefault("amd_arch", "gfx1030")
 	}

@@ -1,16 +1,15 @@
 package sycl
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
@@ -20,180 +19,150 @@ import (
 // compilerNames are tried on PATH. Only one with a sycl-ls beside it is a SYCL compiler.
 var compilerNames = []string{"dpclang++", "icpx", "clang++"}
 
-// findCompiler settles dpcpp_compiler, and the values that follow from it.
-func (m *Machine) findCompiler(path []string) error {
-	compiler := m.Values["dpcpp_compiler"]
+// findToolchain finds the compiler and the tools, and sets the environment. It returns the way to run sycl-ls.
+func (b *builder) findToolchain(options ProbeOptions) (devices.Lister, error) {
+	m := b.machine
+	if missing := findCompiler(m.Values, b.in.Path); missing != nil {
+		if err := b.continueWithoutCompiler(missing, options.DevicesOnly); err != nil {
+			return devices.Lister{}, err
+		}
+	}
+	m.Env = newEnvironment(b.in, m.Values, options.KeepMasks)
+	b.tools = findTools(m.Values, append(m.Profile.allTools(), "not"), b.in.Path)
+	lister, err := newLister(m.Values, m.Env)
+	lister.Timeout = options.Timeout
+	return lister, err
+}
+
+// findCompiler makes dpcpp_compiler an absolute path, and sets the values that follow from it.
+func findCompiler(v Values, path []string) error {
+	var compiler string
 	var err error
-	if compiler == "" {
-		compiler, err = compilerOnPath(slices.Concat(path, filepath.SplitList(os.Getenv("PATH"))))
-	} else if compiler, err = exec.LookPath(compiler); err != nil {
-		err = m.Values.invalid("dpcpp_compiler", fmt.Sprintf("there is no such compiler (%v)", errors.Unwrap(err)))
+	if given := v["dpcpp_compiler"]; given == "" {
+		compiler, err = compilerOnPath(beforePATH(path))
+		if err != nil {
+			return err
+		}
+	} else {
+		compiler, err = exec.LookPath(given)
+		if err != nil {
+			return v.invalid("dpcpp_compiler", fmt.Sprintf("there is no such compiler (%v)", errors.Unwrap(err)))
+		}
 	}
-	if err == nil {
-		compiler, err = filepath.Abs(compiler)
-	}
+	compiler, err = filepath.Abs(compiler)
 	if err != nil {
 		return err
 	}
-	m.Values["dpcpp_compiler"] = compiler
-	m.Values.deriveFrom(filepath.Dir(filepath.Dir(compiler)))
+	v["dpcpp_compiler"] = compiler
+	v.deriveFrom(filepath.Dir(filepath.Dir(compiler)))
 	return nil
-}
-
-// findRuntime takes the toolchain's root from sycl-ls, on a machine without a compiler.
-func (m *Machine) findRuntime(path []string) bool {
-	syclLs, found := program(cmp.Or(m.Values["sycl-ls"], "sycl-ls"), slices.Concat(path, filepath.SplitList(os.Getenv("PATH")))...)
-	if given := m.Values["sycl-ls"]; exists(given) {
-		syclLs, found = absolute(given), true
-	}
-	if found {
-		m.Values["sycl-ls"] = syclLs
-		m.Values.deriveFrom(filepath.Dir(filepath.Dir(syclLs)))
-	}
-	return found
 }
 
 func compilerOnPath(dirs []string) (string, error) {
 	var others []string
 	for _, dir := range dirs {
 		for _, name := range compilerNames {
-			compiler, found := program(name, dir)
+			compiler, found := findProgram(name, dir)
 			if !found {
 				continue
 			}
 			for _, candidate := range []string{compiler, files.RealPath(compiler)} {
-				if _, found := program("sycl-ls", filepath.Dir(candidate)); found {
-					return keepName(candidate, name), nil
+				if _, found := findProgram("sycl-ls", filepath.Dir(candidate)); found {
+					return preferName(candidate, name), nil
 				}
 			}
 			others = append(others, compiler)
 		}
 	}
-	found := ""
+	rejected := ""
 	if len(others) > 0 {
-		found = fmt.Sprintf(" (%s has no sycl-ls beside it)", strings.Join(others, ", "))
+		rejected = fmt.Sprintf(" (%s has no sycl-ls beside it)", strings.Join(others, ", "))
 	}
-	return "", fmt.Errorf("no SYCL compiler: looked for %s on PATH%s; give --param dpcpp_compiler=PATH", strings.Join(compilerNames, ", "), found)
+	return "", fmt.Errorf("no SYCL compiler: looked for %s on PATH%s; give --param dpcpp_compiler=PATH",
+		strings.Join(compilerNames, ", "), rejected)
 }
 
-func program(name string, dirs ...string) (string, bool) {
-	list := strings.Join(slices.DeleteFunc(slices.Clone(dirs), func(dir string) bool { return dir == "" }), string(os.PathListSeparator))
-	if list == "" {
-		return "", false
+// preferName returns the program of that name in the compiler's folder, if there is one.
+// clang++ is a link to clang-22, which behaves according to the name that it is called by.
+func preferName(compiler, name string) string {
+	if named, found := findProgram(name, filepath.Dir(compiler)); found {
+		return named
 	}
-	return proc.LookPath(name, list, "")
+	return compiler
 }
 
-// findTools looks up the profile's tools. One that is missing fails only the tests that use it.
-func (m *Machine) findTools(path []string) {
-	v := m.Values
-	// oneAPI keeps the LLVM tools that match its compiler in bin/compiler; conda-forge has FileCheck in libexec.
-	m.toolDirs = slices.Compact([]string{
-		filepath.Join(v["dpcpp_bin_dir"], "compiler"), v["dpcpp_bin_dir"], v["llvm_tools_dir"], filepath.Join(v["dpcpp_root_dir"], "libexec", "llvm"),
+// toolDirs returns the toolchain's folders of programs. oneAPI keeps the LLVM tools
+// that match its compiler in bin/compiler, and conda-forge has FileCheck in libexec.
+func toolDirs(v Values) []string {
+	return slices.Compact([]string{
+		filepath.Join(v["dpcpp_bin_dir"], "compiler"),
+		v["dpcpp_bin_dir"],
+		v["llvm_tools_dir"],
+		filepath.Join(v["dpcpp_root_dir"], "libexec", "llvm"),
 	})
-	dirs := slices.Concat(m.toolDirs, path, filepath.SplitList(os.Getenv("PATH")))
-	m.tools = map[string]string{}
-	for _, name := range slices.Concat(m.Profile.Tools, m.Profile.FeatureTools, []string{"not"}) {
-		if command := v[name]; command != "" && !exists(command) {
-			m.tools[name] = command
-		} else if command != "" {
-			m.tools[name] = substitutions.Word(absolute(command))
-		} else if found, ok := program(name, dirs...); ok {
-			m.tools[name] = substitutions.Word(found)
+}
+
+// findTools returns the command of each tool, by name. One that is missing fails only the tests that use it.
+func findTools(v Values, names, path []string) map[string]string {
+	dirs := beforePATH(toolDirs(v), path)
+	tools := map[string]string{}
+	for _, name := range names {
+		switch given := v[name]; {
+		case given == "":
+			if found, ok := findProgram(name, dirs...); ok {
+				tools[name] = substitutions.Word(found)
+			}
+		case exists(given):
+			tools[name] = substitutions.Word(absolute(given))
+		default: // a command, perhaps with arguments
+			tools[name] = given
 		}
 	}
-}
-
-// MissingTool says how to get one of the profile's tools. It returns "" for other programs.
-func (m *Machine) MissingTool(name string) string {
-	if !slices.Contains(m.Profile.Tools, name) && !slices.Contains(m.Profile.FeatureTools, name) {
-		return ""
-	}
-	source := "it comes with a full intel/llvm toolchain"
-	if name == "FileCheck" {
-		source = "it is in Debian's llvm-N-tools and conda-forge's llvmdev"
-	}
-	return fmt.Sprintf("%s is neither in %s nor on PATH; %s. Give its folder with --path, or --param %s=PATH",
-		name, m.Values["dpcpp_bin_dir"], source, name)
+	return tools
 }
 
 // newLister returns the way to run sycl-ls as a test program would be run.
-func (m *Machine) newLister() (devices.Lister, error) {
-	syclLs := m.Values["sycl-ls"]
+func newLister(v Values, env environ.Map) (devices.Lister, error) {
+	syclLs := v["sycl-ls"]
 	if syclLs == "" {
-		var found bool
-		if syclLs, found = program("sycl-ls", m.toolDirs...); !found {
-			return devices.Lister{}, fmt.Errorf("there is no sycl-ls in %s, so %s may not be a SYCL compiler; give --param dpcpp_compiler=PATH or --param sycl-ls=PATH",
-				m.Values["dpcpp_bin_dir"], m.Values["dpcpp_compiler"])
+		found, ok := findProgram("sycl-ls", toolDirs(v)...)
+		if !ok {
+			return devices.Lister{}, fmt.Errorf("there is no sycl-ls in %s, so %s may not be a SYCL compiler; "+
+				"give --param dpcpp_compiler=PATH or --param sycl-ls=PATH", v["dpcpp_bin_dir"], v["dpcpp_compiler"])
 		}
+		syclLs = found
 	}
-	command, err := m.commandWords("sycl-ls", syclLs)
+	command, err := splitCommand(v, env, "sycl-ls", syclLs)
 	if err != nil {
 		return devices.Lister{}, err
 	}
-	launcher, err := m.commandWords("run_launcher", m.Values["run_launcher"])
+	launcher, err := splitCommand(v, env, "run_launcher", v["run_launcher"])
 	if err != nil {
 		return devices.Lister{}, err
 	}
-	env := append(m.Env.List(), cudaImageVariable) // it changes the aspects of CUDA devices, and nothing else
-	return devices.Lister{Command: append(launcher, command...), Env: env}, nil
+	variables := append(env.List(), cudaImageVariable) // it changes the aspects of CUDA devices, and nothing else
+	return devices.Lister{Command: append(launcher, command...), Env: variables}, nil
 }
 
-// commandWords splits a parameter that holds a command, and looks up its program.
-func (m *Machine) commandWords(name, command string) ([]string, error) {
+// splitCommand splits the command that a parameter holds, and looks up its program.
+func splitCommand(v Values, env environ.Map, parameter, command string) ([]string, error) {
 	if exists(command) {
 		return []string{absolute(command)}, nil
 	}
 	argv, err := words.Split(filepath.ToSlash(command))
-	if err != nil || len(argv) == 0 {
-		return nil, wrapInvalid(m.Values, name, err)
+	if err != nil {
+		return nil, v.invalid(parameter, err.Error())
+	}
+	if len(argv) == 0 {
+		return nil, nil
 	}
 	for i := range argv {
-		argv[i] = strings.ReplaceAll(argv[i], "%e2e_tests_root", m.Values["test_source_root"])
+		argv[i] = strings.ReplaceAll(argv[i], "%e2e_tests_root", v["test_source_root"])
 	}
-	path, found := proc.LookPath(argv[0], m.Env["PATH"], absolute("."))
+	path, found := proc.LookPath(argv[0], env["PATH"], absolute("."))
 	if !found {
-		return nil, m.Values.invalid(name, fmt.Sprintf("there is no program %q", argv[0]))
+		return nil, v.invalid(parameter, fmt.Sprintf("there is no program %q", argv[0]))
 	}
 	argv[0] = path
 	return argv, nil
-}
-
-func wrapInvalid(v Values, name string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return v.invalid(name, err.Error())
-}
-
-func exists(parts ...string) bool {
-	_, err := os.Stat(filepath.Join(parts...))
-	return err == nil
-}
-
-func absolute(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		return abs
-	}
-	return path
-}
-
-// subfolders returns the paths in dir whose names are prefix and a version, the highest version first.
-func subfolders(dir, prefix string) (paths []string) {
-	entries, _ := os.ReadDir(dir) // unreadable is as good as empty
-	for _, entry := range entries {
-		if version, ok := strings.CutPrefix(entry.Name(), prefix); ok && version != "" && strings.Trim(version, "0123456789.") == "" {
-			paths = append(paths, filepath.Join(dir, entry.Name()))
-		}
-	}
-	slices.SortFunc(paths, func(a, b string) int { return devices.CompareVersions(b, a) })
-	return paths
-}
-
-// keepName prefers name to what a link resolved to: clang++ is a link to clang-22, and acts by its name.
-func keepName(compiler, name string) string {
-	if named, found := program(name, filepath.Dir(compiler)); found {
-		return named
-	}
-	return compiler
 }

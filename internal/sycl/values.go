@@ -30,7 +30,7 @@ type Values map[string]string
 func newValues(in Inputs) Values {
 	v := Values(in.File.DefaultParams())
 	for name, value := range in.Site {
-		// CMake writes a word that Python takes for true, whatever the option's setting.
+		// For allow_unknown_arch, CMake writes a word that Python takes for true, whatever the option's setting.
 		if value != "" && name != "allow_unknown_arch" {
 			v[name] = value
 		}
@@ -39,7 +39,8 @@ func newValues(in Inputs) Values {
 		v["dump_ir"] = dump
 	}
 	maps.Copy(v, in.Params)
-	v["test_source_root"], v["sycl_obj_root"] = in.Base.SourceRoot, in.Base.ExecRoot
+	v["test_source_root"] = in.Base.SourceRoot
+	v["sycl_obj_root"] = in.Base.ExecRoot
 	v.setDefault("test-mode", string(Full))
 	v.setDefault("sycl_devices", "all")
 	v.setDefault("sycl_build_targets", "all")
@@ -61,7 +62,9 @@ var (
 // On reports whether a boolean parameter is true.
 func (v Values) On(name string) bool { return slices.Contains(trueWords, strings.ToLower(v[name])) }
 
-var booleanParameters = []string{"enable_new_offload_model", "compatibility_testing", "print_features", "allow_unknown_arch"}
+var booleanParameters = []string{
+	"enable_new_offload_model", compatibilityTesting, "print_features", "allow_unknown_arch",
+}
 
 // check refuses the values that are wrong whatever the machine has.
 func (v Values) check(profile *Profile) error {
@@ -78,22 +81,25 @@ func (v Values) check(profile *Profile) error {
 	}
 	for _, pair := range v.list("extra_environment", ",") {
 		if name, _, found := strings.Cut(pair, "="); !found || name == "" {
-			return v.invalid("extra_environment", fmt.Sprintf("%q is not NAME=value; pairs are separated by commas", pair))
+			advice := fmt.Sprintf("%q is not NAME=value; pairs are separated by commas", pair)
+			return v.invalid("extra_environment", advice)
 		}
 	}
 	return v.checkAOT(profile.Catalog)
 }
 
-var steeringParameters = []string{
-	"test-mode", "test-preview-mode", "sycl_devices", "sycl_build_targets", "dpcpp_compiler", "gpu_aot_target", "level_zero_target",
-	"extra_environment", "run_launcher",
+// criticalParameters are those whose misspelling would run the wrong tests.
+var criticalParameters = []string{
+	"test-mode", "test-preview-mode", "sycl_devices", "sycl_build_targets", "dpcpp_compiler", "gpu_aot_target",
+	"level_zero_target", "extra_environment", "run_launcher",
 }
 
-// warnOfNearMisses catches the slips that would run the wrong tests. Any other name may be a local configuration's.
-func (m *Machine) warnOfNearMisses(params map[string]string) {
+// warnOfMisspeltParameters looks only for the critical ones, because any other name may be a local configuration's.
+func warnOfMisspeltParameters(log *diag.Log, params map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(params)) {
-		if meant := diag.Nearest(name, steeringParameters); meant != "" && meant != name && m.log.First("parameter "+name) {
-			m.log.Warnf("the parameter %s has no effect; did you mean %s?", name, meant)
+		meant := diag.Nearest(name, criticalParameters)
+		if meant != "" && meant != name && log.First("parameter "+name) {
+			log.Warnf("the parameter %s has no effect; did you mean %s?", name, meant)
 		}
 	}
 }
@@ -125,7 +131,7 @@ func (v Values) deriveFrom(root string) {
 	v.setDefault("sycl_device_libs_dir", deviceLibraries(root))
 	v.setDefault("opencl_include_dir", filepath.Join(v["sycl_include"], "sycl"))
 	v.setDefault("llvm_tools_dir", v["dpcpp_bin_dir"])
-	// Without an llvm-config of its own, a compiler leads CMake's site file to some other LLVM.
+	// The site file's value is not kept: if the compiler has no llvm-config, CMake finds another LLVM's tools.
 	v["sycl_tools_dir"] = v["dpcpp_bin_dir"]
 	for _, sdk := range []string{"level_zero", "cuda", "hip"} {
 		v.setDefault(sdk+"_include", v["sycl_include"])
@@ -134,7 +140,7 @@ func (v Values) deriveFrom(root string) {
 
 func deviceLibraries(root string) string {
 	lib := filepath.Join(root, "lib")
-	if versioned := subfolders(lib, "dpcpp-"); len(versioned) > 0 && exists(versioned[0], "sycl") {
+	if versioned := versionedFolders(lib, "dpcpp-"); len(versioned) > 0 && exists(versioned[0], "sycl") {
 		return filepath.Join(versioned[0], "sycl")
 	}
 	return lib

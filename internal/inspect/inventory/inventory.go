@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"text/tabwriter"
 
@@ -16,7 +17,7 @@ import (
 
 const formatVersion = 1
 
-// An Inventory is what sycl-ls lists, and what the selectors come to.
+// An Inventory is what sycl-ls lists, and what the selectors resolve to.
 type Inventory struct {
 	FormatVersion int         `json:"format_version"`
 	Devices       []Device    `json:"devices"`
@@ -47,23 +48,39 @@ type Selection struct {
 
 // Of describes a machine.
 func Of(m *sycl.Machine) *Inventory {
-	inventory := &Inventory{FormatVersion: formatVersion, Devices: []Device{}, Selections: []Selection{}, GPUAOTTarget: m.Values["gpu_aot_target"]}
+	inventory := &Inventory{
+		FormatVersion: formatVersion,
+		Devices:       []Device{},
+		Selections:    []Selection{},
+		GPUAOTTarget:  m.Values["gpu_aot_target"],
+	}
 	catalog := m.Profile.Catalog
 	for _, d := range m.Listed {
 		inventory.Devices = append(inventory.Devices, Device{d, catalog.FamiliesOf(d.Architecture)})
 	}
 	for _, d := range m.Devices {
-		s := Selection{
-			Selector: d.Name, Type: d.Type(), Target: d.Target, Architecture: d.Architecture(), Families: catalog.FamiliesOf(d.Architecture()),
-			Aspects: d.Aspects(), SubGroupSizes: d.SubGroupSizes(), IntelDrivers: d.Drivers, Caveat: d.Caveat(),
-			Features: d.Selection.Features().With(sycl.TargetFeatures(d.Target)...).Sorted(),
-		}
-		for _, unit := range d.Devices {
-			s.Covers = append(s.Covers, unit.String())
-		}
-		inventory.Selections = append(inventory.Selections, s)
+		inventory.Selections = append(inventory.Selections, newSelection(d, catalog))
 	}
 	return inventory
+}
+
+func newSelection(d *sycl.Device, catalog *devices.Catalog) Selection {
+	s := Selection{
+		Selector:      d.Name,
+		Type:          d.Type(),
+		Target:        d.Target,
+		Architecture:  d.Architecture(),
+		Families:      catalog.FamiliesOf(d.Architecture()),
+		Aspects:       d.Aspects(),
+		SubGroupSizes: d.SubGroupSizes(),
+		IntelDrivers:  d.Drivers,
+		Features:      d.Selection.Features().With(sycl.TargetFeatures(d.Target)...).Sorted(),
+		Caveat:        d.Caveat(),
+	}
+	for _, unit := range d.Devices {
+		s.Covers = append(s.Covers, unit.String())
+	}
+	return s
 }
 
 // WriteText prints a table of the devices, and a block for each selection.
@@ -71,37 +88,48 @@ func (i *Inventory) WriteText(w io.Writer) error {
 	out := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(out, "DEVICE\tTYPE\tARCHITECTURE\tDRIVER\tNAME")
 	for _, d := range i.Devices {
-		fmt.Fprintf(out, "%s:%d\t%s\t%s\t%s\t%s\n", d.Backend, d.Index, d.Type, cmp.Or(d.Architecture, "unknown"), d.Driver, d.Name)
+		architecture := cmp.Or(d.Architecture, "unknown")
+		fmt.Fprintf(out, "%s:%d\t%s\t%s\t%s\t%s\n", d.Backend, d.Index, d.Type, architecture, d.Driver, d.Name)
 	}
 	for _, s := range i.Selections {
-		fmt.Fprintf(out, "\n%s\n", s.Selector)
-		var drivers []string
-		for _, format := range slices.Sorted(maps.Keys(s.IntelDrivers)) {
-			drivers = append(drivers, fmt.Sprintf("%s: %s", format, s.IntelDrivers[format]))
-		}
-		others := slices.DeleteFunc(slices.Clone(s.Features), func(name string) bool {
-			return strings.HasPrefix(name, "aspect-") || strings.HasPrefix(name, "sg-")
-		})
-		writeRow(out, "covers", s.Covers)
-		writeRow(out, "architecture", []string{cmp.Or(s.Architecture, "unknown or mixed")})
-		writeRow(out, "family", s.Families)
-		writeRow(out, "Intel driver", drivers)
-		writeRow(out, "sub-group sizes", strings.Fields(strings.Trim(fmt.Sprint(s.SubGroupSizes), "[]")))
-		writeRow(out, "aspects", s.Aspects)
-		writeRow(out, "other features", others)
+		writeSelection(out, s)
 	}
 	fmt.Fprintf(out, "\ngpu_aot_target: %s\n", i.GPUAOTTarget)
 	return out.Flush()
 }
 
+func writeSelection(out io.Writer, s Selection) {
+	var drivers, sizes []string
+	for _, format := range slices.Sorted(maps.Keys(s.IntelDrivers)) {
+		drivers = append(drivers, fmt.Sprintf("%s: %s", format, s.IntelDrivers[format]))
+	}
+	for _, size := range s.SubGroupSizes {
+		sizes = append(sizes, strconv.Itoa(size))
+	}
+	others := slices.DeleteFunc(slices.Clone(s.Features), func(name string) bool {
+		return strings.HasPrefix(name, "aspect-") || strings.HasPrefix(name, "sg-")
+	})
+	fmt.Fprintf(out, "\n%s\n", s.Selector)
+	writeRow(out, "covers", s.Covers)
+	writeRow(out, "architecture", []string{cmp.Or(s.Architecture, "unknown or mixed")})
+	writeRow(out, "family", s.Families)
+	writeRow(out, "Intel driver", drivers)
+	writeRow(out, "sub-group sizes", sizes)
+	writeRow(out, "aspects", s.Aspects)
+	writeRow(out, "other features", others)
+}
+
+// writeRow wraps the items over as many lines as they need. Without items, it prints nothing.
 func writeRow(out io.Writer, label string, items []string) {
 	const width = 80
 	for len(items) > 0 {
-		count, length := 1, len(items[0])
-		for ; count < len(items) && length+len(items[count]) < width; count++ {
-			length += 1 + len(items[count])
+		line := items[0]
+		items = items[1:]
+		for len(items) > 0 && len(line)+len(items[0]) < width {
+			line += " " + items[0]
+			items = items[1:]
 		}
-		fmt.Fprintf(out, "  %s\t%s\n", label, strings.Join(items[:count], " "))
-		label, items = "", items[count:]
+		fmt.Fprintf(out, "  %s\t%s\n", label, line)
+		label = ""
 	}
 }

@@ -33,7 +33,8 @@ func (v *Vocabulary) Check(name string, defined ...features.Set) *Unknown {
 	if strings.Contains(name, "{{") {
 		return v.checkPattern(name, defined)
 	}
-	if v.Has(name) || v.IsDeviceName(name) || slices.ContainsFunc(defined, func(set features.Set) bool { return set.Has(name) }) {
+	isDefined := slices.ContainsFunc(defined, func(set features.Set) bool { return set.Has(name) })
+	if isDefined || v.Has(name) || v.IsDeviceName(name) {
 		return nil
 	}
 	kind := v.kindOf(name)
@@ -50,16 +51,29 @@ func (v *Vocabulary) kindOf(name string) Kind {
 	return Feature
 }
 
+// replacement says what to write for a retired name, or for an architecture's alias or family. Otherwise it is "".
+func (v *Vocabulary) replacement(name string) string {
+	if v.catalog == nil {
+		return ""
+	}
+	if advice, retired := tables().Retired[name]; retired {
+		return advice
+	}
+	architecture := strings.TrimPrefix(name, architecturePrefix)
+	if canonical := v.catalog.Canonical(architecture); canonical != architecture {
+		return "sycl-ls prints another name for it, so write " + architecturePrefix + canonical
+	}
+	if members := v.catalog.Groups[architecture]; members != nil {
+		anyMember := architecturePrefix + strings.Join(members, " || "+architecturePrefix)
+		return "only the compiler knows that family, so write " + anyMember
+	}
+	return ""
+}
+
+// advice returns the end of the message for an unknown name, or "".
 func (v *Vocabulary) advice(name string, defined []features.Set) string {
-	if v.catalog != nil {
-		architecture := strings.TrimPrefix(name, architecturePrefix)
-		if advice, retired := data().Retired[name]; retired {
-			return "; " + advice
-		} else if canonical := v.catalog.Canonical(architecture); canonical != architecture {
-			return "; sycl-ls prints another name for it, so write " + architecturePrefix + canonical
-		} else if members := v.catalog.Groups[architecture]; members != nil {
-			return "; only the compiler knows that family, so write " + architecturePrefix + strings.Join(members, " || "+architecturePrefix)
-		}
+	if replacement := v.replacement(name); replacement != "" {
+		return "; " + replacement
 	}
 	for _, prefix := range []string{aspectPrefix, architecturePrefix, "target-"} {
 		if v.names.Has(prefix + name) {
@@ -73,15 +87,20 @@ func (v *Vocabulary) advice(name string, defined []features.Set) string {
 	return diag.Hint(name, known)
 }
 
-// checkPattern passes a {{regex}} that matches a known name, or begins like one whose ending is free.
+// checkPattern accepts a {{regex}} that matches a known name, or that could begin with a prefix that takes any ending.
 func (v *Vocabulary) checkPattern(name string, defined []features.Set) *Unknown {
 	head, _, _ := strings.Cut(name, "{{")
-	open := slices.Clip(v.prefixes)
+	prefixes := slices.Clip(v.prefixes)
 	if v.catalog != nil {
-		open = append(open, namePrefix)
+		prefixes = append(prefixes, namePrefix)
 	}
-	if slices.ContainsFunc(open, func(prefix string) bool { return strings.HasPrefix(head, prefix) || strings.HasPrefix(prefix, head) }) ||
-		matchesAny(name, v.names) || slices.ContainsFunc(defined, func(set features.Set) bool { return matchesAny(name, set) }) {
+	for _, prefix := range prefixes {
+		if strings.HasPrefix(head, prefix) || strings.HasPrefix(prefix, head) {
+			return nil
+		}
+	}
+	matches := func(set features.Set) bool { return matchesAny(name, set) }
+	if matches(v.names) || slices.ContainsFunc(defined, matches) {
 		return nil
 	}
 	kind := v.kindOf(name)
@@ -97,32 +116,47 @@ func matchesAny(pattern string, names features.Set) bool {
 	return matches
 }
 
-var slug = regexp.MustCompile(`^gpu(-[a-z0-9]+)+$`)
+// deviceNameFeature is the form of a feature that is made from the name of a device or a platform.
+var deviceNameFeature = regexp.MustCompile(`^gpu(-[a-z0-9]+)+$`)
 
-// IsDeviceName reports whether a name can be made from that of a device or platform, which no list could hold.
-// Intel's all begin "Intel(R)", so any other gpu-intel-* is meant as a family.
+// IsDeviceName reports whether a feature can come from the name of a device or a platform. No list has all of those.
 func (v *Vocabulary) IsDeviceName(name string) bool {
-	_, retired := data().Retired[name]
+	if v.catalog == nil || !strings.HasPrefix(name, namePrefix) || v.Has(name) {
+		return false
+	}
+	_, retired := tables().Retired[name]
+	// Intel's names all begin "Intel(R)", so any other gpu-intel-* is meant as a family.
 	meantAsFamily := strings.HasPrefix(name, "gpu-intel-") && !strings.HasPrefix(name, "gpu-intel-r-")
-	return v.catalog != nil && strings.HasPrefix(name, namePrefix) && !retired && !meantAsFamily && !v.Has(name) && slug.MatchString(name) &&
-		diag.Nearest(name, slices.Collect(maps.Keys(v.catalog.Families))) == ""
+	if retired || meantAsFamily || !deviceNameFeature.MatchString(name) {
+		return false
+	}
+	misspeltFamily := diag.Nearest(name, slices.Collect(maps.Keys(v.catalog.Families))) != ""
+	return !misspeltFamily
 }
 
-// NamesNoGPU reports whether a name feature is that of a platform or a CPU.
+// NamesNoGPU reports whether a gpu-* feature comes from the name of a platform or a CPU.
 func (v *Vocabulary) NamesNoGPU(name string) bool {
-	return v.IsDeviceName(name) && slices.ContainsFunc(strings.Split(name, "-"), func(word string) bool { return slices.Contains(data().NotGPUWords, word) })
+	isNotGPUWord := func(word string) bool { return slices.Contains(tables().NotGPUWords, word) }
+	return v.IsDeviceName(name) && slices.ContainsFunc(strings.Split(name, "-"), isNotGPUWord)
 }
 
-// MatchesCPU reports whether a gpu-{{regex}} also matches a name feature of a CPU device.
+// MatchesCPU reports whether a gpu-{{regex}} also matches a feature that comes from a CPU device's name.
 func MatchesCPU(pattern string) bool {
-	return strings.HasPrefix(pattern, namePrefix) && strings.Contains(pattern, "{{") && matchesAny(pattern, features.NewSet(data().CPUNames...))
+	if !strings.HasPrefix(pattern, namePrefix) || !strings.Contains(pattern, "{{") {
+		return false
+	}
+	return matchesAny(pattern, features.NewSet(tables().CPUNames...))
 }
 
 // CheckTarget returns nil unless an entry of -fsycl-targets names a GPU architecture that does not exist.
 func (v *Vocabulary) CheckTarget(target string) *Unknown {
-	if !strings.Contains(target, "_gpu_") || v.Has(architecturePrefix+v.catalog.Canonical(target)) || v.catalog.Groups[target] != nil {
+	if !strings.Contains(target, "_gpu_") {
 		return nil
 	}
-	known := slices.Concat(data().Architectures, slices.Sorted(maps.Keys(v.catalog.Aliases)))
-	return &Unknown{Architecture, fmt.Sprintf("unknown architecture %q in -fsycl-targets%s", target, diag.Hint(target, known))}
+	if v.Has(architecturePrefix+v.catalog.Canonical(target)) || v.catalog.Groups[target] != nil {
+		return nil
+	}
+	known := slices.Concat(tables().Architectures, slices.Sorted(maps.Keys(v.catalog.Aliases)))
+	message := fmt.Sprintf("unknown architecture %q in -fsycl-targets%s", target, diag.Hint(target, known))
+	return &Unknown{Architecture, message}
 }

@@ -13,7 +13,7 @@ type Demand struct {
 	Holds bool
 }
 
-// maxSteps ends the search for a huge expression, which then gets the benefit of the doubt.
+// maxSteps limits the search. An expression that is too large for it counts as possible.
 const maxSteps = 20_000
 
 // Possible reports whether some set of features meets all the demands.
@@ -22,24 +22,29 @@ func Possible(demands ...Demand) bool { return newSearch(demands, false).solve()
 // PossibleOnDevice is Possible for the sets that one SYCL device can have.
 func PossibleOnDevice(demands ...Demand) bool { return newSearch(demands, true).solve() }
 
-// A search gives each name a value in turn, and backs up when a demand is sure to fail.
+// A search gives each name a value in turn, and backtracks when a demand is sure to fail.
 type search struct {
 	demands  []Demand
 	onDevice bool
-	open     []string
-	present  features.Set
+	pending  []string     // the names that have no value yet
+	present  features.Set // the decided names that are true
 	decided  features.Set
 	steps    int
 }
 
 func newSearch(demands []Demand, onDevice bool) *search {
-	s := &search{demands: demands, onDevice: onDevice, present: features.NewSet(), decided: features.NewSet("true", "false")}
+	s := &search{
+		demands:  demands,
+		onDevice: onDevice,
+		present:  features.NewSet(),
+		decided:  features.NewSet("true", "false"),
+	}
 	seen := s.decided.With()
 	for _, demand := range demands {
 		for _, name := range demand.Expr.Names() {
 			if !seen.Has(name) && !strings.Contains(name, "{{") { // a pattern stays undecided
 				seen.Add(name)
-				s.open = append(s.open, name)
+				s.pending = append(s.pending, name)
 			}
 		}
 	}
@@ -47,17 +52,19 @@ func newSearch(demands []Demand, onDevice bool) *search {
 }
 
 func (s *search) solve() bool {
-	if s.steps += 1 + len(s.open) + len(s.decided); s.steps > maxSteps {
+	s.steps += 1 + len(s.pending) + len(s.decided)
+	if s.steps > maxSteps {
 		return true
 	}
-	if s.refuted() {
+	if s.contradicted() {
 		return false
 	}
-	if len(s.open) == 0 {
+	if len(s.pending) == 0 {
 		return true
 	}
-	open, name := s.open, s.open[0]
-	s.open = open[1:]
+	pending := s.pending
+	name := pending[0]
+	s.pending = pending[1:]
 	s.decided.Add(name)
 	if s.solve() {
 		return true
@@ -66,13 +73,14 @@ func (s *search) solve() bool {
 	if s.solve() {
 		return true
 	}
-	s.open = open
+	s.pending = pending
 	delete(s.present, name)
 	delete(s.decided, name)
 	return false
 }
 
-func (s *search) refuted() bool {
+// contradicted reports whether the values so far already break a demand.
+func (s *search) contradicted() bool {
 	for _, demand := range s.demands {
 		// Only a pattern can fail to evaluate, and those are undecided.
 		truth, _ := demand.Expr.EvalPartial(s.present, func(name string) bool { return !s.decided.Has(name) })
@@ -88,9 +96,9 @@ func (s *search) fitsOneDevice() bool {
 	if slices.ContainsFunc(all, func(name string) bool { return s.decided.Has(name) && !s.present.Has(name) }) {
 		return false
 	}
-	for _, group := range data().Exclusive {
+	for _, group := range tables().Exclusive {
 		members := slices.DeleteFunc(slices.Clone(all), func(name string) bool {
-			return !slices.ContainsFunc(group, func(pattern string) bool { return fits(name, pattern) })
+			return !slices.ContainsFunc(group, func(pattern string) bool { return matchesPrefixPattern(name, pattern) })
 		})
 		if len(members) > 1 {
 			return false
@@ -101,9 +109,9 @@ func (s *search) fitsOneDevice() bool {
 
 func withImplied(names []string) []string {
 	for i := 0; i < len(names); i++ {
-		for pattern, implied := range data().Implies {
+		for pattern, implied := range tables().Implies {
 			for _, name := range implied {
-				if fits(names[i], pattern) && !slices.Contains(names, name) {
+				if matchesPrefixPattern(names[i], pattern) && !slices.Contains(names, name) {
 					names = append(names, name)
 				}
 			}
@@ -112,7 +120,8 @@ func withImplied(names []string) []string {
 	return names
 }
 
-func fits(name, pattern string) bool {
-	prefix, open := strings.CutSuffix(pattern, "*")
-	return name == pattern || open && strings.HasPrefix(name, prefix)
+// matchesPrefixPattern reads a final * as any ending.
+func matchesPrefixPattern(name, pattern string) bool {
+	prefix, isPrefix := strings.CutSuffix(pattern, "*")
+	return name == pattern || isPrefix && strings.HasPrefix(name, prefix)
 }

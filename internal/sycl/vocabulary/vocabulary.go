@@ -20,18 +20,19 @@ import (
 //go:embed vocabulary.toml
 var builtin []byte
 
-type tables struct {
-	Backends, Types, Host, Global, Device []string
-	Architectures, Aspects                []string
-	NotGPUWords                           []string `toml:"not_gpu_words"`
-	CPUNames                              []string `toml:"cpu_names"`
-	Exclusive                             [][]string
-	Implies                               map[string][]string
-	Retired                               map[string]string
+// builtinTables is the content of vocabulary.toml.
+type builtinTables struct {
+	Backends, Types, Host, Device []string
+	Architectures, Aspects        []string
+	NotGPUWords                   []string `toml:"not_gpu_words"`
+	CPUNames                      []string `toml:"cpu_names"`
+	Exclusive                     [][]string
+	Implies                       map[string][]string
+	Retired                       map[string]string
 }
 
-var data = sync.OnceValue(func() *tables {
-	var t tables
+var tables = sync.OnceValue(func() *builtinTables {
+	var t builtinTables
 	if err := toml.Unmarshal(builtin, &t); err != nil {
 		panic(err)
 	}
@@ -56,7 +57,7 @@ type Vocabulary struct {
 // New returns the names of a suite. The profile is nil for a plain one.
 func New(profile *sycl.Profile, file *config.File) *Vocabulary {
 	v := &Vocabulary{names: features.NewSet(), perDevice: features.NewSet()}
-	v.add(slices.Concat(data().Host, file.Features, file.Lint.KnownFeatures)...)
+	v.add(slices.Concat(tables().Host, file.Features, file.Lint.KnownFeatures)...)
 	if profile != nil {
 		v.addSYCL(profile)
 	}
@@ -66,7 +67,7 @@ func New(profile *sycl.Profile, file *config.File) *Vocabulary {
 
 func (v *Vocabulary) add(names ...string) {
 	for _, name := range names {
-		if prefix, open := strings.CutSuffix(name, "*"); open {
+		if prefix, isPrefix := strings.CutSuffix(name, "*"); isPrefix {
 			v.prefixes = append(v.prefixes, prefix)
 		} else {
 			v.names.Add(name)
@@ -75,10 +76,13 @@ func (v *Vocabulary) add(names ...string) {
 }
 
 func (v *Vocabulary) addSYCL(profile *sycl.Profile) {
-	t, catalog := data(), profile.Catalog
+	t := tables()
+	catalog := profile.Catalog
 	v.catalog = catalog
-	v.perDevice.Add(slices.Concat(t.Backends, t.Types, t.Device, slices.Collect(maps.Keys(catalog.Families)), slices.Collect(maps.Values(catalog.DeviceIDs)))...)
-	v.add(slices.Concat(v.perDevice.Sorted(), t.Global, profile.BuildFeatures, profile.DeviceFlags)...)
+	v.perDevice.Add(slices.Concat(t.Backends, t.Types, t.Device)...)
+	v.perDevice.Add(slices.Collect(maps.Keys(catalog.Families))...)
+	v.perDevice.Add(slices.Collect(maps.Values(catalog.DeviceIDs))...)
+	v.add(slices.Concat(v.perDevice.Sorted(), profile.RunFeatures, profile.BuildFeatures, profile.DeviceFlags)...)
 	for prefix, names := range map[string][]string{
 		"any-device-is-":   slices.Concat(t.Backends, t.Types),
 		aspectPrefix:       t.Aspects,
@@ -97,7 +101,10 @@ func (v *Vocabulary) Has(name string) bool {
 
 // PerDevice reports whether a name, as an expression spells it, belongs to a device and not to the run.
 func (v *Vocabulary) PerDevice(name string) bool {
-	return v.perDevice.Has(name) || v.catalog != nil && hasAnyPrefix(name, aspectPrefix, architecturePrefix, namePrefix, "sg-")
+	if v.perDevice.Has(name) {
+		return true
+	}
+	return v.catalog != nil && hasAnyPrefix(name, aspectPrefix, architecturePrefix, namePrefix, "sg-")
 }
 
 func hasAnyPrefix(name string, prefixes ...string) bool {

@@ -17,7 +17,10 @@ import (
 
 func TestKnowsTheNamesInTheCompilersHeaders(t *testing.T) {
 	v := New(sycl.NewProfile(config.SYCL{}), &config.File{})
-	for prefix, header := range map[string]string{aspectPrefix: "info/aspects.def", architecturePrefix: "ext/oneapi/experimental/device_architecture.def"} {
+	for prefix, header := range map[string]string{
+		aspectPrefix:       "info/aspects.def",
+		architecturePrefix: "ext/oneapi/experimental/device_architecture.def",
+	} {
 		text, err := os.ReadFile(filepath.Join(testenv.Toolchain(t), "include/sycl", header))
 		if err != nil {
 			t.Fatal(err)
@@ -34,14 +37,15 @@ func TestKnowsTheNamesInTheCompilersHeaders(t *testing.T) {
 	}
 }
 
-var few = []string{"a", "b", "c", "d"}
+var featureNames = []string{"a", "b", "c", "d"}
 
 func drawExpr(t *rapid.T, depth int) string {
 	not := rapid.SampledFrom([]string{"", "!"}).Draw(t, "not")
 	if depth == 0 {
-		return not + rapid.SampledFrom(append(few, "true", "false")).Draw(t, "name")
+		return not + rapid.SampledFrom(append(featureNames, "true", "false")).Draw(t, "name")
 	}
-	return fmt.Sprint(not, "(", drawExpr(t, depth-1), rapid.SampledFrom([]string{"&&", "||"}).Draw(t, "operator"), drawExpr(t, depth-1), ")")
+	operator := rapid.SampledFrom([]string{"&&", "||"}).Draw(t, "operator")
+	return fmt.Sprint(not, "(", drawExpr(t, depth-1), operator, drawExpr(t, depth-1), ")")
 }
 
 func TestPossibleAgreesWithTryingEverySet(t *testing.T) {
@@ -50,10 +54,11 @@ func TestPossibleAgreesWithTryingEverySet(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		demand, want := Demand{expr, rapid.Bool().Draw(t, "holds")}, false
-		for bits := range 1 << len(few) {
+		demand := Demand{expr, rapid.Bool().Draw(t, "holds")}
+		want := false
+		for bits := range 1 << len(featureNames) {
 			set := features.NewSet()
-			for i, name := range few {
+			for i, name := range featureNames {
 				if bits>>i&1 == 1 {
 					set.Add(name)
 				}

@@ -37,7 +37,7 @@ class Host:
         return self._keep(config)
 
     def load(self, base: int, path: str, site: bool) -> dict[str, Any]:
-        if getattr(self.configs[base], "e2elit_untold", None):
+        if getattr(self.configs[base], "e2elit_open_features", None):
             config = e2elit_saved.load(self.configs[base], path, self.lit_config)
             return {**self._keep(config), "config": e2elit_transfer.describe(config)}
         config = self.configs[base] if site else copy.deepcopy(self.configs[base])

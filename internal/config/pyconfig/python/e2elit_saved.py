@@ -26,7 +26,7 @@ class World:
 
     def __init__(self, parent: Any, answers: dict[str, bool]) -> None:
         self.config: Any = _copy(parent)
-        self.untold, self.answers = parent.e2elit_untold, answers
+        self.untold, self.answers = parent.e2elit_open_features, answers
         self.messages: list[dict[str, Any]] = []
         self.error: BaseException | None = None
 
@@ -98,7 +98,7 @@ def _copy(config: Any) -> Any:
     flat = [config.available_features, config.environment, *config.sycl_dev_features.values()]
     if all(isinstance(pair, tuple) for pair in config.substitutions):
         flat.append(config.substitutions)
-    return copy.deepcopy(config, {id(config.e2elit_untold): config.e2elit_untold, **{id(items): items.copy() for items in flat}})
+    return copy.deepcopy(config, {id(config.e2elit_open_features): config.e2elit_open_features, **{id(items): items.copy() for items in flat}})
 
 
 def _merge(worlds: list[World], live: list[World], config: Any) -> Any:

@@ -1,0 +1,112 @@
+package sycl
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/proc"
+)
+
+// ProbeOptions control how [Probe] runs the compiler and sycl-ls.
+type ProbeOptions struct {
+	SourceDir     string   // holds the probes' sources; the same from run to run if they are to be cached
+	TempDir       string   // takes what they write
+	TempVariables []string // NAME=value strings that name TempDir
+	Timeout       time.Duration
+	// Cache, if set, returns the compile cache for a compiler.
+	Cache func(compiler string) proc.Interceptor
+	// KeepMasks passes on the variables with which a batch system or a container hides GPUs.
+	KeepMasks bool
+	// DevicesOnly leaves out the compiler's features, and needs only sycl-ls if there is no compiler.
+	DevicesOnly bool
+}
+
+// Probe describes the machine that we are running on. The compiler and sycl-ls run at the same time.
+func Probe(ctx context.Context, in Inputs, options ProbeOptions) (*Machine, error) {
+	if in.Build != nil {
+		in.Site = runOnlySiteValues(in.Site, in.Build.Site)
+	}
+	b, err := newBuilder(in)
+	if err != nil {
+		return nil, err
+	}
+	lister, err := b.findToolchain(options)
+	if err != nil {
+		return nil, err
+	}
+	m := b.machine
+	m.health = healthChecker{lister}
+	m.Features.Add(config.HostFeatures()...)
+	if runtime.GOOS != "darwin" {
+		m.Features.Add(runtime.GOOS)
+	}
+	b.detectFeatures(fromInstallation)
+
+	survey, compiler, err := runPrograms(ctx, b, lister, options)
+	if err != nil {
+		return nil, err
+	}
+	m.Probes = compiler.probes
+	m.Features.Add(compiler.features...)
+	if err := b.addDevicesAndTargets(survey, compiler); err != nil {
+		return nil, err
+	}
+	if err := b.addCUDA(); err != nil && !options.DevicesOnly && m.HasCompiler() {
+		return nil, err
+	}
+	return b.finish(compiler), nil
+}
+
+// runPrograms runs sycl-ls and the compiler's probes concurrently. Both only read the builder.
+func runPrograms(
+	ctx context.Context, b *builder, lister devices.Lister, options ProbeOptions,
+) (survey *devices.Survey, compiler compilerInfo, err error) {
+	list := devices.ListFunc(lister.List)
+	if b.machine.Env[filterVariable] != "" {
+		list = withUserFilter(list, len(b.selectors) > 0)
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		survey, err = b.selectDevices(ctx, list)
+		return err
+	})
+	if b.machine.HasCompiler() {
+		prober := newProber(b, options)
+		group.Go(func() (err error) {
+			compiler, err = prober.probeCompiler(ctx)
+			return err
+		})
+	} else {
+		compiler = b.recordedCompiler()
+	}
+	err = group.Wait()
+	return survey, compiler, err
+}
+
+// withUserFilter lists devices when the tests' own environment sets ONEAPI_DEVICE_SELECTOR. That filter hides the
+// devices' numbers, so those come from an unfiltered listing. It narrows sycl_devices=all, but not named selectors,
+// which replace it on each run line.
+func withUserFilter(list devices.ListFunc, hasSelectors bool) devices.ListFunc {
+	return func(ctx context.Context, variables ...string) ([]devices.Device, error) {
+		listed, err := list(ctx, append(variables, filterVariable+"=*:*")...)
+		if err != nil || hasSelectors {
+			return listed, err
+		}
+		filtered, err := list(ctx, variables...)
+		isHidden := func(d devices.Device) bool { return indexOfDevice(filtered, d) < 0 }
+		return slices.DeleteFunc(listed, isHidden), err
+	}
+}
+
+// indexOfDevice finds the same hardware under the same backend in another listing, or returns -1.
+func indexOfDevice(listing []devices.Device, d devices.Device) int {
+	return slices.IndexFunc(listing, func(other devices.Device) bool {
+		return other.Backend == d.Backend && other.Physical == d.Physical
+	})
+}

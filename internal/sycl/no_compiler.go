@@ -1,0 +1,62 @@
+package sycl
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// NoCompiler takes the compiler's place in the commands of a machine that has none.
+const NoCompiler = "no-sycl-compiler"
+
+// continueWithoutCompiler returns nil if the run needs only sycl-ls and has it.
+// The error missing is why no compiler was found.
+func (b *builder) continueWithoutCompiler(missing error, devicesOnly bool) error {
+	v := b.machine.Values
+	given := v["dpcpp_compiler"]
+	if b.in.Build == nil {
+		if devicesOnly && given == "" && findRuntime(v, b.in.Path) {
+			return nil
+		}
+		return missing
+	}
+	dirs := []string{v["dpcpp_bin_dir"]}
+	if hasFolder(given) {
+		dirs = append(dirs, absolute(filepath.Dir(given)))
+	}
+	if !findRuntime(v, slices.Concat(dirs, b.in.Path)) {
+		return fmt.Errorf("%w. To run what is already built, sycl-ls is enough: "+
+			"put it on PATH, or give --param sycl-ls=PATH", missing)
+	}
+	b.in.Log.Notef("there is no %s, so its features come from the manifest", strings.TrimSuffix("compiler "+given, " "))
+	v["dpcpp_compiler"] = NoCompiler
+	return nil
+}
+
+// findRuntime looks for sycl-ls, and derives the toolchain's folders from its place.
+func findRuntime(v Values, path []string) bool {
+	given := v["sycl-ls"]
+	syclLs, found := findProgram(cmp.Or(given, "sycl-ls"), beforePATH(path)...)
+	if exists(given) {
+		syclLs, found = absolute(given), true
+	}
+	if found {
+		v["sycl-ls"] = syclLs
+		v.deriveFrom(filepath.Dir(filepath.Dir(syclLs)))
+	}
+	return found
+}
+
+// recordedCompiler describes the compiler of the earlier build, from the manifest.
+func (b *builder) recordedCompiler() compilerInfo {
+	m := b.machine
+	build := b.in.Build
+	isDisabled := func(name string) bool { return m.Profile.isDisabled(name, m.Values) }
+	return compilerInfo{
+		features: slices.DeleteFunc(slices.Clone(build.Toolchain.Features), isDisabled),
+		// A compiler that refuses the default target was given that group's members.
+		acceptsDefaultAOTTarget: !slices.Equal(build.AOTTargets, m.Profile.Catalog.Groups[defaultAOTTarget]),
+	}
+}

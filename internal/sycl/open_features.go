@@ -1,0 +1,65 @@
+package sycl
+
+import (
+	"strings"
+
+	"github.com/e2elit/e2elit/features"
+)
+
+// Unknown reports whether a name in REQUIRES or UNSUPPORTED has to be left undecided.
+func (m *Machine) Unknown(name string) bool {
+	if m.Mode == BuildOnly && !m.Profile.IsBuildFeature(name) && !m.Features.Has(name) {
+		return true
+	}
+	return m.OpenInListing(nil, name)
+}
+
+// OpenInListing reports whether a saved listing cannot decide a name, as an expression spells it, on a device or,
+// if that is nil, on the machine. It is false on a live machine.
+func (m *Machine) OpenInListing(d *Device, name string) bool {
+	if !m.Saved() || m.Features.Has(name) {
+		return false
+	}
+	if m.open.has(name) {
+		return true
+	}
+	if d != nil && d.OtherAdapter() && strings.HasPrefix(name, "aspect-ext_") {
+		return true
+	}
+	if !strings.Contains(name, "{{") {
+		return false
+	}
+	known := m.Features
+	if d != nil {
+		known = d.Features
+	}
+	return matchesAny(name, m.open.names) && !matchesAny(name, known)
+}
+
+// UnknownOn is [Machine.Unknown] for one device, which may be nil.
+func (m *Machine) UnknownOn(d *Device, name string) bool {
+	if d == nil {
+		return m.Unknown(name)
+	}
+	return m.OpenInListing(d, name)
+}
+
+// matchesAny is false for a faulty pattern, which the evaluation of the condition reports.
+func matchesAny(pattern string, names features.Set) bool {
+	expr, err := features.Parse(pattern)
+	if err != nil {
+		return false
+	}
+	matches, _ := expr.Eval(names)
+	return matches
+}
+
+// OtherAdapter reports whether the selector pins a Level Zero adapter that is not the one in the device's listing.
+// The hardware is the same, but the adapter decides which extensions it offers.
+func (d *Device) OtherAdapter() bool {
+	if d.Selector.Adapter == "" {
+		return false
+	}
+	listedWithV2 := strings.Contains(d.Devices[0].Platform, "Level-Zero V2")
+	return (d.Selector.Adapter == "v2") != listedWithV2
+}
