@@ -35,7 +35,7 @@ type Outcome string
 // The outcomes.
 const (
 	Built    Outcome = "built"     // all of them succeeded
-	Failed   Outcome = "failed"    // they were begun
+	Failed   Outcome = "failed"    // they started, but not all succeeded
 	NotBuilt Outcome = "not-built" // none was run
 )
 
@@ -60,7 +60,19 @@ type Test struct {
 func New(build *sycl.Build) *Manifest {
 	text, _ := json.Marshal(build) // it holds only strings
 	id := fmt.Sprintf("%.6x", sha256.Sum256(text))
-	return &Manifest{Version: Version, Latest: id, Builds: map[string]*sycl.Build{id: build}, Tests: map[string]*Test{}, Shared: map[string][]string{}}
+	m := newEmpty(id)
+	m.Builds[id] = build
+	return m
+}
+
+func newEmpty(latest string) *Manifest {
+	return &Manifest{
+		Version: Version,
+		Latest:  latest,
+		Builds:  map[string]*sycl.Build{},
+		Tests:   map[string]*Test{},
+		Shared:  map[string][]string{},
+	}
 }
 
 // HashSource identifies a test's text, whichever line ends a checkout gave it.
@@ -72,8 +84,9 @@ func HashSource(file string) (string, error) {
 	return fmt.Sprintf("%x", sha256.Sum256(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))), nil
 }
 
-// weight orders records by how much they say about the files on disk.
-func (t *Test) weight() int {
+// precedence decides which of a test's two records is kept: one of a run that began its build lines,
+// then one of a run that looked at the test, then one of a run that left it out.
+func (t *Test) precedence() int {
 	switch {
 	case t.Outcome != NotBuilt:
 		return 2
@@ -83,12 +96,12 @@ func (t *Test) weight() int {
 	return 0
 }
 
-// Add takes in a later run. A test that this run did not build keeps the record of the run that did.
+// Add merges a later run into m. A test that this run did not build keeps the record of the run that did.
 func (m *Manifest) Add(later *Manifest) {
 	m.Latest = later.Latest
 	maps.Copy(m.Builds, later.Builds)
 	for name, test := range later.Tests {
-		if earlier := m.Tests[name]; earlier == nil || test.weight() >= earlier.weight() {
+		if earlier := m.Tests[name]; earlier == nil || test.precedence() >= earlier.precedence() {
 			m.Tests[name] = test
 		}
 	}
@@ -97,9 +110,11 @@ func (m *Manifest) Add(later *Manifest) {
 	}
 }
 
-// Part returns a manifest in which only the named tests have their files. The others are not built, for the given reason.
+// Part returns a manifest in which only the named tests have their files.
+// The others are not built, for the given reason.
 func (m *Manifest) Part(tests []string, reason string) *Manifest {
-	part := &Manifest{Version: Version, Latest: m.Latest, Builds: maps.Clone(m.Builds), Tests: map[string]*Test{}, Shared: map[string][]string{}}
+	part := newEmpty(m.Latest)
+	maps.Copy(part.Builds, m.Builds)
 	for name, test := range m.Tests {
 		part.Tests[name] = &Test{Build: test.Build, Outcome: NotBuilt, Verdict: runner.Excluded, Reason: reason}
 	}

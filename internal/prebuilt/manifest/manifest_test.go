@@ -34,7 +34,8 @@ func TestConcurrentRunsAddUp(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 16 {
 		group.Go(func() {
-			if _, err := manifest.Update(root, runOf("spir", map[string]manifest.Test{fmt.Sprint(i, ".cpp"): {Outcome: manifest.Built}})); err != nil {
+			run := runOf("spir", map[string]manifest.Test{fmt.Sprint(i, ".cpp"): {Outcome: manifest.Built}})
+			if _, err := manifest.Update(root, run); err != nil {
 				t.Error(err)
 			}
 		})
@@ -45,17 +46,20 @@ func TestConcurrentRunsAddUp(t *testing.T) {
 	}
 }
 
-func TestTheLastRunThatTouchedATestSpeaksForIt(t *testing.T) {
+func TestRecordComesFromTheLastRunThatBuiltTheTest(t *testing.T) {
 	records := []manifest.Test{
-		{Outcome: manifest.Built, Verdict: runner.Pass}, {Outcome: manifest.Failed, Verdict: runner.Skipped},
-		{Outcome: manifest.NotBuilt, Verdict: runner.Unsupported}, {Outcome: manifest.NotBuilt, Verdict: runner.Excluded},
+		{Outcome: manifest.Built, Verdict: runner.Pass},
+		{Outcome: manifest.Failed, Verdict: runner.Skipped},
+		{Outcome: manifest.NotBuilt, Verdict: runner.Unsupported},
+		{Outcome: manifest.NotBuilt, Verdict: runner.Excluded},
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		m, touched := runOf("none", nil), ""
+		m := runOf("none", nil)
+		lastBuilder := ""
 		for i, record := range rapid.SliceOfN(rapid.SampledFrom(records), 1, 6).Draw(t, "runs") {
 			m.Add(runOf(fmt.Sprint(i), map[string]manifest.Test{"a.cpp": record}))
 			if record.Outcome != manifest.NotBuilt {
-				touched = fmt.Sprint(i)
+				lastBuilder = fmt.Sprint(i)
 			}
 		}
 		var text bytes.Buffer
@@ -66,27 +70,32 @@ func TestTheLastRunThatTouchedATestSpeaksForIt(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(read, m) {
 			t.Fatalf("read back %+v, %v", read, err)
 		}
-		if got := m.Builds[m.Tests["a.cpp"].Build].Targets[0]; touched != "" && got != touched {
-			t.Fatalf("the record is of run %s, want %s", got, touched)
+		if got := m.Builds[m.Tests["a.cpp"].Build].Targets[0]; lastBuilder != "" && got != lastBuilder {
+			t.Fatalf("the record is of run %s, want %s", got, lastBuilder)
 		}
 	})
 }
 
-const valid = `{"version":1,"latest":"b","builds":{"b":{}},"tests":{"a.cpp":{"build":"b","outcome":"built","files":["Output/a"]}}}`
+const valid = `{"version":1,"latest":"b","builds":{"b":{}},` +
+	`"tests":{"a.cpp":{"build":"b","outcome":"built","files":["Output/a"]}}}`
 
 func TestParse(t *testing.T) {
 	if _, err := manifest.Parse([]byte("\uFEFF" + valid + "\r\n")); err != nil {
 		t.Error(err)
 	}
 	for _, change := range [][2]string{
-		{valid, ""}, {valid, "null"}, {"}}}", ""}, {`"version":1,`, ""}, {`"latest":"b"`, `"latest":"c"`}, {`"build":"b"`, `"build":"c"`},
-		{`"built"`, `"fine"`}, {"Output/a", "../a"}, {"Output/a", "/a"}, {"Output/a", "."}, {`"tests":{`, `"tests":{"b.cpp":null,`},
+		{valid, ""}, {valid, "null"}, {"}}}", ""}, {`"version":1,`, ""},
+		{`"latest":"b"`, `"latest":"c"`}, {`"build":"b"`, `"build":"c"`},
+		{`"built"`, `"fine"`}, {"Output/a", "../a"}, {"Output/a", "/a"}, {"Output/a", "."},
+		{`"tests":{`, `"tests":{"b.cpp":null,`},
 	} {
-		if _, err := manifest.Parse([]byte(strings.Replace(valid, change[0], change[1], 1))); !errors.Is(err, manifest.ErrDamaged) {
+		text := strings.Replace(valid, change[0], change[1], 1)
+		if _, err := manifest.Parse([]byte(text)); !errors.Is(err, manifest.ErrDamaged) {
 			t.Errorf("%q: %v", change, err)
 		}
 	}
-	if _, err := manifest.Parse([]byte(`{"tests":[],"version":2}`)); err == nil || !strings.Contains(err.Error(), "format 2") {
+	_, err := manifest.Parse([]byte(`{"tests":[],"version":2}`))
+	if err == nil || !strings.Contains(err.Error(), "format 2") {
 		t.Errorf("a newer format: %v", err)
 	}
 }
@@ -121,7 +130,8 @@ func TestEmbeds(t *testing.T) {
 		"cc -D DATA=/src/Inputs":                                          "source",
 		"echo /src/Inputs > /out/Output/list":                             "source",
 	} {
-		if source, exec := manifest.Embeds([]string{command}, "/src", "/out"); source != (want == "source") || exec != (want == "exec") {
+		source, exec := manifest.Embeds([]string{command}, "/src", "/out")
+		if source != (want == "source") || exec != (want == "exec") {
 			t.Errorf("%s: source %v, exec %v", command, source, exec)
 		}
 	}
@@ -135,35 +145,51 @@ func TestAssignFilesInTheSourceTree(t *testing.T) {
 	write := func(text string, names ...string) {
 		for _, name := range names {
 			file := filepath.Join(root, name)
-			if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(text), 0o666)); err != nil {
+			err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o777), os.WriteFile(file, []byte(text), 0o666))
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
 	commands := map[string][]string{
-		"d/a.cpp": {"cc d/a.cpp d/Inputs/x.hpp -o d/Output/a.cpp.tmp.out", "cp -p x d/Output/a.cpp.tmp.kept", "gen > made.hpp"},
+		"d/a.cpp": {
+			"cc d/a.cpp d/Inputs/x.hpp -o d/Output/a.cpp.tmp.out",
+			"cp -p x d/Output/a.cpp.tmp.kept",
+			"gen > made.hpp",
+		},
 		"e/b.cpp": {"cc e/b.cpp -o ../up.bc"},
 	}
-	tree, tests := &manifest.Tree{ExecRoot: root, SourceRoot: root}, slices.Collect(maps.Keys(commands))
-	write("old", "d/a.cpp", "d/Inputs/x.hpp", "d/app.bc", "d/data.txt", "d/Output/a.cpp.tmp.kept", "d/Output/a.cpp.tmp.log")
+	tree := &manifest.Tree{ExecRoot: root, SourceRoot: root}
+	tests := slices.Collect(maps.Keys(commands))
+	write("old", "d/a.cpp", "d/Inputs/x.hpp", "d/app.bc", "d/data.txt",
+		"d/Output/a.cpp.tmp.kept", "d/Output/a.cpp.tmp.log")
 	before := tree.Scan(tests)
-	write("built", "d/Output/a.cpp.tmp.out", "d/Output/a.cpp.tmp.dir/lib.so", "d/Output/table.tmp", "d/app.bc", "d/made.hpp", "up.bc")
-	write("edited meanwhile", "d/a.cpp", "d/Inputs/x.hpp", "d/new.cpp", "d/.a.cpp.swp", "notes.txt", "d/Output/other.cpp.tmp.out")
-	m := runOf("spir", map[string]manifest.Test{"d/a.cpp": {Outcome: manifest.Built}, "e/b.cpp": {Outcome: manifest.Built}})
+	write("built", "d/Output/a.cpp.tmp.out", "d/Output/a.cpp.tmp.dir/lib.so", "d/Output/table.tmp",
+		"d/app.bc", "d/made.hpp", "up.bc")
+	write("edited meanwhile", "d/a.cpp", "d/Inputs/x.hpp", "d/new.cpp", "d/.a.cpp.swp",
+		"notes.txt", "d/Output/other.cpp.tmp.out")
+	m := runOf("spir", map[string]manifest.Test{
+		"d/a.cpp": {Outcome: manifest.Built},
+		"e/b.cpp": {Outcome: manifest.Built},
+	})
 	m.AssignFiles(tree, before, tree.Scan(tests), commands)
 
-	own := []string{"d/Output/a.cpp.tmp.dir", "d/Output/a.cpp.tmp.dir/lib.so", "d/Output/a.cpp.tmp.kept", "d/Output/a.cpp.tmp.out"}
+	own := []string{
+		"d/Output/a.cpp.tmp.dir", "d/Output/a.cpp.tmp.dir/lib.so", "d/Output/a.cpp.tmp.kept", "d/Output/a.cpp.tmp.out",
+	}
 	if got := m.Tests["d/a.cpp"].Files; !slices.Equal(got, own) {
 		t.Errorf("its own files are %q", got)
 	}
-	if shared := map[string][]string{"d": {"d/Output/table.tmp", "d/app.bc", "d/made.hpp"}, "e": {"up.bc"}}; !reflect.DeepEqual(m.Shared, shared) {
+	shared := map[string][]string{"d": {"d/Output/table.tmp", "d/app.bc", "d/made.hpp"}, "e": {"up.bc"}}
+	if !reflect.DeepEqual(m.Shared, shared) {
 		t.Errorf("the shared files are %q", m.Shared)
 	}
 }
 
 // BenchmarkRead shows what the manifest of 2,400 tests adds to the start of run-only.
 func BenchmarkRead(b *testing.B) {
-	root, tests := b.TempDir(), map[string]manifest.Test{}
+	root := b.TempDir()
+	tests := map[string]manifest.Test{}
 	for i := range 2400 {
 		tests[fmt.Sprintf("Folder%d/some_test_%d.cpp", i%80, i)] = manifest.Test{
 			Source: strings.Repeat("ab", 32), Outcome: manifest.Built, Verdict: runner.Pass, Targets: []string{"spir"},

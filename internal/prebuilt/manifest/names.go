@@ -5,11 +5,10 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
-
-	"github.com/e2elit/e2elit/internal/sycl"
 )
 
-// A file's name need not be UTF-8, but JSON's strings are. So each stray byte is stored as NUL, which no name holds, and two hex digits.
+// A file's name need not be UTF-8, but JSON's strings are.
+// So each invalid byte is stored as NUL, which no name holds, and two hex digits.
 var escapedByte = regexp.MustCompile("\x00[89a-f][0-9a-f]")
 
 func escapeName(name string) string {
@@ -31,32 +30,33 @@ func escapeName(name string) string {
 
 func unescapeName(name string) string {
 	return escapedByte.ReplaceAllStringFunc(name, func(escape string) string {
-		stray, _ := hex.DecodeString(escape[1:]) // the pattern admits only digits
-		return string(stray)
+		invalid, _ := hex.DecodeString(escape[1:]) // the pattern admits only digits
+		return string(invalid)
 	})
 }
 
-// respelled returns a copy in which the paths of tests, files and roots have been through spell.
-func (m *Manifest) respelled(spell func(string) string) *Manifest {
-	spellAll := func(names []string) (spelled []string) {
+// mapPaths returns a copy in which convert has been applied to the paths of tests, files and roots.
+func (m *Manifest) mapPaths(convert func(string) string) *Manifest {
+	convertAll := func(names []string) (converted []string) {
 		for _, name := range names {
-			spelled = append(spelled, spell(name))
+			converted = append(converted, convert(name))
 		}
-		return spelled
+		return converted
 	}
-	to := &Manifest{Version: m.Version, Latest: m.Latest, Builds: map[string]*sycl.Build{}, Tests: map[string]*Test{}, Shared: map[string][]string{}}
+	result := newEmpty(m.Latest)
 	for id, original := range m.Builds {
 		build := *original
-		build.SourceRoot, build.ExecRoot = spell(build.SourceRoot), spell(build.ExecRoot)
-		to.Builds[id] = &build
+		build.SourceRoot = convert(build.SourceRoot)
+		build.ExecRoot = convert(build.ExecRoot)
+		result.Builds[id] = &build
 	}
 	for name, original := range m.Tests {
 		test := *original
-		test.Files = spellAll(test.Files)
-		to.Tests[spell(name)] = &test
+		test.Files = convertAll(test.Files)
+		result.Tests[convert(name)] = &test
 	}
 	for dir, files := range m.Shared {
-		to.Shared[spell(dir)] = spellAll(files)
+		result.Shared[convert(dir)] = convertAll(files)
 	}
-	return to
+	return result
 }

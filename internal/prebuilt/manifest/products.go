@@ -10,58 +10,72 @@ import (
 // AssignFiles gives the tests of one run the files that their builds wrote between two snapshots.
 // The commands are those of each test whose build lines were begun.
 func (m *Manifest) AssignFiles(tree *Tree, before, after Snapshot, commands map[string][]string) {
-	x := indexCommands(commands)
+	index := indexCommands(commands)
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		written := changed(before[name], after[name])
-		if test, top, isTemp := tempOwner(name, commands); isTemp {
-			// `mkdir -p` and `cp -p` may leave no trace on what an earlier run made.
-			if test != "" && (written || m.Tests[test].Outcome == Built && x.testNames[[2]string{test, top}]) {
-				m.Tests[test].Files = append(m.Tests[test].Files, name)
+		test, top, isTemp := tempOwner(name, commands)
+		switch {
+		case isTemp && test != "":
+			record := m.Tests[test]
+			// `mkdir -p` and `cp -p` may leave unchanged what an earlier run made.
+			if written || record.Outcome == Built && index.mentions[mention{test, top}] {
+				record.Files = append(record.Files, name)
 			}
-		} else if written && x.isProduct(name, before[name] != nil && tree.inSourceTree(name)) {
-			for _, dir := range x.sharers(name) {
+		case !isTemp && written && index.isProduct(name, before[name] != nil && tree.inSourceTree(name)):
+			for _, dir := range index.possibleWriters(name) {
 				m.Shared[dir] = append(m.Shared[dir], name)
 			}
 		}
 	}
 }
 
-// tempOwner reports whether a name is some test's %t, and which of ours it is. Top is its part right below Output.
-func tempOwner(name string, ours map[string][]string) (test, top string, isTemp bool) {
+// tempOwner reports whether a name belongs to some test's %t, and returns that test if it is one of this run.
+// top is the part of the name right below Output.
+func tempOwner(name string, commands map[string][]string) (test, top string, isTemp bool) {
 	dir, rest, _ := strings.Cut("/"+name, "/"+outputName+"/")
 	top, _, _ = strings.Cut(rest, "/")
 	for stem := top; strings.Contains(stem, ".tmp"); {
-		stem, isTemp = stem[:strings.LastIndex(stem, ".tmp")], true
-		if test = (dir + "/" + stem)[1:]; ours[test] != nil {
+		stem = stem[:strings.LastIndex(stem, ".tmp")]
+		test = (dir + "/" + stem)[1:]
+		if commands[test] != nil {
 			return test, top, true
 		}
 	}
-	// Of a test that another run is building, unless no test could have that name, as with "table.tmp".
-	stem, _, _ := strings.Cut(top, ".tmp")
-	return "", top, isTemp && path.Ext(stem) != ""
+	// It belongs to a test that another run is building, unless no test could have that name, as with "table.tmp".
+	stem, _, hasSuffix := strings.Cut(top, ".tmp")
+	return "", top, hasSuffix && path.Ext(stem) != ""
 }
 
-// A commandIndex tells which file names the build lines spell out.
+// A mention says that a test's build lines contain a file name.
+type mention struct{ test, name string }
+
+// A commandIndex tells which file names the build lines contain.
 type commandIndex struct {
-	testNames map[[2]string]bool         // by test and name
-	dirsOf    map[string]map[string]bool // the folders of those tests, by name
-	testDirs  map[string]bool
-	framework map[string]bool // the test folders and all above them, which the runner makes
+	mentions   map[mention]bool
+	dirsOf     map[string]map[string]bool // by file name, the folders of the tests that mention it
+	testDirs   map[string]bool
+	runnerDirs map[string]bool // the test folders and all above them, which the runner makes
 }
 
 func indexCommands(commands map[string][]string) *commandIndex {
-	x := &commandIndex{testNames: map[[2]string]bool{}, dirsOf: map[string]map[string]bool{}, testDirs: map[string]bool{}, framework: map[string]bool{}}
+	x := &commandIndex{
+		mentions:   map[mention]bool{},
+		dirsOf:     map[string]map[string]bool{},
+		testDirs:   map[string]bool{},
+		runnerDirs: map[string]bool{},
+	}
 	for test, lines := range commands {
 		dir := path.Dir(test)
 		x.testDirs[dir] = true
 		for above := dir; above != "."; above = path.Dir(above) {
-			x.framework[above] = true
+			x.runnerDirs[above] = true
 		}
 		for word := range strings.FieldsFuncSeq(strings.Join(lines, " "), separatesNames) {
 			if x.dirsOf[word] == nil {
 				x.dirsOf[word] = map[string]bool{}
 			}
-			x.testNames[[2]string{test, word}], x.dirsOf[word][dir] = true, true
+			x.dirsOf[word][dir] = true
+			x.mentions[mention{test, word}] = true
 		}
 	}
 	return x
@@ -71,13 +85,13 @@ func separatesNames(r rune) bool { return strings.ContainsRune(" \t/\\\"'=,;<>|&
 
 // isProduct tells what a build wrote from what somebody edited meanwhile.
 func (x *commandIndex) isProduct(name string, wasInSourceTree bool) bool {
-	if x.framework[name] {
+	if x.runnerDirs[name] {
 		return false
 	}
 	if InOutput(name) || !looksLikeSource(name) {
 		return true
 	}
-	for part := name; !wasInSourceTree && part != "." && !x.framework[part]; part = path.Dir(part) {
+	for part := name; !wasInSourceTree && part != "." && !x.runnerDirs[part]; part = path.Dir(part) {
 		if x.dirsOf[path.Base(part)] != nil {
 			return true
 		}
@@ -85,14 +99,15 @@ func (x *commandIndex) isProduct(name string, wasInSourceTree bool) bool {
 	return false
 }
 
-// sharers returns the folders whose tests may have written a file: those above it, and those that name it.
-func (x *commandIndex) sharers(name string) []string {
+// possibleWriters returns the folders whose tests may have written a file: those above it, and those that name it.
+func (x *commandIndex) possibleWriters(name string) []string {
 	dirs := slices.Collect(maps.Keys(x.dirsOf[path.Base(name)]))
 	if dir, _, inOutput := strings.Cut("/"+name, "/"+outputName+"/"); inOutput {
 		return distinct(append(dirs, path.Clean("."+dir)))
 	}
 	for dir := name; dir != "."; {
-		if dir = path.Dir(dir); x.testDirs[dir] {
+		dir = path.Dir(dir)
+		if x.testDirs[dir] {
 			dirs = append(dirs, dir)
 		}
 	}

@@ -52,13 +52,14 @@ func Parse(data []byte) (*Manifest, error) {
 	// A newer format may not fit our types, but its version is decoded all the same.
 	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), m)
 	if m.Version > Version {
-		return nil, fmt.Errorf("the manifest has format %d, and this e2elit reads format %d; use the release that built the tests", m.Version, Version)
+		return nil, fmt.Errorf("the manifest has format %d, and this e2elit reads format %d; "+
+			"use the release that built the tests", m.Version, Version)
 	}
 	if err == nil {
 		err = m.checkRecords()
 	}
 	if err == nil {
-		m = m.respelled(unescapeName)
+		m = m.mapPaths(unescapeName)
 		err = m.checkFiles()
 	}
 	if err != nil {
@@ -68,14 +69,16 @@ func Parse(data []byte) (*Manifest, error) {
 }
 
 func (m *Manifest) checkRecords() error {
+	hasNullBuild := slices.Contains(slices.Collect(maps.Values(m.Builds)), nil)
 	switch {
 	case m.Version != Version:
 		return errors.New("it has no format version")
-	case m.Builds[m.Latest] == nil || slices.Contains(slices.Collect(maps.Values(m.Builds)), nil) || m.Tests == nil:
+	case m.Builds[m.Latest] == nil || hasNullBuild || m.Tests == nil:
 		return errors.New("it lacks its build or its tests")
 	}
+	outcomes := []Outcome{Built, Failed, NotBuilt}
 	for name, test := range m.Tests {
-		if test == nil || m.Builds[test.Build] == nil || !slices.Contains([]Outcome{Built, Failed, NotBuilt}, test.Outcome) {
+		if test == nil || m.Builds[test.Build] == nil || !slices.Contains(outcomes, test.Outcome) {
 			return fmt.Errorf("the record of %q lacks its build or its outcome", name)
 		}
 	}
@@ -106,7 +109,7 @@ func CheckName(name string) error {
 func (m *Manifest) Encode(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(m.respelled(escapeName))
+	return encoder.Encode(m.mapPaths(escapeName))
 }
 
 // Update adds a run to the manifest of an execution root, and returns the result. The records of the tests
@@ -135,14 +138,15 @@ func Update(execRoot string, run *Manifest, forget ...string) (*Manifest, error)
 	}
 	m.Add(run)
 	m.dropUnusedBuilds()
-	m.dropVanished(&Tree{ExecRoot: execRoot})
+	m.dropDeletedFiles(&Tree{ExecRoot: execRoot})
 	return m, files.WriteAtomic(filepath.Join(execRoot, FileName), m.Encode)
 }
 
-// dropVanished keeps the shared files, which no later record replaces, from piling up.
-func (m *Manifest) dropVanished(tree *Tree) {
+// dropDeletedFiles removes the shared files that no longer exist. No later record would replace their entries.
+func (m *Manifest) dropDeletedFiles(tree *Tree) {
 	for dir, files := range m.Shared {
-		if m.Shared[dir] = slices.DeleteFunc(files, tree.Lacks); len(m.Shared[dir]) == 0 {
+		m.Shared[dir] = slices.DeleteFunc(files, tree.Lacks)
+		if len(m.Shared[dir]) == 0 {
 			delete(m.Shared, dir)
 		}
 	}

@@ -25,7 +25,7 @@ type Snapshot map[string]fs.FileInfo
 // neverBuilt names what other tools keep among the sources.
 var neverBuilt = []string{".git", "__pycache__", ".lit_test_times.txt"}
 
-// Scan lists whatever the named tests could write. What cannot be read counts as absent.
+// Scan lists all that the named tests could write. What cannot be read counts as absent.
 func (t *Tree) Scan(tests []string) Snapshot {
 	dirs := map[string]bool{}
 	for _, name := range tests {
@@ -50,16 +50,18 @@ func (t *Tree) scan(dir string, testDirs map[string]bool, found Snapshot) {
 		if err != nil || t.ignores(name, info) {
 			continue
 		}
-		if found[name] = info; info.IsDir() {
+		found[name] = info
+		if info.IsDir() {
 			t.scan(name, testDirs, found)
 		}
 	}
 }
 
 func (t *Tree) ignores(name string, info fs.FileInfo) bool {
-	return info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 || strings.HasPrefix(info.Name(), ownPrefix) ||
-		slices.Contains(neverBuilt, info.Name()) && !InOutput(name) ||
-		slices.ContainsFunc(t.Foreign, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
+	isSpecial := info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 // a socket, a pipe or a device
+	ofOtherTool := slices.Contains(neverBuilt, info.Name()) && !InOutput(name)
+	isForeign := slices.ContainsFunc(t.Foreign, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
+	return isSpecial || ofOtherTool || isForeign || strings.HasPrefix(info.Name(), ownPrefix)
 }
 
 // Path returns where a name of the manifest is on disk.
@@ -74,7 +76,7 @@ func (t *Tree) Lacks(name string) bool {
 // InOutput reports whether a name lies below an Output folder, where there are no sources.
 func InOutput(name string) bool { return strings.Contains("/"+name, "/"+outputName+"/") }
 
-// MayBeSource reports whether a file that exists under that name could be somebody's work.
+// MayBeSource reports whether a file that exists under that name could be a source, and so must not be overwritten.
 func (t *Tree) MayBeSource(name string) bool {
 	return !InOutput(name) && (looksLikeSource(name) || t.inSourceTree(name))
 }
@@ -84,7 +86,8 @@ func (t *Tree) inSourceTree(name string) bool {
 	return within(t.ExecRoot, t.SourceRoot) && within(t.SourceRoot, t.Path(name))
 }
 
-var sourceSuffixes = strings.Fields(".c .cc .cpp .cxx .cl .cu .h .hpp .inc .def .py .cfg .in .toml .cmake .md .sh .test")
+var sourceSuffixes = strings.Fields(`.c .cc .cpp .cxx .cl .cu .h .hpp .inc .def
+	.py .cfg .in .toml .cmake .md .sh .test`)
 
 func looksLikeSource(name string) bool {
 	return slices.Contains(sourceSuffixes, path.Ext(name)) || strings.Contains("/"+name, "/.") ||
@@ -100,5 +103,8 @@ func changed(before, after fs.FileInfo) bool {
 	if before == nil || before.Mode() != after.Mode() {
 		return true
 	}
-	return !after.IsDir() && (before.Size() != after.Size() || !before.ModTime().Equal(after.ModTime()) || !os.SameFile(before, after))
+	if after.IsDir() {
+		return false
+	}
+	return before.Size() != after.Size() || !before.ModTime().Equal(after.ModTime()) || !os.SameFile(before, after)
 }
