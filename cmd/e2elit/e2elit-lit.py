@@ -26,7 +26,10 @@ def main(builtin_params: dict[str, object] | None = None) -> None:
     if not program:
         print(f"{sys.argv[0]}: error: cannot find {name} beside this file or on PATH; set E2ELIT", file=sys.stderr)
         sys.exit(2)
-    params = [f"-D{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in (builtin_params or {}).items()]
+    params = [
+        f"-D{key}={value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in (builtin_params or {}).items()
+    ]
     os.environ.setdefault("E2ELIT_PYTHON", sys.executable)
     arguments = ["llvm-lit", *params, *sys.argv[1:]]  # under that name it has no subcommands
     if os.name == "nt":  # where exec would not wait

@@ -4,6 +4,7 @@ package config
 import (
 	"os"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
@@ -12,7 +13,7 @@ import (
 )
 
 // A Dir is the configuration of the tests in one directory. It does not change once loaded.
-// The JSON form is how it travels to Python and back; the names are lit's.
+// The JSON form is what Go and Python exchange; the names are lit's.
 type Dir struct {
 	Name       string `json:"name"`
 	SourceRoot string `json:"test_source_root"`
@@ -75,8 +76,9 @@ const hostVariables = `HOME TERM LIBRARY_PATH LD_LIBRARY_PATH LD_PRELOAD SYSTEMR
 
 // Default returns the configuration that a suite starts from. The directories go in front of PATH.
 func Default(path []string, available []string) *Dir {
+	dirs := append(slices.Clone(path), os.Getenv("PATH"))
 	env := environ.Map{
-		"PATH":                      strings.Join(append(path[:len(path):len(path)], os.Getenv("PATH")), string(os.PathListSeparator)),
+		"PATH":                      strings.Join(dirs, string(os.PathListSeparator)),
 		"LLVM_DISABLE_CRASH_REPORT": "1",
 	}
 	env.Inherit(strings.Fields(hostVariables)...)

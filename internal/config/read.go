@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -24,7 +23,8 @@ func ReadFile(path string) (*File, error) {
 		return nil, err
 	}
 	file := &File{Path: path}
-	err = toml.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\uFEFF")))).DisallowUnknownFields().Decode(file)
+	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
+	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(file)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		key := strings.Join(unknown.Errors[0].Key(), ".")
@@ -32,7 +32,7 @@ func ReadFile(path string) (*File, error) {
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
-		return nil, fmt.Errorf("%s:%d: %s", path, line, explainDecoding(malformed))
+		return nil, fmt.Errorf("%s:%d: %s", path, line, explainDecoding(malformed, data))
 	}
 	if err == nil {
 		err = file.check()
@@ -43,61 +43,17 @@ func ReadFile(path string) (*File, error) {
 	return file, nil
 }
 
-// explainDecoding words a wrong type in the file's terms; the library names Go's.
-func explainDecoding(err *toml.DecodeError) string {
+// explainDecoding describes a wrong type in TOML's terms, where the library would name a Go type.
+func explainDecoding(err *toml.DecodeError, data []byte) string {
+	// The library's type error is not exported. If the text decodes into an untyped map, a type is at fault.
+	isWrongType := toml.Unmarshal(data, &map[string]any{}) == nil
 	name := strings.Join(err.Key(), ".")
 	for _, key := range Keys() {
-		if key.Name == name && strings.Contains(err.Error(), "cannot decode") {
+		if key.Name == name && isWrongType {
 			return fmt.Sprintf("%s must be a %s", name, key.Type)
 		}
 	}
 	return strings.TrimPrefix(err.Error(), "toml: ")
-}
-
-// A Key describes one key of the file.
-type Key struct{ Name, Type, Doc string }
-
-// Keys lists every key of e2elit.toml, nested ones with dots.
-func Keys() []Key { return keysOf(reflect.TypeFor[File](), "") }
-
-func keysOf(table reflect.Type, prefix string) (keys []Key) {
-	for field := range table.Fields() {
-		if field.Tag.Get("toml") == "-" {
-			continue
-		}
-		name := prefix + field.Tag.Get("toml")
-		keys = append(keys, Key{name, typeName(field.Type), field.Tag.Get("doc")})
-		inner := field.Type
-		if inner.Kind() == reflect.Slice {
-			inner = inner.Elem()
-		}
-		if inner.Kind() == reflect.Struct {
-			keys = append(keys, keysOf(inner, name+".")...)
-		}
-	}
-	return keys
-}
-
-func typeName(t reflect.Type) string {
-	switch t.Kind() {
-	case reflect.Slice:
-		return "list of " + typeName(t.Elem()) + "s"
-	case reflect.Map, reflect.Struct:
-		return "table"
-	case reflect.Pointer: // only numbers are optional
-		return "number"
-	case reflect.Bool:
-		return "boolean"
-	default:
-		return "string"
-	}
-}
-
-func keyNames() (names []string) {
-	for _, key := range Keys() {
-		names = append(names, key.Name)
-	}
-	return names
 }
 
 var directiveKinds = []string{"requires", "ignore", "lin", "win", "cpu"}
@@ -127,9 +83,14 @@ func (f *File) checkRule(rule Rule) error {
 		return errors.New(`it has no paths; write paths = ["**"] for all tests`)
 	}
 	if _, known := f.Groups[rule.Group]; !known && rule.Group != "" {
-		return fmt.Errorf("group %q is not in [groups]%s", rule.Group, diag.Hint(rule.Group, slices.Collect(maps.Keys(f.Groups))))
+		hint := diag.Hint(rule.Group, slices.Collect(maps.Keys(f.Groups)))
+		return fmt.Errorf("group %q is not in [groups]%s", rule.Group, hint)
 	}
-	lists := map[string][]string{directives.Requires: rule.Requires, directives.Unsupported: rule.Unsupported, directives.XFail: rule.XFail}
+	lists := map[string][]string{
+		directives.Requires:    rule.Requires,
+		directives.Unsupported: rule.Unsupported,
+		directives.XFail:       rule.XFail,
+	}
 	for keyword, list := range lists {
 		for _, text := range list {
 			if _, err := directives.NewCondition(keyword, text, "", 0); err != nil {
@@ -189,7 +150,8 @@ func (s *SYCL) check() error {
 			return fmt.Errorf("sycl.directives: write the name %q in capitals, without its colon", name)
 		}
 		if !slices.Contains(directiveKinds, kind) {
-			return fmt.Errorf("sycl.directives.%s is %q; it must be one of %s", name, kind, strings.Join(directiveKinds, ", "))
+			return fmt.Errorf("sycl.directives.%s is %q; it must be one of %s",
+				name, kind, strings.Join(directiveKinds, ", "))
 		}
 	}
 	for i, probe := range s.Probes {

@@ -19,17 +19,20 @@ import (
 var sources embed.FS
 
 // modules are listed so that each comes after those that it imports.
-var modules = []string{"e2elit_util", "e2elit_formats", "e2elit_config", "e2elit_modules", "e2elit_transfer", "e2elit_saved", "e2elit_host"}
+var modules = []string{
+	"e2elit_util", "e2elit_formats", "e2elit_config", "e2elit_modules", "e2elit_transfer", "e2elit_saved",
+	"e2elit_host",
+}
 
 // PythonVariable names the interpreter to use in place of the python3 on PATH.
 const PythonVariable = "E2ELIT_PYTHON"
 
-// A child is the one Python process of a run.
+// A child is a Python process that evaluates configuration files.
 type child struct {
-	cmd      *exec.Cmd
-	requests io.WriteCloser
-	replies  *bufio.Reader
-	release  func() bool
+	cmd          *exec.Cmd
+	requests     io.WriteCloser
+	replies      *bufio.Reader
+	stopWatching func() bool // ends the closing of replies on cancellation
 }
 
 func findPython() (string, error) {
@@ -61,10 +64,12 @@ func startChild(ctx context.Context) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &child{cmd: exec.CommandContext(ctx, python, "-B", "-c", source("e2elit_boot"))} // -B keeps source trees clean
+	// -B keeps __pycache__ out of source trees.
+	c := &child{cmd: exec.CommandContext(ctx, python, "-B", "-c", source("e2elit_boot"))}
 	c.cmd.Stderr = os.Stderr
 	proc.InOwnGroup(c.cmd) // or Ctrl-C would make Python print a traceback
-	if c.requests, err = c.cmd.StdinPipe(); err != nil {
+	c.requests, err = c.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	replies, err := c.cmd.StdoutPipe()
@@ -75,7 +80,8 @@ func startChild(ctx context.Context) (*child, error) {
 		return nil, err
 	}
 	c.replies = bufio.NewReader(replies)
-	c.release = context.AfterFunc(ctx, func() { _ = replies.Close() }) // a forked child may hold the other end
+	// Killing Python may not end a read, because a process that it forked can hold the pipe open.
+	c.stopWatching = context.AfterFunc(ctx, func() { _ = replies.Close() })
 	var program [][2]string
 	for _, module := range modules {
 		program = append(program, [2]string{module, source(module)})
@@ -100,7 +106,7 @@ func (c *child) exchange(request any) ([]byte, error) {
 }
 
 func (c *child) stop() error {
-	c.release()
+	c.stopWatching()
 	_ = c.requests.Close() // the end of input is the request to stop
 	return c.cmd.Wait()
 }

@@ -5,30 +5,39 @@ import (
 	"sync"
 )
 
-// A Pool hands a Python process on from one Evaluator to the next, because starting one takes longer than
+// A Pool lets Evaluators reuse a Python process, because starting one takes longer than
 // evaluating a large suite's files. It is safe for concurrent use. A nil Pool keeps no process.
 type Pool struct {
 	mu   sync.Mutex
 	idle []*child
 }
 
-func (p *Pool) take(ctx context.Context) (*child, error) {
-	if p != nil {
-		p.mu.Lock()
-		if last := len(p.idle) - 1; last >= 0 {
-			defer p.mu.Unlock()
-			c := p.idle[last]
-			p.idle = p.idle[:last]
-			return c, nil
-		}
-		p.mu.Unlock()
+// get returns an idle process, or starts one.
+func (p *Pool) get(ctx context.Context) (*child, error) {
+	if c := p.popIdle(); c != nil {
+		return c, nil
 	}
 	return startChild(ctx)
 }
 
-func (p *Pool) give(c *child) {
+func (p *Pool) popIdle() *child {
 	if p == nil {
-		_ = c.stop() // every answer is in, so its exit status no longer matters
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.idle) == 0 {
+		return nil
+	}
+	c := p.idle[len(p.idle)-1]
+	p.idle = p.idle[:len(p.idle)-1]
+	return c
+}
+
+// put keeps a process for reuse.
+func (p *Pool) put(c *child) {
+	if p == nil {
+		_ = c.stop() // every reply has been read, so its exit status no longer matters
 		return
 	}
 	p.mu.Lock()

@@ -43,7 +43,7 @@ type Shared struct {
 // A Handle names a config object that lives in Python.
 type Handle int
 
-// NoHandle is the absence of one.
+// NoHandle names no object.
 const NoHandle Handle = -1
 
 // Set returns an attribute value that Python sees as a set.
@@ -113,7 +113,9 @@ func (e *Evaluator) Create(ctx context.Context, seed Seed, path string) (Handle,
 	if seed.Params == nil {
 		seed.Params = map[string]string{}
 	}
-	r, err := e.ask(ctx, path, map[string]any{"op": "create", "data": seed.Dir, "attributes": seed.Attributes, "params": seed.Params, "base": seed.Base})
+	r, err := e.call(ctx, path, map[string]any{
+		"op": "create", "data": seed.Dir, "attributes": seed.Attributes, "params": seed.Params, "base": seed.Base,
+	})
 	return r.Handle, err
 }
 
@@ -123,20 +125,22 @@ func (e *Evaluator) LoadRoot(ctx context.Context, defaults *config.Dir, path str
 	if err != nil {
 		return Loaded{}, err
 	}
-	r, err := e.ask(ctx, path, map[string]any{"op": "load", "base": base, "path": path, "site": true})
+	r, err := e.call(ctx, path, map[string]any{"op": "load", "base": base, "path": path, "site": true})
 	return r.Loaded, err
 }
 
 // LoadLocal evaluates a directory's file on a deep copy of its parent's object.
 func (e *Evaluator) LoadLocal(ctx context.Context, parent Handle, path string) (Loaded, error) {
-	r, err := e.ask(ctx, path, map[string]any{"op": "load", "base": parent, "path": path, "site": false})
+	r, err := e.call(ctx, path, map[string]any{"op": "load", "base": parent, "path": path, "site": false})
 	return r.Loaded, err
 }
 
-// Groups calls a config's parallelism_group function for the tests at paths. The root gives the suite's name and roots.
+// Groups calls a config's parallelism_group function for the tests at paths.
+// The root gives the suite's name and roots.
 func (e *Evaluator) Groups(ctx context.Context, handle Handle, root *config.Dir, paths []string) ([]string, error) {
-	r, err := e.ask(ctx, root.SourceRoot, map[string]any{
-		"op": "groups", "base": handle, "name": root.Name, "source_root": root.SourceRoot, "exec_root": root.ExecRoot, "paths": paths,
+	r, err := e.call(ctx, root.SourceRoot, map[string]any{
+		"op": "groups", "base": handle, "name": root.Name,
+		"source_root": root.SourceRoot, "exec_root": root.ExecRoot, "paths": paths,
 	})
 	return r.TestGroups, err
 }
@@ -146,24 +150,27 @@ func (e *Evaluator) ConfigMap(ctx context.Context) (map[string]string, error) {
 	if e.Settings.Params["config_map"] == "" {
 		return nil, nil
 	}
-	r, err := e.ask(ctx, "the parameter config_map", map[string]any{"op": "config_map"})
+	r, err := e.call(ctx, "the parameter config_map", map[string]any{"op": "config_map"})
 	return r.Values, err
 }
 
 // Close ends the Python process, if there is one, or leaves it to the pool.
 func (e *Evaluator) Close() {
 	if e.child != nil {
-		e.Pool.give(e.child)
+		e.Pool.put(e.child)
 		e.child = nil
 	}
 }
 
-func (e *Evaluator) ask(ctx context.Context, subject string, request map[string]any) (r reply, err error) {
+// call sends one request, starting Python if need be. Errors name the subject.
+func (e *Evaluator) call(ctx context.Context, subject string, request map[string]any) (r reply, err error) {
 	if e.child == nil {
-		if e.child, err = e.Pool.take(ctx); err != nil {
+		e.child, err = e.Pool.get(ctx)
+		if err != nil {
 			return r, fmt.Errorf("%s needs Python, but %w", subject, err)
 		}
-		if _, err := e.ask(ctx, subject, map[string]any{"op": "start", "settings": e.Settings, "lit_version": LitVersion}); err != nil {
+		start := map[string]any{"op": "start", "settings": e.Settings, "lit_version": LitVersion}
+		if _, err := e.call(ctx, subject, start); err != nil {
 			return r, err
 		}
 	}
@@ -186,7 +193,7 @@ func (e *Evaluator) ask(ctx context.Context, subject string, request map[string]
 	return r, nil
 }
 
-// forward passes on what a file printed, but does not let a reader hold up a stop.
+// forward writes what a file printed. It returns on cancellation even if the write is blocked.
 func (e *Evaluator) forward(ctx context.Context, printed string) {
 	if printed == "" {
 		return

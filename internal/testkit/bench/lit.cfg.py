@@ -16,7 +16,9 @@ config.gpu_aot_target_opts = "-options -cl-mad-enable"
 
 config.environment["LD_LIBRARY_PATH"] = f"{root}/lib"
 config.environment["PATH"] = os.pathsep.join([f"{root}/bin", f"{root}/libexec/llvm", config.environment["PATH"]])
-backend_options = "".join(f' -Xsycl-target-backend={target} "{config.gpu_aot_target_opts}"' for target in config.gpu_aot_target.split(","))
+backend_options = "".join(
+    f' -Xsycl-target-backend={target} "{config.gpu_aot_target_opts}"' for target in config.gpu_aot_target.split(",")
+)
 config.substitutions += [
     ("%{build}", "%clangxx -fsycl %{sycl_target_opts} %s"),
     ("%clangxx", f"{root}/bin/icpx -Werror"),

@@ -18,7 +18,8 @@ class Fatal(SystemExit):
 
     def __init__(self, origin: str, text: str) -> None:
         super().__init__(2)
-        self.origin, self.text = origin, text
+        self.origin = origin
+        self.text = text
 
 
 class SubstituteCaptures(str):
@@ -73,14 +74,15 @@ class TestingConfig:
             code = compile(file.read(), path, "exec", dont_inherit=True)
         try:
             exec(code, names)
-        except SystemExit as ending:
-            if ending.args:  # a bare sys.exit() ends just this file
+        except SystemExit as exit_request:
+            if exit_request.args:  # a bare sys.exit() ends just this file
                 raise
-        self._settle(lit_config)
+        self._normalize_types(lit_config)
 
-    def _settle(self, lit_config: LitConfig) -> None:
+    def _normalize_types(self, lit_config: LitConfig) -> None:
         """Gives the attributes the types that the next file expects."""
-        for name, kind in (("name", str), ("suffixes", set), ("excludes", set), ("environment", dict), ("substitutions", list)):
+        kinds = {"name": str, "suffixes": set, "excludes": set, "environment": dict, "substitutions": list}
+        for name, kind in kinds.items():
             setattr(self, name, kind(getattr(self, name)))
         if lit_config.maxRetriesPerTest is not None and getattr(self, "test_retry_attempts", None) is None:
             self.test_retry_attempts = lit_config.maxRetriesPerTest
@@ -128,7 +130,9 @@ class LitConfig:
         return e2elit_util.which("bash", os.pathsep.join([*self.path, os.environ.get("PATH", "")])) or ""
 
     def getToolsPath(self, dir: str | None, paths: str, tools: Sequence[str]) -> str | None:
-        return e2elit_util.whichTools(tools, dir if dir and os.path.isabs(dir) and os.path.isdir(dir) else paths)
+        if dir and os.path.isabs(dir) and os.path.isdir(dir):
+            paths = dir
+        return e2elit_util.whichTools(tools, paths)
 
     def diagnostic_level_enabled(self, kind: str) -> bool:
         return self.debug if kind == "debug" else LEVELS.index(kind) <= LEVELS.index(self.diagnostic_level)

@@ -34,7 +34,7 @@ class SYCLEndToEndTest(ShTest):
 
 
 class GoogleTest(TestFormat):
-    """Exists so that a suite gets as far as being refused by name."""
+    """Lets a suite's configuration load, so that the error can name the unsupported format."""
 
     def __init__(self, *args: object, **kwargs: object) -> None:
         pass

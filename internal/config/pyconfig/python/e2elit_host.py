@@ -30,24 +30,27 @@ class Host:
         e2elit_modules.install(lit_version)
         return {}
 
-    def create(self, data: dict[str, Any], attributes: dict[str, Any], params: dict[str, str], base: int) -> dict[str, Any]:
+    def create(
+        self, data: dict[str, Any], attributes: dict[str, Any], params: dict[str, str], base: int
+    ) -> dict[str, Any]:
         config = self.configs[base] if base >= 0 else TestingConfig()
         e2elit_transfer.fill(config, data, attributes)
         self.lit_config.params = {**params, **self.lit_config.params}
-        return self._keep(config)
+        return self._store(config)
 
     def load(self, base: int, path: str, site: bool) -> dict[str, Any]:
         if getattr(self.configs[base], "e2elit_open_features", None):
             config = e2elit_saved.load(self.configs[base], path, self.lit_config)
-            return {**self._keep(config), "config": e2elit_transfer.describe(config)}
+            return {**self._store(config), "config": e2elit_transfer.describe(config)}
         config = self.configs[base] if site else copy.deepcopy(self.configs[base])
-        e2elit_modules.LLVM_FINDER.config, e2elit_modules.LLVM_FINDER.file = config, path
+        e2elit_modules.LLVM_FINDER.config = config
+        e2elit_modules.LLVM_FINDER.file = path
         with open(path, "rb") as file:
             sycl_site = site and b"SYCLEndToEndTest" in file.read()
-        with e2elit_modules.InertLLVM() if sycl_site else contextlib.nullcontext():
+        with e2elit_modules.StubSYCLImports() if sycl_site else contextlib.nullcontext():
             config.load_from_path(path, self.lit_config)
         values = e2elit_transfer.site_values(config) if site else {}
-        return {**self._keep(config), "config": e2elit_transfer.describe(config), "values": values}
+        return {**self._store(config), "config": e2elit_transfer.describe(config), "values": values}
 
     def groups(self, base: int, source_root: str, exec_root: str, name: str, paths: list[str]) -> dict[str, Any]:
         config: Any = self.configs[base]
@@ -66,7 +69,7 @@ class Host:
         self.lit_config.params["config_map"] = mapping
         return {"values": mapping}
 
-    def _keep(self, config: TestingConfig) -> dict[str, Any]:
+    def _store(self, config: TestingConfig) -> dict[str, Any]:
         self.configs.append(config)
         return {"handle": len(self.configs) - 1}
 
@@ -84,7 +87,9 @@ class _Test:
     """What a parallelism_group function may ask of a test."""
 
     def __init__(self, suite: Any, path: str) -> None:
-        self.suite, self.config, self.path_in_suite = suite, suite.config, tuple(path.split("/"))
+        self.suite = suite
+        self.config = suite.config
+        self.path_in_suite = tuple(path.split("/"))
         self.file_path = None
 
     def getFullName(self) -> str:
@@ -99,7 +104,7 @@ class _Test:
         return str(os.path.join(self.suite.exec_root, *self.path_in_suite))
 
 
-def explain(error: BaseException, path: str) -> dict[str, str]:
+def describe_error(error: BaseException, path: str) -> dict[str, str]:
     """Names the innermost line of a configuration file, and where the error arose if that is elsewhere."""
     import traceback  # slow to load, and rarely needed
 
@@ -119,16 +124,17 @@ def explain(error: BaseException, path: str) -> dict[str, str]:
     return {"origin": f"{in_configs[-1].filename}:{in_configs[-1].lineno}", "text": text}
 
 
-def answer(host: Host, request: dict[str, Any]) -> dict[str, Any]:
+def handle_request(host: Host, request: dict[str, Any]) -> dict[str, Any]:
     try:
         return {**getattr(host, request.pop("op"))(**request), **host._shared()}
     except BaseException as error:  # a config may raise anything, sys.exit(1) included
-        return {"failure": explain(error, request.get("path", ""))}
+        return {"failure": describe_error(error, request.get("path", ""))}
 
 
 def main() -> None:
     # The standard streams are for the configuration files and their children; requests use private copies.
-    requests, replies = open(os.dup(0), "rb"), open(os.dup(1), "wb")
+    requests = open(os.dup(0), "rb")
+    replies = open(os.dup(1), "wb")
     printed = tempfile.TemporaryFile(buffering=0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(printed.fileno(), 1)
@@ -138,7 +144,7 @@ def main() -> None:
     replies.write(b"\n")  # tells e2elit that requests will not end up in the buffer of sys.stdin
     replies.flush()
     for line in requests:
-        reply = answer(host, json.loads(line, object_hook=e2elit_transfer.decode_tagged))
+        reply = handle_request(host, json.loads(line, object_hook=e2elit_transfer.decode_tagged))
         for stream in (sys.__stdout__, sys.stdout):
             if stream and not stream.closed:
                 stream.flush()
@@ -146,6 +152,7 @@ def main() -> None:
         reply["printed"] = (printed.read() or b"").decode(errors="replace")
         printed.seek(0)
         printed.truncate()
-        reply["messages"], host.lit_config.messages = host.lit_config.messages, []
+        reply["messages"] = host.lit_config.messages
+        host.lit_config.messages = []
         replies.write(json.dumps(reply).encode() + b"\n")
         replies.flush()

@@ -18,7 +18,14 @@ import e2elit_util
 PER_TEST_MODULES = ("Test", "TestRunner", "BooleanExpression", "ShUtil", "ShCommands", "LitTestCase")
 
 # Where the lit package lies below a folder of an LLVM checkout, an LLVM package or a Python prefix.
-LIT_HOMES = ("lit", "utils/lit/lit", "llvm/utils/lit/lit", "build/utils/lit/lit", "lib/python3*/*-packages/lit", "Lib/site-packages/lit")
+LIT_LOCATIONS = (
+    "lit",
+    "utils/lit/lit",
+    "llvm/utils/lit/lit",
+    "build/utils/lit/lit",
+    "lib/python3*/*-packages/lit",
+    "Lib/site-packages/lit",
+)
 
 
 class Placeholder(type):
@@ -35,7 +42,7 @@ class Placeholder(type):
 
 
 def _refuse(placeholder: object) -> NoReturn:
-    """A placeholder must never decide anything."""
+    """Using a placeholder as a truth value or a text would give a wrong result, so it is an error."""
     name = (placeholder if isinstance(placeholder, type) else type(placeholder)).__name__
     raise TypeError(f"{name} is internal to lit, and not part of what e2elit offers to configuration files")
 
@@ -58,7 +65,9 @@ def _register(name: str, module: types.ModuleType | None = None, **members: obje
 
 def install(lit_version: Sequence[int]) -> None:
     version = ".".join(map(str, lit_version))
-    _register("lit", __path__=[], __versioninfo__=tuple(lit_version), __version__=version, __getattr__=_load_llvm_on_use)
+    _register(
+        "lit", __path__=[], __versioninfo__=tuple(lit_version), __version__=version, __getattr__=_load_llvm_on_use
+    )
     _register("lit.util", e2elit_util)
     _register("lit.formats", e2elit_formats, __path__=[])
     for name in ("base", "shtest", "googletest"):
@@ -76,8 +85,8 @@ def _load_llvm_on_use(name: str) -> types.ModuleType:
     return importlib.import_module("lit.llvm")
 
 
-class InertLLVM:
-    """Answers a SYCL site file's last imports while it is evaluated, so that it needs no lit."""
+class StubSYCLImports:
+    """Stubs lit.llvm and format while a SYCL site file is evaluated, so that it needs no installed lit."""
 
     def __enter__(self) -> None:
         self.earlier = {name: sys.modules.pop(name, None) for name in ("lit.llvm", "format")}
@@ -103,11 +112,12 @@ class LLVMFinder:
         if name != "lit.llvm":
             return None
         for folder in self._folders():
-            for home in LIT_HOMES:
-                for found in glob.glob(os.path.join(glob.escape(folder), home, "llvm", "subst.py")):
+            for location in LIT_LOCATIONS:
+                for found in glob.glob(os.path.join(glob.escape(folder), location, "llvm", "subst.py")):
                     return importlib.machinery.PathFinder.find_spec(name, [os.path.dirname(os.path.dirname(found))])
         raise ImportError(
-            "lit.llvm is LLVM's own library and was not found: install lit, or put llvm/utils/lit of a checkout on PYTHONPATH"
+            "lit.llvm is LLVM's own library and was not found: install lit, "
+            "or put llvm/utils/lit of a checkout on PYTHONPATH"
         )
 
     def _folders(self) -> Iterator[str]:
@@ -115,18 +125,18 @@ class LLVMFinder:
         source = getattr(self.config, "llvm_src_root", None)
         if source:
             yield str(source)
-        yield from _upwards(os.path.abspath(self.file))
+        yield from _parent_folders(os.path.abspath(self.file))
         yield from sys.path
         for name in ("lit", "llvm-lit", "FileCheck"):
             program = e2elit_util.which(name)
             if program:
-                yield from list(_upwards(os.path.realpath(program)))[:2]
+                yield from list(_parent_folders(os.path.realpath(program)))[:2]
         if "CONDA_PREFIX" in os.environ:
             yield os.environ["CONDA_PREFIX"]
         yield from sorted(glob.glob("/usr/lib/llvm-[0-9][0-9]"), reverse=True)  # Debian's llvm-N-tools
 
 
-def _upwards(path: str) -> Iterator[str]:
+def _parent_folders(path: str) -> Iterator[str]:
     while os.path.dirname(path) != path:
         path = os.path.dirname(path)
         yield path

@@ -23,7 +23,9 @@ def fill(config: TestingConfig, data: dict[str, Any], attributes: dict[str, Any]
     config.test_format = next((cls() for cls, name in e2elit_formats.KINDS.items() if name == kind), None)
     if kind == "sycl":
         vars(config).update({name: list(data[name] or ()) for name in SYCL_LISTS})
-        vars(config)["sycl_dev_features"] = {device: set(names) for device, names in (data["sycl_dev_features"] or {}).items()}
+        vars(config)["sycl_dev_features"] = {
+            device: set(names) for device, names in (data["sycl_dev_features"] or {}).items()
+        }
     vars(config).update(attributes)
 
 
@@ -58,7 +60,9 @@ def describe(config: TestingConfig) -> dict[str, Any]:
     data.update({name: read(name, lambda names: sorted(map(str, names))) for name in SETS})
     if isinstance(config.test_format, e2elit_formats.SYCLEndToEndTest):
         data.update({name: read(name, _strings) for name in SYCL_LISTS})
-        data["sycl_dev_features"] = read("sycl_dev_features", lambda table: {d: _strings(names) for d, names in table.items()})
+        data["sycl_dev_features"] = read(
+            "sycl_dev_features", lambda table: {d: _strings(names) for d, names in table.items()}
+        )
     return data
 
 
@@ -81,7 +85,11 @@ def _strings(items: Iterable[object]) -> list[str]:
 
 def _describe_substitutions(pairs: Iterable[tuple[Any, Any]]) -> list[dict[str, Any]]:
     return [
-        {"key": str(getattr(key, "pattern", key)), "value": str(value), "captures": isinstance(value, SubstituteCaptures)}
+        {
+            "key": str(getattr(key, "pattern", key)),
+            "value": str(value),
+            "captures": isinstance(value, SubstituteCaptures),
+        }
         for key, value in pairs
     ]
 

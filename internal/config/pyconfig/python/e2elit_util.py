@@ -84,7 +84,10 @@ def whichTools(tools: Sequence[str], paths: str) -> str | None:
 class ExecuteCommandTimeoutException(Exception):
     def __init__(self, msg: str, out: str, err: str, exitCode: int) -> None:
         super().__init__(msg)
-        self.msg, self.out, self.err, self.exitCode = msg, out, err, exitCode
+        self.msg = msg
+        self.out = out
+        self.err = err
+        self.exitCode = exitCode
 
 
 def executeCommand(
@@ -108,8 +111,8 @@ def executeCommand(
             stderr=subprocess.STDOUT if redirect_stderr else subprocess.PIPE,
             check=False,
         )
-    except subprocess.TimeoutExpired as late:
-        out, err = to_string(late.stdout or b""), to_string(late.stderr or b"")
+    except subprocess.TimeoutExpired as expired:
+        out, err = to_string(expired.stdout or b""), to_string(expired.stderr or b"")
         raise ExecuteCommandTimeoutException(f"Reached timeout of {timeout} seconds", out, err, -9) from None
     return to_string(done.stdout), to_string(done.stderr or b""), done.returncode
 
@@ -126,19 +129,19 @@ def isMacOSTriple(target_triple: str) -> bool:
     return any(system in target_triple for system in ("darwin", "macos"))
 
 
-def _ask_xcrun(config: Any, question: str) -> str | None:
+def _run_xcrun(config: Any, option: str) -> str | None:
     if not isMacOSTriple(config.target_triple) or not which("xcrun"):
         return None
-    answer, _, status = executeCommand(["xcrun", question, "--sdk", "macosx"])
-    return answer.strip() if status == 0 else None
+    output, _, status = executeCommand(["xcrun", option, "--sdk", "macosx"])
+    return output.strip() if status == 0 else None
 
 
 def usePlatformSdkOnDarwin(config: Any, lit_config: Any) -> None:
-    sdk = _ask_xcrun(config, "--show-sdk-path")
+    sdk = _run_xcrun(config, "--show-sdk-path")
     if sdk:
         lit_config.note(f"using SDKROOT: {sdk!r}")
         config.environment["SDKROOT"] = sdk
 
 
 def findPlatformSdkVersionOnMacOS(config: Any, lit_config: Any) -> str | None:
-    return _ask_xcrun(config, "--show-sdk-version")
+    return _run_xcrun(config, "--show-sdk-version")
