@@ -22,27 +22,42 @@ int main() { sycl::queue().single_task([] {}).wait(); }
 
 // harmless matches what the tools read without effect on their output: locale data, the
 // loader's index of the folders that are recorded, and names for the distribution besides os-release.
-var harmless = regexp.MustCompile(`^/(proc|sys|dev)/|/locale/|/gconv/|^/etc/(ld\.so\.cache|localtime|\w+[-_](version|release))$|/zoneinfo/`)
+var harmless = regexp.MustCompile(
+	`^/(proc|sys|dev)/|/locale/|/gconv/|/zoneinfo/|^/etc/(ld\.so\.cache|localtime|\w+[-_](version|release))$`)
 
-// The kernel's own account of a compile is the judge of whether the facts are complete.
+// tracedPath matches the path in a line that strace prints.
+var tracedPath = regexp.MustCompile(`(?m)^\w+\((?:AT_FDCWD, )?"([^"]+)"`)
+
+// Every file that strace sees the compiler open must be among the recorded facts.
 func TestEveryFileOpenedIsRecorded(t *testing.T) {
 	strace := testenv.Program(t, "strace")
-	for _, line := range []string{"-fsycl m.cpp -o x", "-fsycl --offload-new-driver f.cpp -o x", "-fsycl f.o -o x", "-fsycl f.a -o x", "-fsanitize=undefined -c f.cpp -o x"} {
+	for _, line := range []string{
+		"-fsycl m.cpp -o x",
+		"-fsycl --offload-new-driver f.cpp -o x",
+		"-fsycl f.o -o x",
+		"-fsycl f.a -o x",
+		"-fsanitize=undefined -c f.cpp -o x",
+	} {
 		t.Run(line, func(t *testing.T) {
 			p := newProject(t, "m.cpp", kernel, "f.cpp", "int main() {}")
 			p.shell(`"$T"/bin/icpx -fsycl -c f.cpp; ar rc f.a f.o`)
 			traces := t.TempDir()
 			p.exec = func(ctx context.Context, cmd proc.Command) (int, error) {
 				p.exec = execute
-				cmd.Path, cmd.Args = strace, slices.Concat([]string{strace, "-ff", "-z", "-e", "trace=open,openat,execve", "-o", traces + "/t"}, cmd.Args)
+				tracer := []string{strace, "-ff", "-z", "-e", "trace=open,openat,execve", "-o", traces + "/t"}
+				cmd.Path = strace
+				cmd.Args = append(tracer, cmd.Args...)
 				return execute(ctx, cmd)
 			}
 			p.expect("miss", line)
 			recorded := p.recordedFiles()
-			opened := regexp.MustCompile(`(?m)^\w+\((?:AT_FDCWD, )?"([^"]+)"`).FindAllStringSubmatch(p.shell("cat "+traces+"/*"), -1)
+			opened := tracedPath.FindAllStringSubmatch(p.shell("cat "+traces+"/*"), -1)
 			for _, match := range opened {
 				path, err := filepath.EvalSymlinks(facts.Join(p.dir, match[1]))
-				if info, _ := os.Stat(path); err == nil && !info.IsDir() && !recorded[path] && !harmless.MatchString(match[1]) && path != p.path("x") {
+				if err != nil || recorded[path] || harmless.MatchString(match[1]) || path == p.path("x") {
+					continue
+				}
+				if info, err := os.Stat(path); err == nil && !info.IsDir() {
 					t.Errorf("not recorded: %s", match[1])
 					recorded[path] = true
 				}
@@ -59,7 +74,8 @@ func (p *project) recordedFiles() map[string]bool {
 	p.must(store.Read(p.entryPath(), &e))
 	recorded := map[string]bool{}
 	for _, fact := range e.Facts {
-		if path, err := filepath.EvalSymlinks(fact.Path); err == nil && (fact.Kind == facts.Content || fact.Kind == facts.LinkInput) {
+		path, err := filepath.EvalSymlinks(fact.Path)
+		if err == nil && (fact.Kind == facts.Content || fact.Kind == facts.LinkInput) {
 			recorded[path] = true
 		}
 	}
@@ -69,7 +85,7 @@ func (p *project) recordedFiles() map[string]bool {
 // BenchmarkHit is a whole run of one SYCL compile, with the records read from disk.
 func BenchmarkHit(b *testing.B) {
 	p := newProject(b, "m.cpp", strings.Replace(kernel, "detail/core", "sycl", 1))
-	p.cached("-fsycl m.cpp -o x")
+	p.expectMissThenHit("-fsycl m.cpp -o x")
 	for b.Loop() {
 		p.expect("hit", "-fsycl m.cpp -o x")
 	}

@@ -1,6 +1,6 @@
-// Package cache answers for compiler commands whose inputs have not changed.
+// Package cache reuses the results of compiler commands whose inputs have not changed.
 //
-// A command's key is its arguments, directory and environment. Under the key lie the
+// A command's key is its arguments, directory and environment. Stored under the key are the
 // results of earlier runs, each with the facts about the file system that it depended on.
 // A result is used only if all its facts still hold. Whatever is not fully understood runs uncached.
 package cache
@@ -19,19 +19,20 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/cache/facts"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/cache/store"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
-// DefaultMaxBytes is the size cap when Options gives none.
+// DefaultMaxBytes is the size limit when Options gives none.
 const DefaultMaxBytes = 5 << 30
 
 // Options configures a [Cache].
 type Options struct {
 	Dir       string
 	MaxBytes  int64
-	Compilers []string // the other drivers in their folders count too
-	TempDir   string   // the run's private temporary folder, which is no part of a key
+	Compilers []string // other compiler drivers in the same folders are cached too
+	TempDir   string   // the run's private temporary folder, whose name is left out of keys
 	Verify    bool     // recompile every hit and compare
 }
 
@@ -41,8 +42,8 @@ type Cache struct {
 	store   store.Store
 	files   *facts.Files
 
-	added     atomic.Int64 // bytes stored by this run
-	oldLinker atomic.Bool  // a linker has refused to list its inputs
+	bytesAdded atomic.Int64 // bytes stored by this run
+	oldLinker  atomic.Bool  // a linker has refused to list its inputs
 
 	mu      sync.Mutex
 	counts  Counts
@@ -71,8 +72,8 @@ func Open(options Options) (*Cache, error) {
 		return nil, fmt.Errorf("the compile cache %s is not a folder; pass another --cache-dir, or --no-cache", dir)
 	}
 	options.MaxBytes = cmp.Or(options.MaxBytes, DefaultMaxBytes)
-	files := store.At(dir)
-	return &Cache{options: options, store: files, files: facts.NewFiles(files), reasons: map[string]Reason{}}, nil
+	stored := store.At(dir)
+	return &Cache{options: options, store: stored, files: facts.NewFiles(stored), reasons: map[string]Reason{}}, nil
 }
 
 // Intercept is a [proc.Interceptor]. Programs other than the compilers pass straight through.
@@ -83,16 +84,19 @@ func (c *Cache) Intercept(ctx context.Context, cmd proc.Command, next proc.Exec)
 // Uncounted is [Cache.Intercept] for start-up probes, which stay out of the counts and statistics.
 func (c *Cache) Uncounted() proc.Interceptor {
 	return func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
-		return c.intercept(ctx, cmd, next, func(proc.Command, outcome) {})
+		return c.intercept(ctx, cmd, next, func(proc.Command, response) {})
 	}
 }
 
-func (c *Cache) intercept(ctx context.Context, cmd proc.Command, next proc.Exec, count func(proc.Command, outcome)) (int, string, error) {
+func (c *Cache) intercept(
+	ctx context.Context, cmd proc.Command, next proc.Exec, count func(proc.Command, response),
+) (status int, note string, err error) {
 	if !c.isCompiler(cmd) {
 		status, err := next(ctx, cmd)
 		return status, "", err
 	}
-	result := (&request{Cache: c, cmd: cmd, next: next}).serve(ctx)
+	r := &request{cache: c, cmd: cmd, next: next}
+	result := r.serve(ctx)
 	if result.err != nil {
 		return result.status, "", result.err
 	}
@@ -100,7 +104,7 @@ func (c *Cache) intercept(ctx context.Context, cmd proc.Command, next proc.Exec,
 	return result.status, "compile cache: " + result.String(), nil
 }
 
-func (c *Cache) count(cmd proc.Command, result outcome) {
+func (c *Cache) count(cmd proc.Command, result response) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	switch result.kind {
@@ -109,9 +113,8 @@ func (c *Cache) count(cmd proc.Command, result outcome) {
 		return
 	case uncached:
 		c.counts.Uncached++
-		// What follows a colon is particular to the command.
-		reason, _, _ := strings.Cut(result.why.Error(), ": ")
-		c.reasons[reason] = Reason{reason, c.reasons[reason].Count + 1, commandLine(cmd)}
+		reason := refusal.Reason(result.reason)
+		c.reasons[reason] = Reason{Reason: reason, Count: c.reasons[reason].Count + 1, Example: commandLine(cmd)}
 		return
 	case verified:
 		c.counts.Verified++
@@ -125,20 +128,21 @@ func (c *Cache) count(cmd proc.Command, result outcome) {
 
 func commandLine(cmd proc.Command) string { return strings.Join(cmd.Args, " ") }
 
-// Counts returns what has become of the commands so far.
+// Counts returns the hits, misses and uncached commands so far.
 func (c *Cache) Counts() Counts {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	counts := c.counts
-	counts.Stale, counts.NotReproducible = slices.Clone(counts.Stale), slices.Clone(counts.NotReproducible)
+	counts.Stale = slices.Clone(counts.Stale)
+	counts.NotReproducible = slices.Clone(counts.NotReproducible)
 	return counts
 }
 
-// Close saves the statistics and what was learnt about files, and evicts down to the cap.
+// Close saves the statistics and the digests of files, and evicts down to the size limit.
 // Its error deserves a warning at most: no verdict depends on it.
 func (c *Cache) Close() error {
 	counts := c.Counts()
-	if counts.Hits+counts.Misses+counts.Uncached == 0 && c.added.Load() == 0 && !c.files.Unsaved() {
+	if counts.Hits+counts.Misses+counts.Uncached == 0 && c.bytesAdded.Load() == 0 && !c.files.Unsaved() {
 		return nil
 	}
 	if err := c.save(counts); err != nil {
@@ -162,9 +166,9 @@ func (c *Cache) save(counts Counts) error {
 	c.mu.Lock()
 	stats.add(counts, c.reasons)
 	c.mu.Unlock()
-	// The recorded size spares a run of hits the walk over every entry.
+	// Eviction lists every entry. With the size on record, a run that stored nothing can skip that.
 	var evictErr error
-	if c.added.Load() > 0 || stats.Bytes == 0 || stats.Bytes > c.options.MaxBytes {
+	if c.bytesAdded.Load() > 0 || stats.Bytes == 0 || stats.Bytes > c.options.MaxBytes {
 		stats.Bytes, evictErr = c.store.Evict(c.options.MaxBytes)
 	}
 	_, err = store.Write(c.store.Record("stats"), stats)

@@ -41,13 +41,13 @@ func TestStreamsKeepTheirOrder(t *testing.T) {
 		return c.Intercept(ctx, cmd, next)
 	}
 	cmd := p.command("-E -x c m.c", c.options.TempDir)
-	plain := p.through(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
+	plain := p.runThrough(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
 		cmd.Stderr = cmd.Stdout
 		status, err := next(ctx, cmd)
 		return status, "", err
 	}, cmd)
 	for _, note := range []string{"miss", "hit"} {
-		if got := p.through(merge, cmd); got.note != note || got.stdout != plain.stdout {
+		if got := p.runThrough(merge, cmd); got.note != note || got.stdout != plain.stdout {
 			t.Errorf("got %+v, want a %s with %q", got, note, plain.stdout)
 		}
 	}
@@ -86,9 +86,9 @@ func TestCommonCommandsAreCached(t *testing.T) {
 func TestClangDriver(t *testing.T) {
 	p := newProject(t, "m.cpp", includesV, "v.h", v1)
 	p.compiler = p.toolchain + "/bin/compiler/clang++"
-	p.cached("m.cpp -o x")
+	p.expectMissThenHit("m.cpp -o x")
 	p.write("v.h", v2)
-	p.cached("m.cpp -o x")
+	p.expectMissThenHit("m.cpp -o x")
 	p.expectExit(2)
 }
 
@@ -101,7 +101,7 @@ func TestProbesHitInAnotherTemporaryFolder(t *testing.T) {
 	} {
 		for _, note := range []string{"miss", "hit"} {
 			c := p.open()
-			got := p.through(c.Uncounted(), p.command(line, c.options.TempDir))
+			got := p.runThrough(c.Uncounted(), p.command(line, c.options.TempDir))
 			p.must(c.Close())
 			if got.note != note || p.read(c.options.TempDir+"/x") == "" || !reflect.DeepEqual(c.Counts(), Counts{}) {
 				t.Errorf("%s: %+v, %+v; want an uncounted %s", line, got, c.Counts(), note)
@@ -115,9 +115,10 @@ func TestProbesHitInAnotherTemporaryFolder(t *testing.T) {
 
 func TestRestoredCacheHitsOnAFreshCheckout(t *testing.T) {
 	p := newProject(t, "m.c", includesV, "v.h", v1)
-	p.ownToolchain()
-	p.cached("-x c m.c -o x")
-	p.shell(`rm x; mkdir new; cp -RP m.c v.h sdk new; rm -r m.c v.h sdk; mv new/* .; cp -R ` + p.options.Dir + ` restored`)
+	p.useOwnToolchain()
+	p.expectMissThenHit("-x c m.c -o x")
+	p.shell("rm x; mkdir new; cp -RP m.c v.h sdk new; rm -r m.c v.h sdk; mv new/* .")
+	p.shell("cp -R " + p.options.Dir + " restored")
 	p.options.Dir = p.path("restored")
 	p.expect("hit", "-x c m.c -o x")
 	p.expectExit(1)
@@ -125,9 +126,9 @@ func TestRestoredCacheHitsOnAFreshCheckout(t *testing.T) {
 
 func TestUndoneEditIsAHit(t *testing.T) {
 	p := newProject(t, "m.c", includesV, "v.h", v1)
-	p.cached("-x c m.c -o x")
+	p.expectMissThenHit("-x c m.c -o x")
 	p.write("v.h", v2)
-	p.cached("-x c m.c -o x")
+	p.expectMissThenHit("-x c m.c -o x")
 	p.write("v.h", v1)
 	p.expect("hit", "-x c m.c -o x")
 	p.expectExit(1)
@@ -155,7 +156,7 @@ func TestRunsUntouched(t *testing.T) {
 		p.env = strings.Fields(tc.variable)
 		c := p.open()
 		cmd := p.command(tc.line, c.options.TempDir)
-		got := p.through(c.Intercept, cmd)
+		got := p.runThrough(c.Intercept, cmd)
 		if !strings.HasPrefix(got.note, "not cached: "+tc.reason) {
 			t.Errorf("%s: %q, want %q", tc.line, got.note, tc.reason)
 		}
@@ -166,17 +167,19 @@ func TestRunsUntouched(t *testing.T) {
 }
 
 func TestObstaclesFoundAfterTheCompile(t *testing.T) {
-	p := newProject(t, "f.c", f1, "m.c", callsF, "date.h", "const char *d = __DATE__;", "date.c", `#include "date.h"`,
+	p := newProject(t, "f.c", f1, "m.c", callsF,
+		"date.h", "const char *d = __DATE__;", "date.c", `#include "date.h"`,
 		"pasted.c", "#define JOIN(a, b) a##b\nconst char *t = JOIN(__TI, ME__);", "m.cpp", "int main() {}", "pch.h", "",
 		"tools/ld", "#!/bin/sh\nexec /usr/bin/ld \"$@\"\n")
-	p.shell(cc + "-c f.c; ar rcT thin.a f.o; chmod +x tools/ld; " + cc + "-fsycl -fsycl-targets=spir64_x86_64 --offload-new-driver -c m.cpp -o aot.o")
+	p.shell(cc + "-c f.c; ar rcT thin.a f.o; chmod +x tools/ld")
+	p.shell(cc + "-fsycl -fsycl-targets=spir64_x86_64 --offload-new-driver -c m.cpp -o aot.o")
 	p.expect("not cached: uses __DATE__", "-x c -c date.c")
 	p.expect("not cached: uses __TIMESTAMP__", "-x c -c f.c -DWHEN=__TIMESTAMP__")
 	p.expect("not cached: the output holds the date or time", "-x c -c pasted.c")
 	c := p.open()
 	broken := p.command("-x c -c f.c -D", c.options.TempDir)
 	broken.Args = append(broken.Args, "LINES=1\n2")
-	if got := p.through(c.Intercept, broken); !strings.HasPrefix(got.note, "not cached") {
+	if got := p.runThrough(c.Intercept, broken); !strings.HasPrefix(got.note, "not cached") {
 		t.Errorf("with a line break in an argument: %+v", got)
 	}
 	p.expect("not cached: links a thin archive", "-x c m.c -x none thin.a")
@@ -191,17 +194,18 @@ func TestFailureRunsOnceAndIsNotStored(t *testing.T) {
 	p := newProject(t, "m.c", includesV)
 	for range 2 {
 		got := p.compile("-x c m.c -o x")
-		if got.status != 1 || got.note != "not cached: the command failed" || !strings.Contains(got.stderr, "'v.h' file not found") || len(p.calls) != 1 {
+		hasDiagnostics := strings.Contains(got.stderr, "'v.h' file not found")
+		if got.status != 1 || got.note != "not cached: the command failed" || !hasDiagnostics || len(p.calls) != 1 {
 			t.Fatalf("got %+v after %d calls", got, len(p.calls))
 		}
 	}
 	p.write("v.h", v1)
-	p.cached("-x c m.c -o x")
+	p.expectMissThenHit("-x c m.c -o x")
 }
 
 func TestOutputThatCannotBeWrittenFailsAsWithoutTheCache(t *testing.T) {
 	p := newProject(t, "m.c", f1, "out/keep", "")
-	p.cached("-x c -c m.c -o out/m.o")
+	p.expectMissThenHit("-x c -c m.c -o out/m.o")
 	p.shell("rm -r out")
 	if got := p.compile("-x c -c m.c -o out/m.o"); got.status == 0 || !strings.Contains(got.stderr, "out/m.o") {
 		t.Errorf("got %+v", got)
@@ -216,8 +220,9 @@ exec /usr/bin/ld "$@"`)
 	p.env = []string{"PATH=" + p.path("tools") + ":/usr/bin"}
 	c := p.open()
 	for _, calls := range []int{2, 1} {
-		got := p.through(c.Intercept, p.command("-x c m.c -o x", c.options.TempDir))
-		if want := (answer{note: "not cached: the linker cannot list its inputs"}); got != want || len(p.calls) != calls {
+		got := p.runThrough(c.Intercept, p.command("-x c m.c -o x", c.options.TempDir))
+		want := compileResult{note: "not cached: the linker cannot list its inputs"}
+		if got != want || len(p.calls) != calls {
 			t.Errorf("got %+v after %d calls", got, len(p.calls))
 		}
 	}
@@ -227,7 +232,7 @@ exec /usr/bin/ld "$@"`)
 func TestCancelledCompileKeepsItsDiagnostics(t *testing.T) {
 	p := newProject(t, "m.c", "#warning so far\n"+f1)
 	c := p.open()
-	got := p.through(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
+	got := p.runThrough(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
 		_, _, err := c.Intercept(ctx, cmd, func(ctx context.Context, cmd proc.Command) (int, error) {
 			status, _ := next(ctx, cmd)
 			return status, context.Canceled
@@ -249,7 +254,9 @@ func TestUmask(t *testing.T) {
 	c := p.open()
 	cmd := p.command("-x c m.c -o x", c.options.TempDir)
 	cmd.Umask = new(0o027)
-	if got, mode := p.through(c.Intercept, cmd), p.shell("stat -c %a x"); got.note != "hit" || mode != "750\n" {
+	got := p.runThrough(c.Intercept, cmd)
+	mode := p.shell("stat -c %a x")
+	if got.note != "hit" || mode != "750\n" {
 		t.Errorf("%+v, mode %s", got, mode)
 	}
 }
@@ -264,15 +271,22 @@ func TestVerify(t *testing.T) {
 		t.Errorf("counts %+v", p.counts)
 	}
 	forgetHeader := func(e *entry) {
-		e.Facts = slices.DeleteFunc(e.Facts, func(f facts.Fact) bool { return filepath.Clean(f.Path) == p.path("v.h") })
+		e.Facts = slices.DeleteFunc(e.Facts, func(f facts.Fact) bool {
+			return filepath.Clean(f.Path) == p.path("v.h")
+		})
 	}
-	for why, spoil := range map[string]func(){
+	editUnnoticed := func(header string) {
+		p.alterEntry(forgetHeader)
+		p.write("v.h", header)
+	}
+	for why, makeStale := range map[string]func(){
 		"two fresh builds agree": func() { p.alterEntry(func(e *entry) { e.Outputs[0].Data[99]++ }) },
-		"the command now reads":  func() { p.alterEntry(forgetHeader); p.write("v.h", v2) },
-		"the command now fails":  func() { p.alterEntry(forgetHeader); p.write("v.h", "") },
+		"the command now reads":  func() { editUnnoticed(v2) },
+		"the command now fails":  func() { editUnnoticed("") },
 	} {
-		spoil()
-		if got := p.compile(line); !strings.HasPrefix(got.note, "STALE entry, removed: "+why) || len(p.counts.Stale) != 1 {
+		makeStale()
+		got := p.compile(line)
+		if !strings.HasPrefix(got.note, "STALE entry, removed: "+why) || len(p.counts.Stale) != 1 {
 			t.Fatalf("got %+v, %+v; want %q", got, p.counts, why)
 		}
 		p.write("v.h", v1)

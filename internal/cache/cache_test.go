@@ -3,7 +3,6 @@ package cache
 import (
 	"context"
 	"encoding/json"
-	"flag"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -11,18 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
+
 	"pgregory.net/rapid"
 
 	"github.com/e2elit/e2elit/internal/cache/host"
 	"github.com/e2elit/e2elit/internal/proc"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil { // the command line may still override it
-		panic(err)
-	}
-	m.Run()
-}
 
 func writeFile(t *testing.T, path, text string) {
 	t.Helper()
@@ -41,7 +35,12 @@ func passThrough(t *testing.T, options Options, program string) (string, Counts)
 	if err != nil {
 		t.Fatal(err)
 	}
-	cmd := proc.Command{Path: program, Args: []string{filepath.Base(program), "m.cpp"}, Env: []string{"A=1"}, Stdout: os.Stdout}
+	cmd := proc.Command{
+		Path:   program,
+		Args:   []string{filepath.Base(program), "m.cpp"},
+		Env:    []string{"A=1"},
+		Stdout: os.Stdout,
+	}
 	var calls []proc.Command
 	status, note, err := c.Intercept(t.Context(), cmd, func(_ context.Context, cmd proc.Command) (int, error) {
 		calls = append(calls, cmd)
@@ -71,7 +70,8 @@ func TestOtherProgramsLeaveNoTrace(t *testing.T) {
 
 func TestStatsSayWhy(t *testing.T) {
 	dir := t.TempDir()
-	compiler, sibling := filepath.Join(dir, "clang++"), filepath.Join(dir, "clang-21")
+	compiler := filepath.Join(dir, "clang++")
+	sibling := filepath.Join(dir, "clang-21")
 	writeFile(t, compiler, "#!/bin/sh\n")
 	writeFile(t, sibling, "\x7fELF")
 	options := Options{Dir: dir, Compilers: []string{compiler}}
@@ -83,7 +83,8 @@ func TestStatsSayWhy(t *testing.T) {
 		want = []Reason{{"the cache works only on Linux", 3, "clang++ m.cpp"}}
 	}
 	for _, program := range []string{compiler, sibling, compiler} {
-		if note, counts := passThrough(t, options, program); !strings.HasPrefix(note, "compile cache: not cached: ") || counts.Uncached != 1 {
+		note, counts := passThrough(t, options, program)
+		if !strings.HasPrefix(note, "compile cache: not cached: ") || counts.Uncached != 1 {
 			t.Errorf("%q, %+v", note, counts)
 		}
 	}
@@ -99,7 +100,8 @@ func TestStatsSayWhy(t *testing.T) {
 	}
 	stats, err = ReadStats(dir)
 	text, _ := json.Marshal(stats)
-	if err != nil || !strings.HasSuffix(string(text), `"entries":0,"bytes":0,"hits":0,"misses":0,"uncached":0,"reasons":[]}`) {
+	const empty = `"entries":0,"bytes":0,"hits":0,"misses":0,"uncached":0,"reasons":[]}`
+	if err != nil || !strings.HasSuffix(string(text), empty) {
 		t.Errorf("after cleaning: %s, %v", text, err)
 	}
 }
@@ -124,7 +126,7 @@ func TestParseSize(t *testing.T) {
 }
 
 func TestSizesSurviveFormatting(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		size := rapid.Int64Range(1, 1<<50).Draw(t, "size")
 		if got, err := ParseSize(formatSize(size)); err != nil || max(got-size, size-got) > size/19+1 {
 			t.Fatalf("%d became %d, %v", size, got, err)
@@ -135,7 +137,8 @@ func TestSizesSurviveFormatting(t *testing.T) {
 func FuzzParseSize(f *testing.F) {
 	f.Add("1.5GiB")
 	f.Fuzz(func(t *testing.T, text string) {
-		if size, err := ParseSize(text); err == nil && size <= 0 || err != nil && !strings.Contains(err.Error(), strconv.Quote(text)) {
+		size, err := ParseSize(text)
+		if err == nil && size <= 0 || err != nil && !strings.Contains(err.Error(), strconv.Quote(text)) {
 			t.Errorf("ParseSize(%q) = %d, %v", text, size, err)
 		}
 	})

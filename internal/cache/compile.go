@@ -12,10 +12,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/environ"
+
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/host"
 	"github.com/e2elit/e2elit/internal/cache/inputs"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -26,114 +29,119 @@ const listLinkInputs = "-Wl,--dependency-file=/proc/self/fd/0"
 
 var errOldLinker = errors.New("the linker cannot list its inputs")
 
-// A run is one execution of the compiler, with its streams captured.
-type run struct {
+// A compilerRun is one execution of the compiler, with its streams captured.
+type compilerRun struct {
 	status      int
 	err         error
-	diagnostics diagnostics // not yet passed on
-	whole       bool        // diagnostics holds all that the compiler printed
+	diagnostics diagnostics // not yet written to the command's own streams
+	complete    bool        // diagnostics holds all that the compiler printed
 	linkInputs  []byte
 }
 
-// A build is a run, and what could be learnt from it.
+func (c *compilerRun) failed() bool { return c.status != 0 || c.err != nil }
+
+// A build is the result of compiling in order to make an entry.
 type build struct {
-	run
-	ran   bool   // if not, the command is still to be run, untouched
-	entry *entry // nil if there is a reason
-	why   error
+	run    *compilerRun // nil if the command is still to be run, unchanged
+	entry  *entry       // nil if the result cannot be cached
+	reason error        // why entry is nil
 }
 
-func (r *request) compileAndStore(ctx context.Context) outcome {
+func (r *request) compileAndStore(ctx context.Context) response {
 	b := r.build(ctx)
 	if b.entry != nil {
-		b.why = r.put(b.entry)
+		b.reason = r.put(b.entry)
 	}
-	if b.why != nil {
-		return r.deliver(ctx, b, uncached, b.why)
+	if b.reason != nil {
+		return r.finishWith(ctx, b, uncached, b.reason)
 	}
-	return r.deliver(ctx, b, miss, nil)
+	return r.finishWith(ctx, b, miss, nil)
 }
 
-// deliver ends the request with a build's status and diagnostics.
-func (r *request) deliver(ctx context.Context, b build, kind kind, why error) outcome {
-	if !b.ran {
-		return r.runUntouched(ctx, b.why)
+// finishWith ends the request with a build's status and diagnostics.
+func (r *request) finishWith(ctx context.Context, b build, kind kind, reason error) response {
+	if b.run == nil {
+		return r.runUncached(ctx, b.reason)
 	}
-	r.replay(b.diagnostics)
-	return outcome{kind: kind, why: why, status: b.status, err: b.err}
+	r.replay(b.run.diagnostics)
+	return response{kind: kind, reason: reason, status: b.run.status, err: b.run.err}
 }
 
 // build runs the compiler so that it lists what it reads. All costly work waits until it has succeeded.
 func (r *request) build(ctx context.Context) build {
-	if r.line.Links && r.oldLinker.Load() {
-		return build{why: errOldLinker}
+	if r.line.Links && r.cache.oldLinker.Load() {
+		return build{reason: errOldLinker}
 	}
 	compile := &inputs.Compile{Path: facts.Join(r.dir, r.cmd.Path), Dir: r.dir, Env: r.cmd.Env, Line: r.line}
-	recorder := r.files.NewRecorder(ctx)
+	recorder := r.cache.files.NewRecorder(ctx)
 	if err := compile.Prepare(recorder); err != nil {
-		return build{why: err}
+		return build{reason: err}
 	}
 	// With a folder to itself, the compiler's temporary files can be told from its inputs.
-	scratch, err := os.MkdirTemp(facts.Join(r.dir, cmp.Or(compile.Getenv("TMPDIR"), os.TempDir())), "cc")
+	tempDir, _ := environ.Lookup(r.cmd.Env, "TMPDIR")
+	scratch, err := os.MkdirTemp(facts.Join(r.dir, cmp.Or(tempDir, os.TempDir())), "cc")
 	if err != nil {
-		return build{why: fmt.Errorf("cannot make a temporary folder: %w", err)}
+		return build{reason: refusal.New("cannot make a temporary folder", err.Error())}
 	}
 	compile.Scratch = scratch
 	before := r.stampOutputs()
-	b := build{run: r.capture(ctx, r.instrumented(scratch), r.merged), ran: true}
-	if b.status != 0 || b.err != nil {
-		// A crash leaves its reproducer here, and then the folder stays.
-		_, _ = os.Remove(headerList(scratch)), os.Remove(scratch)
-	} else {
-		defer os.RemoveAll(scratch) //nolint:errcheck // the run's folder is removed later anyway
-	}
+	run := r.capture(ctx, r.withInputListing(scratch), r.merged)
+	defer removeScratch(scratch, run)
+
+	b := build{run: run}
 	switch {
-	case errors.Is(b.err, errNoCapture):
-		return build{why: b.err}
-	case b.err == nil && r.line.Links && b.diagnostics.contain("--dependency-file"):
-		return r.afterComplaint(b)
-	case b.status != 0 || b.err != nil:
-		b.why = errors.New("the command failed")
-	case !b.whole:
-		b.why = fmt.Errorf("prints over %s or leaves a stream open", formatSize(maxStream))
+	case errors.Is(run.err, errNoCapture):
+		return build{reason: run.err}
+	case run.err == nil && r.line.Links && run.diagnostics.contain("--dependency-file"):
+		return r.discardRun(run)
+	case run.failed():
+		b.reason = errors.New("the command failed")
+	case !run.complete:
+		b.reason = fmt.Errorf("prints over %s or leaves a stream open", formatSize(maxStream))
 	default:
-		b.entry, b.why = r.learn(ctx, b.run, compile, recorder, before)
+		b.entry, b.reason = r.makeEntry(ctx, run, compile, recorder, before)
 	}
-	// Only now may an input turn out to need a device's driver, which does read the runtime's variables.
-	if errors.Is(b.why, cmdline.ErrAheadOfTime) && slices.ContainsFunc(r.cmd.Env, isForRuntime) {
-		return build{why: b.why}
+	// An input may turn out to need a device's driver, which does read the
+	// runtime's variables. The command must then run again, with those variables.
+	if errors.Is(b.reason, cmdline.ErrAheadOfTime) && slices.ContainsFunc(r.cmd.Env, isRuntimeVariable) {
+		return build{reason: b.reason}
 	}
 	return b
 }
 
-// afterComplaint discards a run whose diagnostics mention the option that we added.
-func (r *request) afterComplaint(b build) build {
-	if b.diagnostics.contain("unrecognized option '--dependency-file") {
-		r.oldLinker.Store(true)
-		return build{why: errOldLinker}
+// removeScratch keeps the folder if a failed run left files in it, such as the reproducer of a crash.
+// It ignores errors, because the run's whole temporary folder is removed later.
+func removeScratch(scratch string, run *compilerRun) {
+	if run.failed() {
+		_ = os.Remove(headerList(scratch))
+		_ = os.Remove(scratch)
+	} else {
+		_ = os.RemoveAll(scratch)
 	}
-	return build{why: errors.New("the diagnostics quote the command line")}
+}
+
+// discardRun drops a run whose diagnostics mention the option that the cache added.
+func (r *request) discardRun(run *compilerRun) build {
+	if run.diagnostics.contain("unrecognized option '--dependency-file") {
+		r.cache.oldLinker.Store(true)
+		return build{reason: errOldLinker}
+	}
+	return build{reason: errors.New("the diagnostics quote the command line")}
 }
 
 func headerList(scratch string) string { return scratch + "/headers" }
 
-// inScratch returns the command with another temporary folder, and without the runtime's variables.
-func (r *request) inScratch(scratch string) proc.Command {
+// withScratchDir returns the command with another temporary folder, and without the runtime's variables.
+func (r *request) withScratchDir(scratch string) proc.Command {
 	cmd := r.cmd
 	cmd.Args = slices.Clone(cmd.Args)
-	cmd.Env = slices.DeleteFunc(r.compilerEnv(), func(variable string) bool {
-		return slices.Contains(temporaryVariables, variableName(variable))
-	})
-	for _, name := range temporaryVariables {
-		cmd.Env = append(cmd.Env, name+"="+scratch)
-	}
+	cmd.Env = environ.With(r.compilerEnv(), "TMPDIR="+scratch, "TMP="+scratch, "TEMP="+scratch, "TEMPDIR="+scratch)
 	return cmd
 }
 
-var temporaryVariables = []string{"TMPDIR", "TMP", "TEMP", "TEMPDIR"}
-
-func (r *request) instrumented(scratch string) proc.Command {
-	cmd := r.inScratch(scratch)
+// withInputListing is withScratchDir, and also makes the compiler and the linker list the files that they read.
+func (r *request) withInputListing(scratch string) proc.Command {
+	cmd := r.withScratchDir(scratch)
 	cmd.Env = append(cmd.Env, "CC_PRINT_HEADERS=1", "CC_PRINT_HEADERS_FILE="+headerList(scratch))
 	if r.line.Links {
 		cmd.Args = append(cmd.Args, listLinkInputs)
@@ -143,54 +151,72 @@ func (r *request) instrumented(scratch string) proc.Command {
 
 var errNoCapture = errors.New("cannot capture the diagnostics")
 
+func captureFailed(err error) *compilerRun {
+	return &compilerRun{err: &refusal.Error{Reason: errNoCapture, Detail: err.Error()}}
+}
+
 // capture runs cmd with its streams in memory, where a full disk cannot cut them short.
 // What does not fit there goes on to the command's own streams.
-func (r *request) capture(ctx context.Context, cmd proc.Command, merged bool) run {
+func (r *request) capture(ctx context.Context, cmd proc.Command, merged bool) *compilerRun {
 	list, err := host.MemoryFile()
 	if err != nil {
-		return run{err: fmt.Errorf("%w: %w", errNoCapture, err)}
+		return captureFailed(err)
 	}
 	defer list.Close() //nolint:errcheck // only read here
 	stdout, err := openStream(cmd.Stdout)
 	if err != nil {
-		return run{err: fmt.Errorf("%w: %w", errNoCapture, err)}
+		return captureFailed(err)
 	}
 	stderr, err := openStream(cmd.Stderr)
 	if err != nil {
 		stdout.finish()
-		return run{err: fmt.Errorf("%w: %w", errNoCapture, err)}
+		return captureFailed(err)
 	}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = list, stdout.writer, stderr.writer
+	cmd.Stdin = list
+	cmd.Stdout = stdout.writer
+	cmd.Stderr = stderr.writer
 	if merged {
 		cmd.Stderr = cmd.Stdout
 	}
 	status, err := r.next(ctx, cmd)
-	wholeOut, wholeErr := stdout.finish(), stderr.finish()
+	stdoutComplete := stdout.finish()
+	stderrComplete := stderr.finish()
 	linkInputs, readErr := io.ReadAll(io.NewSectionReader(list, 0, math.MaxInt64))
-	return run{status, cmp.Or(err, readErr), diagnostics{stdout.held, stderr.held}, wholeOut && wholeErr, linkInputs}
+	return &compilerRun{
+		status:      status,
+		err:         cmp.Or(err, readErr),
+		diagnostics: diagnostics{Stdout: stdout.buffered, Stderr: stderr.buffered},
+		complete:    stdoutComplete && stderrComplete,
+		linkInputs:  linkInputs,
+	}
 }
 
-// learn makes an entry of a successful run.
-func (r *request) learn(ctx context.Context, done run, compile *inputs.Compile, recorder *facts.Recorder, before []host.Stamp) (*entry, error) {
-	ended, written := time.Now(), r.stampOutputs()
+// makeEntry makes an entry of a successful run. The stamps are those of the outputs before the run.
+func (r *request) makeEntry(
+	ctx context.Context, run *compilerRun, compile *inputs.Compile, recorder *facts.Recorder, before []host.Stamp,
+) (*entry, error) {
+	ended := time.Now()
+	written := r.stampOutputs()
+	tempDir := r.cache.options.TempDir
 	outputs, err := r.readOutputs(before)
 	if err != nil {
 		return nil, err
 	}
-	result := &entry{Outputs: outputs, Diagnostics: done.diagnostics.replace(r.options.TempDir, temporaryMark)}
-	if err := r.gatherEvidence(ctx, done, compile); err != nil {
+	result := &entry{Outputs: outputs, Diagnostics: run.diagnostics.replace(tempDir, tempDirPlaceholder)}
+	if err := r.collectInputLists(ctx, run, compile); err != nil {
 		return nil, err
 	}
 	compile.Record(recorder)
-	if result.Facts, err = recorder.Facts(); err != nil {
+	result.Facts, err = recorder.Facts()
+	if err != nil {
 		return nil, err
 	}
-	if result.showsClock(recorder.Start(), ended) {
+	if result.containsBuildTime(recorder.Start(), ended) {
 		return nil, errors.New("the output holds the date or time")
 	}
 	for _, fact := range result.Facts {
-		if r.options.TempDir != "" && strings.HasPrefix(fact.Path+"/", r.options.TempDir+"/") {
-			return nil, fmt.Errorf("reads from the run's temporary folder: %s", fact.Path)
+		if tempDir != "" && strings.HasPrefix(fact.Path+"/", tempDir+"/") {
+			return nil, refusal.New("reads from the run's temporary folder", fact.Path)
 		}
 	}
 	if !slices.Equal(written, r.stampOutputs()) {
@@ -199,8 +225,8 @@ func (r *request) learn(ctx context.Context, done run, compile *inputs.Compile, 
 	return result, nil
 }
 
-// gatherEvidence collects the lists of headers and link inputs, and asks the driver what it ran.
-func (r *request) gatherEvidence(ctx context.Context, done run, compile *inputs.Compile) error {
+// collectInputLists reads the lists of headers and link inputs, and asks the driver which jobs it ran.
+func (r *request) collectInputLists(ctx context.Context, run *compilerRun, compile *inputs.Compile) error {
 	if host.IsNearlyFull(compile.Scratch) {
 		return errors.New("the temporary folder is nearly full") // the header list may be cut short
 	}
@@ -208,13 +234,15 @@ func (r *request) gatherEvidence(ctx context.Context, done run, compile *inputs.
 	if err != nil && len(r.line.Sources) > 0 {
 		return errors.New("the compiler did not list its headers")
 	}
-	cmd := r.inScratch(compile.Scratch)
+	cmd := r.withScratchDir(compile.Scratch)
 	cmd.Args = append(cmd.Args, "-###")
 	cmd.Stdout, cmd.Stderr = nil, nil
-	plan := r.capture(ctx, cmd, true)
-	if plan.status != 0 || plan.err != nil || !plan.whole {
+	jobs := r.capture(ctx, cmd, true)
+	if jobs.failed() || !jobs.complete {
 		return errors.New("the compiler did not list its jobs")
 	}
-	compile.Headers, compile.LinkInputs, compile.Plan = string(headers), string(done.linkInputs), string(plan.diagnostics.Stdout)
+	compile.Headers = string(headers)
+	compile.LinkInputs = string(run.linkInputs)
+	compile.JobListing = string(jobs.diagnostics.Stdout)
 	return nil
 }

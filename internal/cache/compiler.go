@@ -15,8 +15,8 @@ import (
 // drivers are the names of the clang drivers that take GCC-style options.
 var drivers = []string{"clang", "clang++", "icx", "icx-cc", "icpx", "dpcpp"}
 
-// steeringVariables make a tool load code, take options or write files that no command line shows.
-var steeringVariables = []string{
+// uncacheableVariables make a tool load code, take options or write files that no command line shows.
+var uncacheableVariables = []string{
 	"LD_PRELOAD", "LD_AUDIT", "LD_DEBUG", "LD_RUN_PATH", "LLD_REPRODUCE", "COMPILER_PATH", "GCC_EXEC_PREFIX",
 	"CCC_OVERRIDE_OPTIONS", "__INTEL_PRE_CFLAGS", "__INTEL_POST_CFLAGS", "INTEL_ALTROOT", "GCCROOT", "GXX_ROOT",
 	"DEPENDENCIES_OUTPUT", "SUNPRO_DEPENDENCIES", "CC_LOG_DIAGNOSTICS", "CC_PRINT_OPTIONS", "CC_PRINT_PROC_STAT",
@@ -28,7 +28,8 @@ func isDriverName(name string) bool {
 	return slices.Contains(drivers, unversioned)
 }
 
-// isCompiler touches the disk only for programs with a compiler's name.
+// isCompiler reports whether a command calls one of Options.Compilers, or another driver in the same folder.
+// It reads the disk only for programs with a compiler's name.
 func (c *Cache) isCompiler(cmd proc.Command) bool {
 	name := filepath.Base(cmd.Path)
 	return slices.ContainsFunc(c.options.Compilers, func(compiler string) bool {
@@ -67,7 +68,8 @@ func checkEnvironment(cmd proc.Command) error {
 		return errors.New("runs under ulimit")
 	}
 	for _, variable := range cmd.Env {
-		if name, value, _ := strings.Cut(variable, "="); value != "" && slices.Contains(steeringVariables, name) {
+		name, value, _ := strings.Cut(variable, "=")
+		if value != "" && slices.Contains(uncacheableVariables, name) {
 			return fmt.Errorf("%s is set", name)
 		}
 	}

@@ -2,7 +2,6 @@ package cache
 
 import (
 	"bytes"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -13,14 +12,15 @@ import (
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/host"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/cache/store"
 )
 
 // maxOutput bounds the memory that one output takes.
 const maxOutput = 256 << 20
 
-// temporaryMark stands for the run's private folder. No path or variable can hold a NUL.
-const temporaryMark = "\x00temporary\x00"
+// tempDirPlaceholder stands for the run's private folder. No path or variable can hold a NUL.
+const tempDirPlaceholder = "\x00temporary\x00"
 
 // An entry is the result of a successful command, and what it depended on.
 type entry struct {
@@ -58,9 +58,9 @@ func (e *entry) sameResult(other *entry) bool {
 		bytes.Equal(e.Diagnostics.Stderr, other.Diagnostics.Stderr)
 }
 
-// replay ignores write errors: a nil file is the null device, and a reader may leave early.
+// replay prints diagnostics. It ignores write errors: a nil file is the null device, and a reader may leave early.
 func (r *request) replay(d diagnostics) {
-	d = d.replace(temporaryMark, r.options.TempDir)
+	d = d.replace(tempDirPlaceholder, r.cache.options.TempDir)
 	_, _ = r.cmd.Stdout.Write(d.Stdout)
 	_, _ = r.cmd.Stderr.Write(d.Stderr)
 }
@@ -94,7 +94,7 @@ func writeOutput(path string, out output, umask *int) error {
 		mode = 0o666 &^ fs.FileMode(*umask)
 	}
 	if out.Executable {
-		mode |= mode & 0o444 >> 2
+		mode |= (mode & 0o444) >> 2 // whoever may read it may execute it
 	}
 	return os.Chmod(path, mode)
 }
@@ -110,29 +110,29 @@ func (r *request) stampOutputs() []host.Stamp {
 	return stamps
 }
 
-// readOutputs loads the files that the compiler has just written over those stamped before.
+// readOutputs loads the files that the compiler has just written. Each must differ from its stamp in before.
 func (r *request) readOutputs(before []host.Stamp) ([]output, error) {
 	var outputs []output
 	for i, path := range r.outputs {
 		info, err := os.Lstat(path)
 		if err != nil || !info.Mode().IsRegular() || host.StampOf(info) == before[i] {
-			return nil, fmt.Errorf("an expected output was not written: %s", path)
+			return nil, refusal.New("an expected output was not written", path)
 		}
 		if info.Size() > maxOutput {
-			return nil, fmt.Errorf("an output is over %s: %s", formatSize(maxOutput), path)
+			return nil, refusal.New("an output is over "+formatSize(maxOutput), path)
 		}
 		data, err := os.ReadFile(path)
 		if err != nil {
-			return nil, fmt.Errorf("cannot read an output: %w", err)
+			return nil, refusal.New("cannot read an output", err.Error())
 		}
 		outputs = append(outputs, output{data, info.Mode()&0o100 != 0})
 	}
 	return outputs, nil
 }
 
-// showsClock looks for what __DATE__ and __TIME__ gave between start and end, since
-// token pasting can use them without spelling them. It allows for any time zone.
-func (e *entry) showsClock(start, end time.Time) bool {
+// containsBuildTime looks for the values that __DATE__ and __TIME__ had between start and end, in any
+// time zone. Scanning the sources is not enough, because token pasting can produce these macros.
+func (e *entry) containsBuildTime(start, end time.Time) bool {
 	texts := [][]byte{e.Diagnostics.Stdout, e.Diagnostics.Stderr}
 	for _, out := range e.Outputs {
 		texts = append(texts, out.Data)
@@ -143,15 +143,17 @@ func (e *entry) showsClock(start, end time.Time) bool {
 				return true
 			}
 		}
-		return showsTime(text, start, end)
+		return containsTimeOfDay(text, start, end)
 	})
 }
 
-func showsTime(text []byte, start, end time.Time) bool {
-	const layout, zoneStep = "15:04:05", 15 * 60
+func containsTimeOfDay(text []byte, start, end time.Time) bool {
+	const layout = "15:04:05"
+	const zoneStep = 15 * 60 // seconds; time zones differ by multiples of this
 	for at := 2; at < len(text); at++ {
 		next := bytes.IndexByte(text[at:], ':')
-		if at += next; next < 0 || at+6 > len(text) {
+		at += next
+		if next < 0 || at+6 > len(text) {
 			break
 		}
 		if text[at+3] != ':' {
@@ -167,15 +169,16 @@ func showsTime(text []byte, start, end time.Time) bool {
 	return false
 }
 
-// put stores an entry. A long run also evicts as it goes, after each tenth of the cap.
+// put stores an entry. A long run also evicts as it goes, after each tenth of the size limit.
 func (r *request) put(result *entry) error {
-	size, err := store.Write(r.store.Vacancy(r.key), result)
+	size, err := store.Write(r.cache.store.NextEntry(r.key), result)
 	if err != nil {
-		return fmt.Errorf("cannot write to the cache: %w", err)
+		return refusal.New("cannot write to the cache", err.Error())
 	}
-	step := max(r.options.MaxBytes/10, 1)
-	if total := r.added.Add(size); total/step != (total-size)/step {
-		_, _ = r.store.Evict(r.options.MaxBytes) // Close evicts again, and reports
+	step := max(r.cache.options.MaxBytes/10, 1)
+	total := r.cache.bytesAdded.Add(size)
+	if total/step != (total-size)/step {
+		_, _ = r.cache.store.Evict(r.cache.options.MaxBytes) // Close evicts again, and reports
 	}
 	return nil
 }

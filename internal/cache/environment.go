@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// These steer the SYCL runtime or come from a scheduler or a login, and change from run to run.
+// These configure the SYCL runtime or come from a scheduler or a login, and change from run to run.
 var (
 	runtimePrefixes  = []string{"UR_", "ZE_"}
 	runtimeVariables = []string{
@@ -14,12 +14,12 @@ var (
 	}
 )
 
-func isForRuntime(variable string) bool {
+func isRuntimeVariable(variable string) bool {
 	return slices.Contains(runtimeVariables, variableName(variable)) ||
 		slices.ContainsFunc(runtimePrefixes, func(prefix string) bool { return strings.HasPrefix(variable, prefix) })
 }
 
-// compilerEnv is the environment of a cached command. What the key leaves out, the compiler never sees.
+// compilerEnv is the environment of a cached command. The compiler must not see variables that the key omits.
 func (r *request) compilerEnv() []string {
-	return slices.DeleteFunc(slices.Clone(r.cmd.Env), isForRuntime)
+	return slices.DeleteFunc(slices.Clone(r.cmd.Env), isRuntimeVariable)
 }

@@ -9,8 +9,9 @@ import (
 func TestRuntimeVariablesReachNeitherKeyNorCompiler(t *testing.T) {
 	const line = "-fsycl m.cpp -o x"
 	p := newProject(t, "m.cpp", "int main() {}\n")
-	withheld := strings.Fields(`SYCL_UR_TRACE=2 UR_LOG_LOADER=level:debug ZE_AFFINITY_MASK=1 ONEAPI_DEVICE_SELECTOR=opencl:cpu
-		CUDA_VISIBLE_DEVICES=1 ROCR_VISIBLE_DEVICES=1 HIP_VISIBLE_DEVICES=1 GPU_DEVICE_ORDINAL=1 SSH_AUTH_SOCK=none`)
+	withheld := strings.Fields(`SYCL_UR_TRACE=2 UR_LOG_LOADER=level:debug ZE_AFFINITY_MASK=1
+		ONEAPI_DEVICE_SELECTOR=opencl:cpu CUDA_VISIBLE_DEVICES=1 ROCR_VISIBLE_DEVICES=1
+		HIP_VISIBLE_DEVICES=1 GPU_DEVICE_ORDINAL=1 SSH_AUTH_SOCK=none`)
 	p.env = withheld
 	p.expect("miss", line)
 	for _, call := range p.calls {
@@ -18,7 +19,8 @@ func TestRuntimeVariablesReachNeitherKeyNorCompiler(t *testing.T) {
 			t.Errorf("the compiler saw %q", call.Env)
 		}
 	}
-	for _, p.env = range [][]string{nil, {"ZE_AFFINITY_MASK=2"}} {
+	for _, env := range [][]string{nil, {"ZE_AFFINITY_MASK=2"}} {
+		p.env = env
 		p.expect("hit", line)
 	}
 	p.env = []string{"SYCL_OTHER=1"}

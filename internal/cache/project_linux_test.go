@@ -33,7 +33,7 @@ type project struct {
 	counts Counts
 }
 
-// toolchainRecords spares each test from hashing the compiler again.
+// toolchainRecords carries digests from test to test, so that the compiler is hashed only once.
 var toolchainRecords sync.Map
 
 func newProject(t testing.TB, files ...string) *project {
@@ -58,7 +58,9 @@ func newProject(t testing.TB, files ...string) *project {
 
 func execute(ctx context.Context, cmd proc.Command) (int, error) {
 	child := exec.CommandContext(ctx, cmd.Path)
-	child.Args, child.Dir, child.Env = cmd.Args, cmd.Dir, cmd.Env
+	child.Args = cmd.Args
+	child.Dir = cmd.Dir
+	child.Env = cmd.Env
 	if cmd.Stdin != nil {
 		child.Stdin = cmd.Stdin
 	}
@@ -106,7 +108,8 @@ func (p *project) read(name string) string {
 func (p *project) shell(script string) string {
 	p.t.Helper()
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = p.dir, append(os.Environ(), "T="+p.toolchain)
+	cmd.Dir = p.dir
+	cmd.Env = append(os.Environ(), "T="+p.toolchain)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		p.t.Fatalf("%s: %v\n%s", script, err, out)
@@ -114,7 +117,7 @@ func (p *project) shell(script string) string {
 	return string(out)
 }
 
-type answer struct {
+type compileResult struct {
 	status         int
 	note           string
 	stdout, stderr string
@@ -126,23 +129,27 @@ func (p *project) command(line, temporary string) proc.Command {
 	for word := range strings.FieldsSeq(line) {
 		args = append(args, strings.NewReplacer("~", " ", "TMP", temporary).Replace(word))
 	}
-	env := append([]string{"PATH=/usr/bin:/bin", "TMPDIR=" + temporary, "TMP=" + temporary, "LD_LIBRARY_PATH=" + p.toolchain + "/lib"}, p.env...)
+	env := []string{
+		"PATH=/usr/bin:/bin", "TMPDIR=" + temporary, "TMP=" + temporary, "LD_LIBRARY_PATH=" + p.toolchain + "/lib",
+	}
+	env = append(env, p.env...)
 	return proc.Command{Path: p.compiler, Args: args, Dir: p.dir, Env: env}
 }
 
 func (p *project) open() *Cache {
 	p.t.Helper()
 	options := p.options
-	options.Compilers, options.TempDir = []string{p.compiler}, p.t.TempDir()
+	options.Compilers = []string{p.compiler}
+	options.TempDir = p.t.TempDir()
 	c, err := Open(options)
 	p.must(err)
 	return c
 }
 
-func (p *project) compile(line string) answer {
+func (p *project) compile(line string) compileResult {
 	p.t.Helper()
 	c := p.open()
-	result := p.through(c.Intercept, p.command(line, c.options.TempDir))
+	result := p.runThrough(c.Intercept, p.command(line, c.options.TempDir))
 	p.counts = c.Counts()
 	if err := c.Close(); err != nil {
 		p.t.Log(err)
@@ -150,7 +157,7 @@ func (p *project) compile(line string) answer {
 	return result
 }
 
-func (p *project) through(intercept proc.Interceptor, cmd proc.Command) answer {
+func (p *project) runThrough(intercept proc.Interceptor, cmd proc.Command) compileResult {
 	p.t.Helper()
 	streams := p.t.TempDir()
 	var errs [2]error
@@ -163,15 +170,20 @@ func (p *project) through(intercept proc.Interceptor, cmd proc.Command) answer {
 		return p.exec(ctx, cmd)
 	})
 	p.must(errors.Join(err, cmd.Stdout.Close(), cmd.Stderr.Close()))
-	return answer{status, strings.TrimPrefix(note, "compile cache: "), p.read(streams + "/out"), p.read(streams + "/err")}
+	return compileResult{
+		status: status,
+		note:   strings.TrimPrefix(note, "compile cache: "),
+		stdout: p.read(streams + "/out"),
+		stderr: p.read(streams + "/err"),
+	}
 }
 
 // expect compiles successfully, with a note that starts as given.
-func (p *project) expect(note, line string) answer {
+func (p *project) expect(note, line string) compileResult {
 	p.t.Helper()
 	got := p.compile(line)
 	if got.status != 0 || !strings.HasPrefix(got.note, note) {
-		p.t.Fatalf("%s: status %d, %q; want %q\n%s", line, got.status, got.note, note, got.stderr[:min(len(got.stderr), 1000)])
+		p.t.Fatalf("%s: status %d, %q; want %q\n%.1000s", line, got.status, got.note, note, got.stderr)
 	}
 	if got.note == "hit" && len(p.calls) > 0 {
 		p.t.Fatalf("%s: a hit ran %v", line, p.calls[0].Args)
@@ -179,15 +191,15 @@ func (p *project) expect(note, line string) answer {
 	return got
 }
 
-// cached compiles twice: a miss, and then a hit.
-func (p *project) cached(line string) {
+// expectMissThenHit compiles twice: a miss, and then a hit.
+func (p *project) expectMissThenHit(line string) {
 	p.t.Helper()
 	p.expect("miss", line)
 	p.expect("hit", line)
 }
 
-// exit runs the program x.
-func (p *project) exit() int {
+// runProgram runs the program x and returns its exit status.
+func (p *project) runProgram() int {
 	p.t.Helper()
 	env := []string{"LD_LIBRARY_PATH=" + p.dir + "/lib:" + p.toolchain + "/lib"}
 	status, err := execute(p.t.Context(), proc.Command{Path: p.path("x"), Args: []string{"x"}, Dir: p.dir, Env: env})
@@ -197,12 +209,12 @@ func (p *project) exit() int {
 
 func (p *project) expectExit(want int) {
 	p.t.Helper()
-	if got := p.exit(); got != want {
+	if got := p.runProgram(); got != want {
 		p.t.Fatalf("the program exits with %d, want %d", got, want)
 	}
 }
 
-// afterCompile has the next compile followed at once by an edit, before the cache can look.
+// afterCompile makes an edit right after the next compile, before the cache records the inputs.
 func (p *project) afterCompile(edit func()) {
 	p.exec = func(ctx context.Context, cmd proc.Command) (int, error) {
 		p.exec = execute
@@ -211,9 +223,9 @@ func (p *project) afterCompile(edit func()) {
 	}
 }
 
-// ownToolchain switches to an installation in the project's folder sdk, made of links to the real one.
+// useOwnToolchain switches to an installation in the project's folder sdk, made of links to the real one.
 // The drivers are copies, because they find the installation from where they really are.
-func (p *project) ownToolchain() {
+func (p *project) useOwnToolchain() {
 	p.t.Helper()
 	p.shell(`mkdir -p sdk/bin/compiler sdk/lib
 		ln -s "$T"/include "$T"/opt sdk
@@ -227,8 +239,8 @@ func (p *project) ownToolchain() {
 	p.compiler = p.path("sdk/bin/icpx")
 }
 
-// grow replaces a file, or a link to one, by a copy with one more byte. The original is not written.
-func (p *project) grow(name string) {
+// appendByte replaces a file, or a link to one, by a copy with one more byte. The original is not written.
+func (p *project) appendByte(name string) {
 	p.t.Helper()
 	old, err := os.Open(p.path(name))
 	p.must(err)

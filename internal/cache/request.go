@@ -15,11 +15,12 @@ import (
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/host"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/cache/store"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
-// A kind is what became of a command, in the words of the log.
+// A kind says how a command was handled, in the words of the log.
 type kind string
 
 const (
@@ -31,27 +32,28 @@ const (
 	notReproducible kind = "hit, but the build is not reproducible"
 )
 
-type outcome struct {
+// A response is the result of a request.
+type response struct {
 	kind   kind
-	why    error // "reason" or "reason: particulars"
+	reason error // why it is uncached or stale
 	status int
 	err    error // from starting or cancelling the compiler
 }
 
-func (o outcome) String() string {
-	if o.why == nil {
-		return string(o.kind)
+func (r response) String() string {
+	if r.reason == nil {
+		return string(r.kind)
 	}
-	return fmt.Sprintf("%s: %v", o.kind, o.why)
+	return fmt.Sprintf("%s: %v", r.kind, r.reason)
 }
 
 // A request is one compiler command on its way through the cache.
 type request struct {
-	*Cache
-	cmd  proc.Command
-	next proc.Exec
+	cache *Cache
+	cmd   proc.Command
+	next  proc.Exec
 
-	// Set by understand.
+	// Set by analyze.
 	dir     string // absolute
 	line    cmdline.Line
 	outputs []string // absolute
@@ -59,56 +61,62 @@ type request struct {
 	key     store.Key
 }
 
-func (r *request) serve(ctx context.Context) outcome {
-	if err := r.understand(); err != nil {
-		return r.runUntouched(ctx, err)
+func (r *request) serve(ctx context.Context) response {
+	if err := r.analyze(); err != nil {
+		return r.runUncached(ctx, err)
 	}
 	// Two commands that write one file would store each other's result, so they take turns.
-	unlock, lockErr := r.store.Lock(ctx, r.lockNames()...)
+	unlock, lockErr := r.cache.store.Lock(ctx, r.lockNames()...)
 	if lockErr == nil {
 		defer unlock()
 	}
 	found, path := r.lookUp(ctx)
 	switch {
 	case ctx.Err() != nil:
-		return outcome{err: ctx.Err()}
-	case found != nil && r.options.Verify:
+		return response{err: ctx.Err()}
+	case found != nil && r.cache.options.Verify:
 		return r.verify(ctx, found, path)
-	case found != nil && r.restore(found.Outputs) == nil:
-		store.Touch(path)
-		r.replay(found.Diagnostics)
-		return outcome{kind: hit}
-	case lockErr != nil:
-		return r.runUntouched(ctx, fmt.Errorf("cannot write to the cache: %w", lockErr))
+	case found != nil:
+		if err := r.restore(found.Outputs); err == nil {
+			store.Touch(path)
+			r.replay(found.Diagnostics)
+			return response{kind: hit}
+		}
+	}
+	if lockErr != nil {
+		return r.runUncached(ctx, refusal.New("cannot write to the cache", lockErr.Error()))
 	}
 	return r.compileAndStore(ctx)
 }
 
-func (r *request) runUntouched(ctx context.Context, why error) outcome {
+func (r *request) runUncached(ctx context.Context, reason error) response {
 	status, err := r.next(ctx, r.cmd)
-	return outcome{kind: uncached, why: why, status: status, err: err}
+	return response{kind: uncached, reason: reason, status: status, err: err}
 }
 
-// understand fills in the request, or says why the command cannot be cached.
-func (r *request) understand() (err error) {
+// analyze fills in the request, or says why the command cannot be cached.
+func (r *request) analyze() (err error) {
 	if !host.Supported {
 		return errors.New("the cache works only on Linux")
 	}
-	if r.dir = r.cmd.Dir; !filepath.IsAbs(r.dir) {
-		if r.dir, err = filepath.Abs(r.dir); err != nil {
+	r.dir = r.cmd.Dir
+	if !filepath.IsAbs(r.dir) {
+		r.dir, err = filepath.Abs(r.dir)
+		if err != nil {
 			return err
 		}
 	}
 	if err := cmp.Or(checkCompiler(facts.Join(r.dir, r.cmd.Path)), checkEnvironment(r.cmd)); err != nil {
 		return err
 	}
-	if r.line, err = cmdline.Parse(r.dir, r.cmd.Args[1:]); err != nil {
+	r.line, err = cmdline.Parse(r.dir, r.cmd.Args[1:])
+	if err != nil {
 		return err
 	}
 	for _, output := range r.line.Outputs {
 		path := facts.Join(r.dir, output)
 		if info, err := os.Lstat(path); err == nil && !info.Mode().IsRegular() {
-			return fmt.Errorf("the output is not a plain file: %s", output)
+			return refusal.New("the output is not a plain file", output)
 		}
 		r.outputs = append(r.outputs, path)
 	}
@@ -139,19 +147,20 @@ func (r *request) computeKey() store.Key {
 	args := slices.Clone(r.line.Args)
 	for i, arg := range args {
 		if i > 0 && args[i-1] == "-o" && r.isTemporary(arg) {
-			args[i] = temporaryMark + filepath.Base(arg)
+			args[i] = tempDirPlaceholder + filepath.Base(arg)
 		}
 	}
 	var env []string
 	for _, variable := range r.compilerEnv() {
-		if name, value, _ := strings.Cut(variable, "="); r.isTemporary(value) {
-			variable = name + "=" + temporaryMark
+		name, value, _ := strings.Cut(variable, "=")
+		if r.isTemporary(value) {
+			variable = name + "=" + tempDirPlaceholder
 		}
 		env = append(env, variable)
 	}
 	// Stable and by name, because the order of a repeated name decides its value.
 	slices.SortStableFunc(env, func(a, b string) int { return cmp.Compare(variableName(a), variableName(b)) })
-	// Debug information names the directory as the kernel does.
+	// Debug information names the directory with its links resolved.
 	physical, _ := filepath.EvalSymlinks(r.dir)
 	return sha256.Sum256(fmt.Appendf(nil, "%s %q %q %q %q %q %q %t",
 		runtime.GOARCH, r.cmd.Path, r.cmd.Args[0], args, r.dir, physical, env, r.merged))
@@ -164,20 +173,23 @@ func variableName(variable string) string {
 
 // isTemporary reports whether value is one path, in the run's private folder.
 func (r *request) isTemporary(value string) bool {
-	rest, ok := strings.CutPrefix(value, r.options.TempDir)
-	return ok && r.options.TempDir != "" && (rest == "" || rest[0] == '/') &&
-		!strings.Contains(rest, ":") && !strings.Contains(rest, "..")
+	tempDir := r.cache.options.TempDir
+	rest, ok := strings.CutPrefix(value, tempDir)
+	if !ok || tempDir == "" {
+		return false
+	}
+	return (rest == "" || rest[0] == '/') && !strings.Contains(rest, ":") && !strings.Contains(rest, "..")
 }
 
-// lookUp returns the entry whose facts all hold, if there is one, and its path.
+// lookUp returns the entry whose facts are all still true, if there is one, and its path.
 func (r *request) lookUp(ctx context.Context) (*entry, string) {
-	for _, path := range r.store.Entries(r.key) {
+	for _, path := range r.cache.store.Entries(r.key) {
 		var found entry
 		err := store.Read(path, &found)
 		if errors.Is(err, store.ErrDamaged) {
-			_ = os.Remove(path) // if it stays, it is passed over again
+			_ = os.Remove(path) // if it stays, it is skipped again
 		}
-		if err == nil && r.files.Hold(ctx, found.Facts) {
+		if err == nil && r.cache.files.AllTrue(ctx, found.Facts) {
 			return &found, path
 		}
 	}

@@ -19,14 +19,14 @@ import (
 func TestDamageIsAMiss(t *testing.T) {
 	const line = "-x c m.c -o x"
 	p := newProject(t, "m.c", v1+returnsV)
-	p.cached(line)
-	sound := p.read(p.entryPath())
+	p.expectMissThenHit(line)
+	intact := p.read(p.entryPath())
 	for _, damaged := range []string{
-		"", sound[:10], sound[:len(sound)/2], sound + "x", strings.Replace(sound, "cache 2", "cache 1", 1),
-		sound[:len(sound)-99] + string(sound[len(sound)-99]^1) + sound[len(sound)-98:],
+		"", intact[:10], intact[:len(intact)/2], intact + "x", strings.Replace(intact, "cache 2", "cache 1", 1),
+		intact[:len(intact)-99] + string(intact[len(intact)-99]^1) + intact[len(intact)-98:],
 	} {
 		p.write(p.entryPath(), damaged)
-		p.cached(line)
+		p.expectMissThenHit(line)
 		p.expectExit(1)
 	}
 	p.shell("for f in " + p.options.Dir + "/*/*.record; do echo damaged > $f; done")
@@ -65,7 +65,7 @@ func TestFullDisk(t *testing.T) {
 	whileFull := func(note string) {
 		defer setLimit(unlimited.Cur)
 		c := p.open()
-		got := p.through(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
+		got := p.runThrough(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
 			defer setLimit(unlimited.Cur)
 			setLimit(512)
 			return c.Intercept(ctx, cmd, func(ctx context.Context, cmd proc.Command) (int, error) {
@@ -83,7 +83,7 @@ func TestFullDisk(t *testing.T) {
 		}
 	}
 	whileFull("not cached: cannot write to the cache")
-	p.cached(line)
+	p.expectMissThenHit(line)
 	p.shell("rm x")
 	whileFull("not cached: cannot write to the cache") // the hit cannot be restored, so the compiler runs
 	p.expect("hit", line)
@@ -100,7 +100,8 @@ func TestKilledRunLeavesNoLock(t *testing.T) {
 	const line = "-x c m.c -o x"
 	if dir := os.Getenv(childVariable); dir != "" {
 		p := newProject(t)
-		p.dir, p.options.Dir = dir, dir+"/cache"
+		p.dir = dir
+		p.options.Dir = dir + "/cache"
 		p.afterCompile(func() { _ = syscall.Kill(os.Getpid(), syscall.SIGKILL) })
 		p.compile(line)
 	}
@@ -110,7 +111,7 @@ func TestKilledRunLeavesNoLock(t *testing.T) {
 	if _, err := p.rerun(); err == nil || !strings.Contains(err.Error(), "killed") {
 		t.Fatalf("the first run ended with %v", err)
 	}
-	p.cached(line)
+	p.expectMissThenHit(line)
 	p.expectExit(1)
 }
 
@@ -122,7 +123,8 @@ func TestConcurrentRunsSharingAnOutput(t *testing.T) {
 	for i := range 6 {
 		c := p.open()
 		runs.Go(func() {
-			if status, note, err := c.Intercept(t.Context(), p.command(line(i), c.options.TempDir), execute); status != 0 || err != nil {
+			status, note, err := c.Intercept(t.Context(), p.command(line(i), c.options.TempDir), execute)
+			if status != 0 || err != nil {
 				t.Errorf("status %d, %q, %v", status, note, err)
 			}
 			if err := c.Close(); err != nil {
@@ -149,7 +151,8 @@ func TestRestoredProgramsRunAtOnce(t *testing.T) {
 			program := p.path(fmt.Sprint("x", i))
 			for range 25 {
 				_, _, err := c.Intercept(t.Context(), p.command("-x c m.c -o "+program, c.options.TempDir), execute)
-				if status, runErr := execute(t.Context(), proc.Command{Path: program}); err != nil || runErr != nil || status != 1 {
+				status, runErr := execute(t.Context(), proc.Command{Path: program})
+				if err != nil || runErr != nil || status != 1 {
 					t.Errorf("status %d, %v, %v", status, err, runErr)
 				}
 			}
@@ -178,13 +181,14 @@ func TestEvictionKeepsTheRecentlyUsed(t *testing.T) {
 	p.options.MaxBytes = 1
 	p.expect("hit", "-x c -c m.c -DB")
 	if stats, err := ReadStats(p.options.Dir); err != nil || stats.Entries != 0 {
-		t.Errorf("under a lower cap: %+v, %v", stats, err)
+		t.Errorf("under a lower limit: %+v, %v", stats, err)
 	}
 }
 
 func TestRandomEditsGiveTheSameResults(t *testing.T) {
 	t.Parallel()
-	p := newProject(t, "c/v.h", v1, "c/w.h", "#define W 0\n", "v.txt", "1", "a/keep", "", "b/keep", "", "flags", "-DF=0", "m.c", `
+	p := newProject(t, "c/v.h", v1, "c/w.h", "#define W 0\n", "v.txt", "1",
+		"a/keep", "", "b/keep", "", "flags", "-DF=0", "m.c", `
 #include "v.h"
 #if __has_include(<p.h>)
 #warning probed
@@ -195,27 +199,35 @@ const char e[] = {
 };
 int main(void) { return V + 3 * W + 9 * F + e[0]; }`)
 	const line = "-Wno-c23-extensions -x c m.c -Ia -Ib -Ic @flags -c -o m.o"
-	texts := []string{
-		"v.h", "#define V %d\n", "a/v.h", "#define V %d\n", "b/v.h", "#include \"w.h\"\n#define V %d\n", "c/v.h", "#define V %d\n",
-		"a/w.h", "#define W %d\n", "b/w.h", "#define W %d\n", "a/p.h", "%d", "v.txt", "%d", "flags", "-DF=%d",
+	edits := []struct{ file, format string }{
+		{"v.h", "#define V %d\n"},
+		{"a/v.h", "#define V %d\n"},
+		{"b/v.h", "#include \"w.h\"\n#define V %d\n"},
+		{"c/v.h", "#define V %d\n"},
+		{"a/w.h", "#define W %d\n"},
+		{"b/w.h", "#define W %d\n"},
+		{"a/p.h", "%d"},
+		{"v.txt", "%d"},
+		{"flags", "-DF=%d"},
 	}
 	random := rand.New(rand.NewPCG(5, 1))
-	result := func(intercept proc.Interceptor, c *Cache) (answer, string) {
+	result := func(intercept proc.Interceptor, c *Cache) (compileResult, string) {
 		_ = os.Remove(p.path("m.o"))
-		got := p.through(intercept, p.command(line, c.options.TempDir))
+		got := p.runThrough(intercept, p.command(line, c.options.TempDir))
 		object, _ := os.ReadFile(p.path("m.o")) // none after a failure
 		got.note = ""
 		return got, string(object)
 	}
 	c := p.open()
 	for step := range 80 {
-		switch i := 2 * random.IntN(len(texts)/2); random.IntN(5) {
+		edit := edits[random.IntN(len(edits))]
+		switch random.IntN(5) {
 		case 0, 1:
-			p.write(texts[i], fmt.Sprintf(texts[i+1], random.IntN(2)))
-			p.must(os.Chtimes(p.path(texts[i]), time.Time{}, time.Unix(1e9, 0)))
+			p.write(edit.file, fmt.Sprintf(edit.format, random.IntN(2)))
+			p.must(os.Chtimes(p.path(edit.file), time.Time{}, time.Unix(1e9, 0)))
 		case 2:
-			if strings.HasSuffix(texts[i], ".h") {
-				_ = os.Remove(p.path(texts[i])) // it may be gone already
+			if strings.HasSuffix(edit.file, ".h") {
+				_ = os.Remove(p.path(edit.file)) // it may be gone already
 			}
 		}
 		want, wantObject := result(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {

@@ -3,6 +3,7 @@ package cache
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,7 +28,7 @@ func unitSize(unit string) float64 {
 		return 1
 	}
 	power := strings.IndexByte(sizeUnits, unit[0])
-	if rest := unit[1:]; power < 0 || rest != "" && rest != "B" && rest != "IB" {
+	if power < 0 || !slices.Contains([]string{"", "B", "IB"}, unit[1:]) {
 		return 0
 	}
 	return math.Pow(1024, float64(power+1))

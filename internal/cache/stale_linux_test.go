@@ -13,16 +13,17 @@ import (
 )
 
 const (
-	returnsV    = "int main(void) { return V; }\n"
-	includesV   = "#include \"v.h\"\n" + returnsV
-	callsF      = "int f(void);\nint main(void) { return f(); }\n"
-	v1, v2      = "#define V 1\n", "#define V 2\n"
-	f1, f2      = "int f(void) { return 1; }\n", "int f(void) { return 2; }\n"
-	cc          = `"$T"/bin/icx -fPIC `
-	probesV     = "#if __has_include(NAME)\n#define V 2\n#else\n#define V 1\n#endif\n" + returnsV
-	includesTwo = "#include \"a.h\"\n#include \"b.h\"\n" + returnsV
-	countsV     = "#ifdef V\n#undef V\n" + v2 + "#else\n" + v1 + "#endif\n"
-	embedsV     = "const char v[] = {\n#embed \"v.txt\"\n};\nint main(void) { return v[0] - '0'; }\n"
+	returnsV     = "int main(void) { return V; }\n"
+	includesV    = "#include \"v.h\"\n" + returnsV
+	callsF       = "int f(void);\nint main(void) { return f(); }\n"
+	v1, v2       = "#define V 1\n", "#define V 2\n"
+	f1, f2       = "int f(void) { return 1; }\n", "int f(void) { return 2; }\n"
+	cc           = `"$T"/bin/icx -fPIC `
+	probesV      = "#if __has_include(NAME)\n#define V 2\n#else\n#define V 1\n#endif\n" + returnsV
+	includesTwo  = "#include \"a.h\"\n#include \"b.h\"\n" + returnsV
+	countsV      = "#ifdef V\n#undef V\n" + v2 + "#else\n" + v1 + "#endif\n"
+	returnsDigit = "extern const char v[]; int main(void) { return v[0] - '0'; }"
+	embedsV      = "const char v[] = {\n#embed \"v.txt\"\n};\nint main(void) { return v[0] - '0'; }\n"
 )
 
 // In each case the program exits with 1 before the change and 2 after it.
@@ -33,119 +34,274 @@ var changes = []struct {
 	args          string
 	env           []string
 }{
-	{name: "source", files: []string{"m.c", v1 + returnsV}, change: "sed -i s/1/2/ m.c"},
-	{name: "header", files: []string{"m.c", includesV, "v.h", v1}, change: "sed -i s/1/2/ v.h"},
 	{
-		name: "header of the first of two sources", args: "last.c",
-		files: []string{"m.c", includesV, "v.h", v1, "last.c", f1}, change: "sed -i s/1/2/ v.h",
+		name:   "source",
+		files:  []string{"m.c", v1 + returnsV},
+		change: "sed -i s/1/2/ m.c",
 	},
 	{
-		name: "same size, mtime and inode", files: []string{"m.c", includesV, "v.h", v1},
+		name:   "header",
+		files:  []string{"m.c", includesV, "v.h", v1},
+		change: "sed -i s/1/2/ v.h",
+	},
+	{
+		name:   "header of the first of two sources",
+		args:   "last.c",
+		files:  []string{"m.c", includesV, "v.h", v1, "last.c", f1},
+		change: "sed -i s/1/2/ v.h",
+	},
+	{
+		name:   "same size, mtime and inode",
+		files:  []string{"m.c", includesV, "v.h", v1},
 		change: "touch -r v.h old; echo '#define V 2' > v.h; touch -r old v.h",
 	},
 	{
-		name: "spaces, accents and CRLF", args: "-I é~b",
-		files: []string{"m.c", "\uFEFF" + strings.ReplaceAll(includesV, "\n", "\r\n"), "é b/v.h", v1}, change: "echo '#define V 2' > v.h",
-	},
-	{name: "shadow in an earlier folder", args: "-Ia -Ib", files: []string{"m.c", includesV, "a/other.h", "", "b/v.h", v1}, change: "echo '#define V 2' > a/v.h"},
-	{name: "shadow in a new folder", args: "-Ia -Ib", files: []string{"m.c", includesV, "b/v.h", v1}, change: "mkdir a; echo '#define V 2' > a/v.h"},
-	{
-		name: "shadow in a new subfolder", args: "-Ia -Ib", change: "mkdir a/s; echo '#define V 2' > a/s/v.h",
-		files: []string{"m.c", "#include <s/v.h>\n" + returnsV, "a/other.h", "", "b/s/v.h", v1},
+		name:   "spaces, accents and CRLF",
+		args:   "-I é~b",
+		files:  []string{"m.c", "\uFEFF" + strings.ReplaceAll(includesV, "\n", "\r\n"), "é b/v.h", v1},
+		change: "echo '#define V 2' > v.h",
 	},
 	{
-		name: "shadow beside the including header", args: "-Ib", change: "echo '#define V 2' > a/v.h",
-		files: []string{"m.c", "#include \"a/w.h\"\n", "a/w.h", includesV, "b/v.h", v1},
+		name:   "shadow in an earlier folder",
+		args:   "-Ia -Ib",
+		files:  []string{"m.c", includesV, "a/other.h", "", "b/v.h", v1},
+		change: "echo '#define V 2' > a/v.h",
 	},
 	{
-		name: "shadow of a header skipped by its guard", args: "-Ib", change: "printf '#undef V\\n#define V 2' > a/v.h",
-		files: []string{"m.c", "#include <v.h>\n#include \"a/w.h\"\n", "a/w.h", includesV, "b/v.h", "#pragma once\n" + v1},
+		name:   "shadow in a new folder",
+		args:   "-Ia -Ib",
+		files:  []string{"m.c", includesV, "b/v.h", v1},
+		change: "mkdir a; echo '#define V 2' > a/v.h",
 	},
 	{
-		name: "skipped link becomes another header", files: []string{"m.c", includesTwo, "a.h", "#pragma once\n" + v1, "new.h", "#undef V\n" + v2},
-		setup: "ln -s a.h b.h", change: "mv new.h b.h",
+		name:   "shadow in a new subfolder",
+		args:   "-Ia -Ib",
+		files:  []string{"m.c", "#include <s/v.h>\n" + returnsV, "a/other.h", "", "b/s/v.h", v1},
+		change: "mkdir a/s; echo '#define V 2' > a/s/v.h",
 	},
 	{
-		name: "guarded hard link becomes another header", files: []string{"m.c", includesTwo, "a.h", "#ifndef V\n" + v1 + "#endif\n", "new.h", "#undef V\n" + v2},
-		setup: "ln a.h b.h", change: "mv new.h b.h",
+		name:   "shadow beside the including header",
+		args:   "-Ib",
+		files:  []string{"m.c", "#include \"a/w.h\"\n", "a/w.h", includesV, "b/v.h", v1},
+		change: "echo '#define V 2' > a/v.h",
 	},
 	{
-		name: "skipped link becomes a copy", files: []string{"m.c", includesTwo, "a.h", "#pragma once\n" + countsV},
-		setup: "ln -s a.h b.h", change: "rm b.h; cp a.h b.h",
+		name: "shadow of a header skipped by its guard",
+		args: "-Ib",
+		files: []string{
+			"m.c", "#include <v.h>\n#include \"a/w.h\"\n",
+			"a/w.h", includesV,
+			"b/v.h", "#pragma once\n" + v1,
+		},
+		change: "printf '#undef V\\n#define V 2' > a/v.h",
 	},
 	{
-		name: "copy becomes a skipped link", files: []string{"m.c", strings.Replace(includesTwo, "return V", "return 3 - V", 1), "a.h", "#pragma once\n" + countsV},
-		setup: "cp a.h b.h", change: "ln -sf a.h b.h",
+		name:   "skipped link becomes another header",
+		files:  []string{"m.c", includesTwo, "a.h", "#pragma once\n" + v1, "new.h", "#undef V\n" + v2},
+		setup:  "ln -s a.h b.h",
+		change: "mv new.h b.h",
 	},
 	{
-		name: "shadow of a system header", args: "-Ia", change: "mkdir a; echo '#define EXIT_FAILURE 2' > a/stdlib.h",
-		files: []string{"m.c", "#include <stdlib.h>\nint main(void) { return EXIT_FAILURE; }\n"},
+		name:   "guarded hard link becomes another header",
+		files:  []string{"m.c", includesTwo, "a.h", "#ifndef V\n" + v1 + "#endif\n", "new.h", "#undef V\n" + v2},
+		setup:  "ln a.h b.h",
+		change: "mv new.h b.h",
 	},
 	{
-		name: "shadow of a computed include", args: `-I./b/ -DNAME="v.h"`, change: "echo '#define V 2' > v.h",
-		files: []string{"m.c", "#include NAME\n" + returnsV, "b/v.h", v1},
+		name:   "skipped link becomes a copy",
+		files:  []string{"m.c", includesTwo, "a.h", "#pragma once\n" + countsV},
+		setup:  "ln -s a.h b.h",
+		change: "rm b.h; cp a.h b.h",
 	},
 	{
-		name: "shadow for include_next", args: "-Ia -Ib -Ic", change: "mkdir b; echo '#define V 2' > b/v.h",
-		files: []string{"m.c", includesV, "a/v.h", "#include_next <v.h>\n", "c/v.h", v1},
-	},
-	{name: "shadow on CPATH", env: []string{"CPATH=a:b"}, files: []string{"m.c", includesV, "b/v.h", v1}, change: "mkdir a; echo '#define V 2' > a/v.h"},
-	{name: "shadow removed", args: "-Ib", files: []string{"m.c", includesV, "v.h", v1, "b/v.h", v2}, change: "rm v.h"},
-	{name: "forced include", args: "-include v.h", files: []string{"m.c", returnsV, "v.h", v1}, change: "sed -i s/1/2/ v.h"},
-	{name: "forced macros", args: "-imacros v.h", files: []string{"m.c", returnsV, "v.h", v1}, change: "sed -i s/1/2/ v.h"},
-	{name: "shadow of a forced include", args: "-Ib -include v.h", files: []string{"m.c", returnsV, "b/v.h", v1}, change: "echo '#define V 2' > v.h"},
-	{name: "link to a folder", args: "-Il", files: []string{"m.c", includesV, "a/v.h", v1, "b/v.h", v2}, setup: "ln -s a l", change: "ln -sfn b l"},
-	{name: "has_include, quoted", files: []string{"m.c", strings.Replace(probesV, "NAME", `"p.h"`, 1)}, change: "touch p.h"},
-	{name: "has_include, angled", args: "-I.", files: []string{"m.c", strings.Replace(probesV, "NAME", `<s/p.h>`, 1)}, change: "mkdir s; touch s/p.h"},
-	{name: "has_embed", files: []string{"m.c", strings.Replace(probesV, "include(NAME", `embed("p.txt"`, 1)}, change: "echo > p.txt"},
-	{name: "embed", files: []string{"m.c", embedsV, "v.txt", "1"}, change: "printf 2 > v.txt"},
-	{name: "shadow of an embed", args: "--embed-dir=b", files: []string{"m.c", embedsV, "b/v.txt", "1"}, change: "printf 2 > v.txt"},
-	{
-		name: "incbin", args: "-Ib", change: "printf 2 > b/v.txt",
-		files: []string{"m.c", `__asm__("v: .inc" "bin \"v.txt\""); extern const char v[]; int main(void) { return v[0] - '0'; }`, "b/v.txt", "1"},
-	},
-	{name: "response file", args: "@flags", files: []string{"m.c", returnsV, "flags", "-DV=1\n"}, change: "echo -DV=2 > flags"},
-	{name: "configuration file", args: "--config=./my.cfg", files: []string{"m.c", returnsV, "my.cfg", "# why\n-DV=1\n"}, change: "echo -DV=2 > my.cfg"},
-	{name: "ICPXCFG", env: []string{"ICPXCFG=my.cfg"}, files: []string{"m.c", returnsV, "my.cfg", "-DV=1\n"}, change: "echo -DV=2 > my.cfg"},
-	{name: "object", args: "-x none f.o", files: []string{"m.c", callsF, "1.c", f1, "2.c", f2}, setup: cc + "-c 1.c -o f.o", change: cc + "-c 2.c -o f.o"},
-	{
-		name: "archive", args: "-La~b -lf", files: []string{"m.c", callsF, "1.c", f1, "2.c", f2},
-		setup: cc + "-c 1.c 2.c; mkdir 'a b'; ar rc 'a b/libf.a' 1.o", change: "rm 'a b/libf.a'; ar rc 'a b/libf.a' 2.o",
+		name: "copy becomes a skipped link",
+		files: []string{
+			"m.c", strings.Replace(includesTwo, "return V", "return 3 - V", 1),
+			"a.h", "#pragma once\n" + countsV,
+		},
+		setup:  "cp a.h b.h",
+		change: "ln -sf a.h b.h",
 	},
 	{
-		name: "archive, with lld", args: "-fuse-ld=lld -La~b -lf", files: []string{"m.c", callsF, "1.c", f1, "2.c", f2},
-		setup: cc + "-c 1.c 2.c; mkdir 'a b'; ar rc 'a b/libf.a' 1.o", change: "rm 'a b/libf.a'; ar rc 'a b/libf.a' 2.o",
+		name:   "shadow of a system header",
+		args:   "-Ia",
+		files:  []string{"m.c", "#include <stdlib.h>\nint main(void) { return EXIT_FAILURE; }\n"},
+		change: "mkdir a; echo '#define EXIT_FAILURE 2' > a/stdlib.h",
 	},
 	{
-		name: "shadow of a library", args: "-La -Lb -lf", files: []string{"m.c", callsF, "1.c", f1, "2.c", f2},
-		setup: cc + "-c 1.c 2.c; mkdir a b; ar rc b/libf.a 1.o", change: "ar rc a/libf.a 2.o",
+		name:   "shadow of a computed include",
+		args:   `-I./b/ -DNAME="v.h"`,
+		files:  []string{"m.c", "#include NAME\n" + returnsV, "b/v.h", v1},
+		change: "echo '#define V 2' > v.h",
 	},
 	{
-		name: "shared library beside an archive", args: "-Llib -lf", files: []string{"m.c", callsF, "1.c", f1, "2.c", f2},
-		setup: cc + "-c 1.c; mkdir lib; ar rc lib/libf.a 1.o", change: cc + "-shared 2.c -o lib/libf.so",
+		name:   "shadow for include_next",
+		args:   "-Ia -Ib -Ic",
+		files:  []string{"m.c", includesV, "a/v.h", "#include_next <v.h>\n", "c/v.h", v1},
+		change: "mkdir b; echo '#define V 2' > b/v.h",
 	},
 	{
-		name: "member of a linker script", args: "-L. -lf", files: []string{"m.c", callsF, "1.c", f1, "2.c", f2, "libf.so", "INPUT(f.o)\n"},
-		setup: cc + "-c 1.c -o f.o", change: cc + "-c 2.c -o f.o",
+		name:   "shadow on CPATH",
+		env:    []string{"CPATH=a:b"},
+		files:  []string{"m.c", includesV, "b/v.h", v1},
+		change: "mkdir a; echo '#define V 2' > a/v.h",
 	},
 	{
-		name: "soname", args: "-Llib -lf", files: []string{"m.c", callsF, "1.c", f1, "2.c", f2},
-		setup:  "mkdir lib; for n in 1 2; do " + cc + "-shared $n.c -Wl,-soname,libf.so.$n -o lib/libf.so.$n; done; ln -s libf.so.1 lib/libf.so",
+		name:   "shadow removed",
+		args:   "-Ib",
+		files:  []string{"m.c", includesV, "v.h", v1, "b/v.h", v2},
+		change: "rm v.h",
+	},
+	{
+		name:   "forced include",
+		args:   "-include v.h",
+		files:  []string{"m.c", returnsV, "v.h", v1},
+		change: "sed -i s/1/2/ v.h",
+	},
+	{
+		name:   "forced macros",
+		args:   "-imacros v.h",
+		files:  []string{"m.c", returnsV, "v.h", v1},
+		change: "sed -i s/1/2/ v.h",
+	},
+	{
+		name:   "shadow of a forced include",
+		args:   "-Ib -include v.h",
+		files:  []string{"m.c", returnsV, "b/v.h", v1},
+		change: "echo '#define V 2' > v.h",
+	},
+	{
+		name:   "link to a folder",
+		args:   "-Il",
+		files:  []string{"m.c", includesV, "a/v.h", v1, "b/v.h", v2},
+		setup:  "ln -s a l",
+		change: "ln -sfn b l",
+	},
+	{
+		name:   "has_include, quoted",
+		files:  []string{"m.c", strings.Replace(probesV, "NAME", `"p.h"`, 1)},
+		change: "touch p.h",
+	},
+	{
+		name:   "has_include, angled",
+		args:   "-I.",
+		files:  []string{"m.c", strings.Replace(probesV, "NAME", `<s/p.h>`, 1)},
+		change: "mkdir s; touch s/p.h",
+	},
+	{
+		name:   "has_embed",
+		files:  []string{"m.c", strings.Replace(probesV, "include(NAME", `embed("p.txt"`, 1)},
+		change: "echo > p.txt",
+	},
+	{
+		name:   "embed",
+		files:  []string{"m.c", embedsV, "v.txt", "1"},
+		change: "printf 2 > v.txt",
+	},
+	{
+		name:   "shadow of an embed",
+		args:   "--embed-dir=b",
+		files:  []string{"m.c", embedsV, "b/v.txt", "1"},
+		change: "printf 2 > v.txt",
+	},
+	{
+		name: "incbin",
+		args: "-Ib",
+		files: []string{
+			"m.c", `__asm__("v: .inc" "bin \"v.txt\""); ` + returnsDigit,
+			"b/v.txt", "1",
+		},
+		change: "printf 2 > b/v.txt",
+	},
+	{
+		name:   "response file",
+		args:   "@flags",
+		files:  []string{"m.c", returnsV, "flags", "-DV=1\n"},
+		change: "echo -DV=2 > flags",
+	},
+	{
+		name:   "configuration file",
+		args:   "--config=./my.cfg",
+		files:  []string{"m.c", returnsV, "my.cfg", "# why\n-DV=1\n"},
+		change: "echo -DV=2 > my.cfg",
+	},
+	{
+		name:   "ICPXCFG",
+		env:    []string{"ICPXCFG=my.cfg"},
+		files:  []string{"m.c", returnsV, "my.cfg", "-DV=1\n"},
+		change: "echo -DV=2 > my.cfg",
+	},
+	{
+		name:   "object",
+		args:   "-x none f.o",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2},
+		setup:  cc + "-c 1.c -o f.o",
+		change: cc + "-c 2.c -o f.o",
+	},
+	{
+		name:   "archive",
+		args:   "-La~b -lf",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2},
+		setup:  cc + "-c 1.c 2.c; mkdir 'a b'; ar rc 'a b/libf.a' 1.o",
+		change: "rm 'a b/libf.a'; ar rc 'a b/libf.a' 2.o",
+	},
+	{
+		name:   "archive, with lld",
+		args:   "-fuse-ld=lld -La~b -lf",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2},
+		setup:  cc + "-c 1.c 2.c; mkdir 'a b'; ar rc 'a b/libf.a' 1.o",
+		change: "rm 'a b/libf.a'; ar rc 'a b/libf.a' 2.o",
+	},
+	{
+		name:   "shadow of a library",
+		args:   "-La -Lb -lf",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2},
+		setup:  cc + "-c 1.c 2.c; mkdir a b; ar rc b/libf.a 1.o",
+		change: "ar rc a/libf.a 2.o",
+	},
+	{
+		name:   "shared library beside an archive",
+		args:   "-Llib -lf",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2},
+		setup:  cc + "-c 1.c; mkdir lib; ar rc lib/libf.a 1.o",
+		change: cc + "-shared 2.c -o lib/libf.so",
+	},
+	{
+		name:   "member of a linker script",
+		args:   "-L. -lf",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2, "libf.so", "INPUT(f.o)\n"},
+		setup:  cc + "-c 1.c -o f.o",
+		change: cc + "-c 2.c -o f.o",
+	},
+	{
+		name:  "soname",
+		args:  "-Llib -lf",
+		files: []string{"m.c", callsF, "1.c", f1, "2.c", f2},
+		setup: "mkdir lib; for n in 1 2; do " + cc + "-shared $n.c -Wl,-soname,libf.so.$n -o lib/libf.so.$n; done; " +
+			"ln -s libf.so.1 lib/libf.so",
 		change: "ln -sf libf.so.2 lib/libf.so",
 	},
 	{
-		name: "default version of a symbol", args: "-Llib -lf",
+		name: "default version of a symbol",
+		args: "-Llib -lf",
 		files: []string{
-			"m.c", callsF, "map", "A {}; B {};",
+			"m.c", callsF,
+			"map", "A {}; B {};",
 			"f.c", `int a(void) { return 1; } int b(void) { return 2; } __asm__(".symver a, f@@A\n.symver b, f@B");`,
 		},
 		setup:  "mkdir lib; " + cc + "-shared f.c -Wl,--version-script=map -o lib/libf.so",
 		change: "sed -i 's/@@A/@A/; s/@B/@@B/' f.c; " + cc + "-shared f.c -Wl,--version-script=map -o lib/libf.so",
 	},
 	{
-		name: "size of a copied variable", args: "-Llib -lf",
-		files: []string{"m.c", "extern char v[]; int main(void) { return v[0] + v[2]; }", "1.c", "char v[1] = {1};", "2.c", "char v[3] = {1, 0, 1};"},
-		setup: "mkdir lib; " + cc + "-shared 1.c -o lib/libf.so", change: cc + "-shared 2.c -o lib/libf.so",
+		name: "size of a copied variable",
+		args: "-Llib -lf",
+		files: []string{
+			"m.c", "extern char v[]; int main(void) { return v[0] + v[2]; }",
+			"1.c", "char v[1] = {1};",
+			"2.c", "char v[3] = {1, 0, 1};",
+		},
+		setup:  "mkdir lib; " + cc + "-shared 1.c -o lib/libf.so",
+		change: cc + "-shared 2.c -o lib/libf.so",
 	},
 }
 
@@ -162,7 +318,7 @@ func TestChangeIsAMiss(t *testing.T) {
 			p.expect("hit", line)
 			p.expectExit(1)
 			p.shell(tc.change)
-			p.cached(line)
+			p.expectMissThenHit(line)
 			p.expectExit(2)
 		})
 	}
@@ -170,25 +326,25 @@ func TestChangeIsAMiss(t *testing.T) {
 
 func TestKey(t *testing.T) {
 	p := newProject(t, "m.c", returnsV, "other/m.c", returnsV)
-	p.cached("-x c m.c -c -DV=1")
-	p.cached("-x c m.c -c -DV=2")
+	p.expectMissThenHit("-x c m.c -c -DV=1")
+	p.expectMissThenHit("-x c m.c -c -DV=2")
 	p.env = []string{"A=1", "B=2"}
-	p.cached("-x c m.c -c -DV=1")
+	p.expectMissThenHit("-x c m.c -c -DV=1")
 	p.env = []string{"B=2", "A=1"}
 	p.expect("hit", "-x c m.c -c -DV=1")
 	p.dir = p.path("other")
-	p.cached("-x c m.c -c -DV=1")
+	p.expectMissThenHit("-x c m.c -c -DV=1")
 }
 
-// The stamps of young files are never trusted, so this waits until they are.
+// The stamps of recently written files are never trusted, so this waits until they are.
 func TestEditOfARememberedFile(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "m.c", includesV, "v.h", v1)
 	time.Sleep(3100 * time.Millisecond)
-	p.cached("-x c m.c -o x")
+	p.expectMissThenHit("-x c m.c -o x")
 	p.shell("touch -r v.h old; echo '#define V 2' > v.h; touch -r old v.h")
 	time.Sleep(3100 * time.Millisecond)
-	p.cached("-x c m.c -o x")
+	p.expectMissThenHit("-x c m.c -o x")
 	p.expectExit(2)
 }
 
@@ -209,7 +365,7 @@ func TestEditDuringTheCompile(t *testing.T) {
 			p.afterCompile(func() { p.shell(tc.edit) })
 			p.expect("not cached: an input changed during the compile", "-w -x c m.c -Il -o x")
 			p.expectExit(1)
-			p.cached("-w -x c m.c -Il -o x")
+			p.expectMissThenHit("-w -x c m.c -Il -o x")
 			p.expectExit(2)
 		})
 	}
@@ -225,7 +381,7 @@ func TestSourceSwappedAsTheCompilerStarts(t *testing.T) {
 	}
 	p.expect("not cached: an input changed during the compile", "-x c m.c -o x")
 	p.shell("ln -sf 1.c m.c")
-	p.cached("-x c m.c -o x")
+	p.expectMissThenHit("-x c m.c -o x")
 	p.expectExit(1)
 }
 
@@ -233,37 +389,38 @@ func TestHeadersOfBothPasses(t *testing.T) {
 	p := newProject(t, "device.h", "", "host.h", "",
 		"m.cpp", "#ifdef __SYCL_DEVICE_ONLY__\n#include \"device.h\"\n#else\n#include \"host.h\"\n#endif\nint main() {}\n")
 	const line = "-fsycl -Werror -c m.cpp -o m.o"
-	p.cached(line)
+	p.expectMissThenHit(line)
 	for _, header := range []string{"device.h", "host.h"} {
 		p.write(header, "int declared();\n")
-		p.cached(line)
+		p.expectMissThenHit(line)
 	}
 }
 
 func TestToolchainChangeIsAMiss(t *testing.T) {
 	p := newProject(t, "m.cpp", "int main() {}\n", "m.c", "#ifndef V\n#define V 1\n#endif\n"+returnsV)
-	p.ownToolchain()
+	p.useOwnToolchain()
 	p.env = []string{"PATH=" + p.path("tools") + ":/usr/bin:/bin", "LD_LIBRARY_PATH=" + p.path("libs")}
-	const plain, sycl = "-x c m.c -o x", "-fsycl m.cpp -o x"
+	const plain = "-x c m.c -o x"
+	const sycl = "-fsycl m.cpp -o x"
 	shell := func(script string) func() { return func() { p.shell(script) } }
-	grow := func(name string) func() { return func() { p.grow("sdk/" + name) } }
-	p.cached(sycl)
+	appendByte := func(name string) func() { return func() { p.appendByte("sdk/" + name) } }
+	p.expectMissThenHit(sycl)
 	for _, step := range []struct {
 		name, line string
 		change     func()
 	}{
-		{"helper", sycl, grow("bin/compiler/sycl-post-link")},
-		{"helper run by llvm-foreach", sycl, grow("bin/compiler/llvm-spirv")},
-		{"helper that no job names", sycl, grow("bin/compiler/yaml2obj")},
+		{"helper", sycl, appendByte("bin/compiler/sycl-post-link")},
+		{"helper run by llvm-foreach", sycl, appendByte("bin/compiler/llvm-spirv")},
+		{"helper that no job names", sycl, appendByte("bin/compiler/yaml2obj")},
 		{"device library", sycl, shell(`ln -sf "$T"/lib/libsycl-itt-stubs.bc sdk/lib/libsycl-crt.bc`)},
-		{"device library that no job names", sycl, grow("lib/libsycl-fallback-bfloat16.spv")},
+		{"device library that no job names", sycl, appendByte("lib/libsycl-fallback-bfloat16.spv")},
 		{"another command", plain, func() {}},
-		{"driver", plain, grow("bin/icpx")},
-		{"compiler behind the driver", plain, grow("bin/compiler/clang")},
-		{"library of the compiler", plain, grow("lib/libz.so.1")},
+		{"driver", plain, appendByte("bin/icpx")},
+		{"compiler behind the driver", plain, appendByte("bin/compiler/clang")},
+		{"library of the compiler", plain, appendByte("lib/libz.so.1")},
 		{"new library of the compiler", plain, shell(`mkdir libs; cp "$T"/lib/libz.so.1 libs`)},
 		{"new linker on PATH", plain, shell("mkdir tools; cp /usr/bin/ld tools")},
-		{"linker", plain, func() { p.grow("tools/ld") }},
+		{"linker", plain, func() { p.appendByte("tools/ld") }},
 		{"new GCC", plain, shell("mkdir -p sdk/bin/lib/gcc/x86_64-linux-gnu/99")},
 		{"configuration", plain, shell("echo -DV=2 > sdk/bin/icpx.cfg")},
 		{"new configuration", plain, shell("echo -DV=3 > sdk/bin/compiler/clang++.cfg")},
@@ -279,10 +436,11 @@ func TestToolchainChangeIsAMiss(t *testing.T) {
 }
 
 func TestRuntimeLibraryAloneCompilesNothing(t *testing.T) {
-	p := newProject(t, "m.cpp", "#include <sycl/exception.hpp>\nint main() { return sycl::make_error_code(sycl::errc::runtime).value(); }\n")
+	p := newProject(t, "m.cpp", "#include <sycl/exception.hpp>\n"+
+		"int main() { return sycl::make_error_code(sycl::errc::runtime).value(); }\n")
 	p.shell(`mkdir lib; cp -P "$T"/lib/libsycl.so* lib; chmod -R u+w lib`)
 	const line = "-fsycl m.cpp -Llib -o x"
-	p.cached(line)
+	p.expectMissThenHit(line)
 	library := p.read("lib/libsycl.so")
 	const message = "No device of requested type"
 	if !strings.Contains(library, message) {
@@ -301,7 +459,7 @@ func TestRebuiltLibraryWithTheSameSymbols(t *testing.T) {
 	p := newProject(t, "m.c", callsF, "f.c", "int v = 1; int f(void) { return v; }")
 	const build = "mkdir -p lib; " + cc + "-O0 -shared f.c -o lib/libf.so"
 	p.shell(build)
-	p.cached("-x c m.c -Llib -lf -Wl,-rpath,$ORIGIN/lib -o x")
+	p.expectMissThenHit("-x c m.c -Llib -lf -Wl,-rpath,$ORIGIN/lib -o x")
 	p.write("f.c", "static int w = 3; int v = 1; static int g(void) { return w; } int f(void) { return g() - v; }")
 	p.shell(build)
 	p.expect("hit", "-x c m.c -Llib -lf -Wl,-rpath,$ORIGIN/lib -o x")
@@ -311,16 +469,16 @@ func TestRebuiltLibraryWithTheSameSymbols(t *testing.T) {
 func TestAlignmentOfACopiedVariable(t *testing.T) {
 	p := newProject(t, "m.c", "extern char v; int main(void) { return v; }", "f.c", "_Alignas(N) char v = 1;")
 	p.shell("mkdir lib; " + cc + "-DN=1 -shared f.c -o lib/libf.so")
-	p.cached("-x c m.c -Llib -lf -o x")
+	p.expectMissThenHit("-x c m.c -Llib -lf -o x")
 	p.shell(cc + "-DN=4096 -shared f.c -o lib/libf.so")
-	p.cached("-x c m.c -Llib -lf -o x")
+	p.expectMissThenHit("-x c m.c -Llib -lf -o x")
 }
 
 // An entry from a machine with another processor is made by altering the stored fact.
 func TestHostCPU(t *testing.T) {
 	for option, want := range map[string]string{"-march=native": "miss", "-xHost": "miss", "-march=x86-64": "hit"} {
 		p := newProject(t, "m.c", f1)
-		p.cached("-x c -c m.c " + option)
+		p.expectMissThenHit("-x c -c m.c " + option)
 		p.alterEntry(func(e *entry) {
 			for i := range e.Facts {
 				if e.Facts[i].Kind == facts.Processor {
@@ -353,9 +511,10 @@ func (p *project) alterEntry(alter func(*entry)) {
 
 func TestQueriesBuiltByMacrosRunUncached(t *testing.T) {
 	p := newProject(t, "v.txt", "1", "sycl.cpp", "#include <sycl/sycl.hpp>\n",
-		"paste.c", "#define CAT(a, b) a##b\n"+strings.Replace(probesV, "__has_include(NAME)", `CAT(__has_, include)("p.h")`, 1),
+		"paste.c", "#define CAT(a, b) a##b\n"+
+			strings.Replace(probesV, "__has_include(NAME)", `CAT(__has_, include)("p.h")`, 1),
 		"incbin.c", "#define DIRECTIVE(x) \".\" #x\n"+
-			`__asm__("v: " DIRECTIVE(incbin) " \"v.txt\""); extern const char v[]; int main(void) { return v[0] - '0'; }`)
+			`__asm__("v: " DIRECTIVE(incbin) " \"v.txt\""); `+returnsDigit)
 	for _, want := range []int{1, 2} {
 		for _, source := range []string{"paste.c", "incbin.c"} {
 			p.expect("not cached: a macro", "-x c -o x "+source)
@@ -363,7 +522,7 @@ func TestQueriesBuiltByMacrosRunUncached(t *testing.T) {
 		}
 		p.write("p.h", "", "v.txt", "2")
 	}
-	p.cached("-fsycl -E sycl.cpp -o sycl.ii")
+	p.expectMissThenHit("-fsycl -E sycl.cpp -o sycl.ii")
 }
 
 // The driver links twice when an archive holds device code.
@@ -373,11 +532,11 @@ func TestArchiveWithDeviceCode(t *testing.T) {
 	for _, line := range []string{"-fsycl m.cpp b/libf.a -o x", "-fsycl m.cpp -La -Lb -lf -o x"} {
 		for i, object := range []string{"1.o", "2.o"} {
 			p.shell("rm -f b/libf.a; ar rc b/libf.a " + object)
-			p.cached(line)
+			p.expectMissThenHit(line)
 			p.expectExit(i + 1)
 		}
 	}
 	p.shell("ar rc a/libf.a 1.o")
-	p.cached("-fsycl m.cpp -La -Lb -lf -o x")
+	p.expectMissThenHit("-fsycl m.cpp -La -Lb -lf -o x")
 	p.expectExit(1)
 }

@@ -14,7 +14,7 @@ import (
 // maxReasons bounds the statistics, since a reason may name any option.
 const maxReasons = 100
 
-// Counts says what became of one run's compiler commands.
+// Counts says how one run's compiler commands were handled.
 type Counts struct {
 	Hits     int `json:"hits"`
 	Misses   int `json:"misses"`
@@ -46,10 +46,10 @@ type Reason struct {
 
 // ReadStats describes the cache in dir. A folder that does not exist is an empty cache.
 func ReadStats(dir string) (Stats, error) {
-	files := store.At(dir)
-	stats, err := readTotals(files)
+	stored := store.At(dir)
+	stats, err := readTotals(stored)
 	if err == nil {
-		stats.Entries, stats.Bytes, err = files.Usage()
+		stats.Entries, stats.Bytes, err = stored.Usage()
 	}
 	if err != nil {
 		return Stats{}, fmt.Errorf("cannot read the compile cache in %s: %w", dir, err)
@@ -60,9 +60,9 @@ func ReadStats(dir string) (Stats, error) {
 }
 
 // readTotals starts again from zero when the record is missing or damaged.
-func readTotals(files store.Store) (Stats, error) {
+func readTotals(stored store.Store) (Stats, error) {
 	var stats Stats
-	err := store.Read(files.Record("stats"), &stats)
+	err := store.Read(stored.Record("stats"), &stats)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, store.ErrDamaged) {
 		return Stats{}, nil
 	}
@@ -81,7 +81,9 @@ func (s *Stats) add(counts Counts, reasons map[string]Reason) {
 			s.Reasons = append(s.Reasons, reason)
 		}
 	}
-	slices.SortFunc(s.Reasons, func(a, b Reason) int { return cmp.Or(b.Count-a.Count, cmp.Compare(a.Reason, b.Reason)) })
+	slices.SortFunc(s.Reasons, func(a, b Reason) int {
+		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Reason, b.Reason))
+	})
 	s.Reasons = s.Reasons[:min(len(s.Reasons), maxReasons)]
 }
 

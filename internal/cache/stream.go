@@ -15,15 +15,15 @@ const (
 	leakWait = time.Second
 )
 
-// A stream holds what the compiler writes to a pipe. Past maxStream it passes the earlier part on.
+// A stream buffers what the compiler writes to a pipe. Past maxStream it writes the earlier part to its destination.
 type stream struct {
 	reader, writer *os.File
 	destination    *os.File // nil is the null device
 	ended          atomic.Bool
 	done           chan error
 
-	held     []byte
-	overflew bool
+	buffered   []byte
+	overflowed bool
 }
 
 func openStream(destination *os.File) (*stream, error) {
@@ -40,28 +40,29 @@ func (s *stream) drain() error {
 	chunk := make([]byte, 64<<10)
 	for {
 		if s.ended.Load() {
-			s.limitWait() // anew for each read, because the destination may have been slow
+			s.setReadDeadline() // again for each read, because the destination may have been slow
 		}
 		n, err := s.reader.Read(chunk)
-		if len(s.held)+n > maxStream {
-			_, _ = s.destination.Write(s.held) // its reader may leave early
-			s.held, s.overflew = s.held[:0], true
+		if len(s.buffered)+n > maxStream {
+			_, _ = s.destination.Write(s.buffered) // its reader may leave early
+			s.buffered = s.buffered[:0]
+			s.overflowed = true
 		}
-		s.held = append(s.held, chunk[:n]...)
+		s.buffered = append(s.buffered, chunk[:n]...)
 		if err != nil {
 			return err
 		}
 	}
 }
 
-func (s *stream) limitWait() { _ = s.reader.SetReadDeadline(time.Now().Add(leakWait)) }
+func (s *stream) setReadDeadline() { _ = s.reader.SetReadDeadline(time.Now().Add(leakWait)) }
 
-// finish reads what is left after the compiler has ended. It reports whether all of the stream is held.
-func (s *stream) finish() (whole bool) {
+// finish reads what is left after the compiler has ended. It reports whether all of the stream is buffered.
+func (s *stream) finish() (complete bool) {
 	_ = s.writer.Close()
-	s.limitWait()
+	s.setReadDeadline()
 	s.ended.Store(true)
 	err := <-s.done
 	_ = s.reader.Close()
-	return !s.overflew && !errors.Is(err, os.ErrDeadlineExceeded)
+	return !s.overflowed && !errors.Is(err, os.ErrDeadlineExceeded)
 }

@@ -11,41 +11,42 @@ import (
 )
 
 // verify compiles although there is an entry, and leaves the fresh result in place.
-// When the two differ, a second compile shows whether the compiler agrees with itself.
-func (r *request) verify(ctx context.Context, stored *entry, path string) outcome {
+// When the two differ, a second compile shows whether the compiler's output is reproducible.
+func (r *request) verify(ctx context.Context, stored *entry, path string) response {
 	first := r.build(ctx)
-	if first.ran && first.err == nil && first.status > 0 {
-		return r.condemn(ctx, first, stored, path, errors.New("the command now fails"))
+	if first.run != nil && first.run.err == nil && first.run.status > 0 {
+		return r.removeStale(ctx, first, stored, path, errors.New("the command now fails"))
 	}
 	if first.entry == nil {
-		return r.deliver(ctx, first, uncached, first.why)
+		return r.finishWith(ctx, first, uncached, first.reason)
 	}
 	if first.entry.sameResult(stored) {
 		store.Touch(path)
-		return r.deliver(ctx, first, verified, nil)
+		return r.finishWith(ctx, first, verified, nil)
 	}
-	// This much can be checked even of a build that never gives the same bytes twice.
+	// The inputs can be checked even for a build that never gives the same bytes twice.
 	if missed := facts.FirstNewInput(stored.Facts, first.entry.Facts); missed != "" {
-		return r.condemn(ctx, first, stored, path, fmt.Errorf("the command now reads %s", missed))
+		return r.removeStale(ctx, first, stored, path, fmt.Errorf("the command now reads %s", missed))
 	}
 	second := r.build(ctx)
 	switch {
 	case second.entry == nil:
-		return r.deliver(ctx, second, uncached, second.why)
+		return r.finishWith(ctx, second, uncached, second.reason)
 	case second.entry.sameResult(first.entry):
-		return r.condemn(ctx, second, stored, path, errors.New("two fresh builds agree with each other and not with it"))
+		reason := errors.New("two fresh builds agree with each other and not with it")
+		return r.removeStale(ctx, second, stored, path, reason)
 	}
 	store.Touch(path)
-	return r.deliver(ctx, second, notReproducible, nil)
+	return r.finishWith(ctx, second, notReproducible, nil)
 }
 
-// condemn removes a stale entry, unless an edit since the look-up explains the difference.
-func (r *request) condemn(ctx context.Context, fresh build, stored *entry, path string, why error) outcome {
-	if !r.files.Hold(ctx, stored.Facts) {
-		return r.deliver(ctx, fresh, uncached, facts.ErrChanged)
+// removeStale removes a stale entry, unless an edit since the look-up explains the difference.
+func (r *request) removeStale(ctx context.Context, fresh build, stored *entry, path string, reason error) response {
+	if !r.cache.files.AllTrue(ctx, stored.Facts) {
+		return r.finishWith(ctx, fresh, uncached, facts.ErrChanged)
 	}
 	if err := os.Remove(path); err != nil {
-		why = fmt.Errorf("%w; but %w", why, err)
+		reason = fmt.Errorf("%w; but %w", reason, err)
 	}
-	return r.deliver(ctx, fresh, stale, why)
+	return r.finishWith(ctx, fresh, stale, reason)
 }

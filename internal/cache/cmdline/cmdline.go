@@ -1,5 +1,5 @@
-// Package cmdline understands the command lines of clang and icpx, as far as they can be cached.
-// Every error is a reason to run the command uncached: "reason", or "reason: particulars".
+// Package cmdline parses the command lines of clang and icpx, as far as they can be cached.
+// Every error is a reason to run the command uncached.
 package cmdline
 
 import (
@@ -21,15 +21,16 @@ type Line struct {
 
 	Macros      []string // the values of -D
 	IncludeDirs []string
-	Roots       []string // where --sysroot and its kin point
+	Roots       []string // where --sysroot and similar options point
 
 	Links       bool // the host linker runs
 	UsesHostCPU bool
 }
 
 type parser struct {
-	Line
-	rest       []string
+	line Line
+
+	rest       []string // the arguments not yet read
 	language   string
 	output     string
 	stages     []string
@@ -40,22 +41,23 @@ type parser struct {
 // Parse reads the arguments that follow the compiler's name, for a command run in dir.
 func Parse(dir string, args []string) (Line, error) {
 	var p parser
-	var err error
-	if p.Args, err = p.expand(dir, args, 0); err != nil {
+	expanded, err := p.expand(dir, args, 0)
+	if err != nil {
 		return Line{}, err
 	}
-	if err := p.parse(p.Args); err != nil {
+	p.line.Args = expanded
+	if err := p.parse(p.line.Args); err != nil {
 		return Line{}, err
 	}
-	if len(p.Sources)+len(p.Objects) == 0 {
+	if len(p.line.Sources)+len(p.line.Objects) == 0 {
 		return Line{}, errors.New("has no input file")
 	}
-	p.Links = len(p.stages) == 0
+	p.line.Links = len(p.stages) == 0
 	if err := p.checkTargets(); err != nil {
 		return Line{}, err
 	}
 	err = p.findOutputs()
-	return p.Line, err
+	return p.line, err
 }
 
 // ParseConfig reads a driver's configuration file, which may hold options but no inputs, outputs or other such files.
@@ -68,15 +70,17 @@ func ParseConfig(text string) (Line, error) {
 		}
 	}
 	err := p.parse(Split(strings.NewReplacer("\\\n", "", "\\\r\n", "").Replace(kept.String())))
-	extras := len(p.Sources) + len(p.Objects) + len(p.stages) + len(p.targets)
-	if err == nil && (extras > 0 || p.output != "" || p.language != "" || strings.Contains(kept.String(), "--config")) {
+	extras := len(p.line.Sources) + len(p.line.Objects) + len(p.stages) + len(p.targets)
+	namesConfig := strings.Contains(kept.String(), "--config")
+	if err == nil && (extras > 0 || p.output != "" || p.language != "" || namesConfig) {
 		err = errors.New("a configuration file holds more than options")
 	}
-	return p.Line, err
+	return p.line, err
 }
 
 func (p *parser) parse(args []string) error {
-	for p.rest = args; len(p.rest) > 0; {
+	p.rest = args
+	for len(p.rest) > 0 {
 		arg := p.rest[0]
 		p.rest = p.rest[1:]
 		if err := p.argument(arg); err != nil {
@@ -99,14 +103,16 @@ func (p *parser) argument(arg string) error {
 	case !strings.HasPrefix(arg, "-"):
 		return p.input(arg)
 	case isPlain(arg):
-		p.UsesHostCPU = p.UsesHostCPU || strings.HasSuffix(arg, "=native") || strings.EqualFold(arg, "-xhost")
+		if strings.HasSuffix(arg, "=native") || strings.EqualFold(arg, "-xhost") {
+			p.line.UsesHostCPU = true
+		}
 		return nil
 	}
 	return p.valued(arg)
 }
 
 func isPlain(arg string) bool {
-	if len(arg) > 3 && arg[1] == 'W' && arg[3] == ',' { // -Wl, -Wa, and -Wp, speak to other tools
+	if len(arg) > 3 && arg[1] == 'W' && arg[3] == ',' { // -Wl, -Wa, and -Wp, pass options to other tools
 		return false
 	}
 	return plainOptions[arg] || isFeature(arg) || hasAnyPrefix(arg, plainPrefixes)
@@ -134,18 +140,18 @@ func (p *parser) input(path string) error {
 	suffix := filepath.Ext(path)
 	switch {
 	case sourceLanguages[p.language] || sourceSuffixes[suffix]:
-		p.Sources = append(p.Sources, path)
+		p.line.Sources = append(p.line.Sources, path)
 	case otherSuffixes[suffix]:
 		return fmt.Errorf("has an input of type %s", suffix)
 	default:
-		p.Objects = append(p.Objects, path)
+		p.line.Objects = append(p.line.Objects, path)
 	}
 	return nil
 }
 
-// checkTargets admits SPIR-V targets. Their ahead-of-time compilers run only in the device link.
+// checkTargets accepts only SPIR-V targets. Their ahead-of-time compilers run only in the device link.
 func (p *parser) checkTargets() error {
-	linksDevice := p.Links || slices.Contains(p.stages, "-fsycl-link")
+	linksDevice := p.line.Links || slices.Contains(p.stages, "-fsycl-link")
 	for _, target := range p.targets {
 		arch, _, _ := strings.Cut(target, "-")
 		switch {
@@ -164,19 +170,19 @@ var ErrAheadOfTime = errors.New("compiles ahead of time, which loads the device'
 
 func (p *parser) findOutputs() error {
 	switch {
-	case p.output == os.DevNull || p.output == "-" && !p.Links || slices.Contains(p.stages, "-fsyntax-only"):
+	case p.output == os.DevNull || p.output == "-" && !p.line.Links || slices.Contains(p.stages, "-fsyntax-only"):
 	case hasAnyPrefix(p.output, []string{"/dev/std", "/dev/fd/", "/proc/"}):
 		return errors.New("the output is not a plain file")
 	case p.output != "":
-		p.Outputs = []string{p.output}
-	case p.Links:
-		p.Outputs = []string{"a.out"}
-	case len(p.stages) > 1 || stages[p.stages[0]] == "" || slices.Contains(p.Args, "-emit-llvm"):
+		p.line.Outputs = []string{p.output}
+	case p.line.Links:
+		p.line.Outputs = []string{"a.out"}
+	case len(p.stages) > 1 || stages[p.stages[0]] == "" || slices.Contains(p.line.Args, "-emit-llvm"):
 		return errors.New("the output has no name")
 	case stages[p.stages[0]] != "-":
-		for _, source := range p.Sources {
+		for _, source := range p.line.Sources {
 			stem := strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))
-			p.Outputs = append(p.Outputs, stem+stages[p.stages[0]])
+			p.line.Outputs = append(p.line.Outputs, stem+stages[p.stages[0]])
 		}
 	}
 	return nil

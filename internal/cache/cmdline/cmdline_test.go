@@ -1,22 +1,16 @@
 package cmdline
 
 import (
-	"flag"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
+
 	"pgregory.net/rapid"
 )
-
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil { // the command line may still override it
-		panic(err)
-	}
-	m.Run()
-}
 
 func TestOutputs(t *testing.T) {
 	for line, want := range map[string]string{
@@ -28,13 +22,6 @@ func TestOutputs(t *testing.T) {
 		"-fsyntax-only m.cpp -o x":  "",
 		"m.cpp -o a -od/b":          "d/b",
 		"-x c++ m.test -c -o m.out": "m.out",
-
-		"-Werror -fsycl -fsycl-targets=spir64 m.cpp -fsycl-device-code-split=per_kernel -fno-sycl-early-optimizations -o x": "x",
-		"m.cpp -mllvm -inline-threshold=2000 -ffp-model=precise -Xclang -freg-struct-return -o x":                           "x",
-		"m.cpp -Xspirv-translator=spir64 --spirv-ext=+SPV_KHR_bfloat16 -Xarch_device -fsanitize=address -o x":               "x",
-		"m.cpp -Xsycl-target-backend=spir64 '-o y' -Xs -MD -Xsycl-target-frontend '-O1 -DA' -o x":                           "x",
-		"m.o -isystem i -Ll -lsycl -Wl,-rpath,l,--as-needed -Wl,-z,now -Xlinker -soname=s -shared -o x":                     "x",
-		"-fsycl -fsycl-targets=spir64_gen -c m.cpp -o x":                                                                    "x",
 	} {
 		if got, err := Parse("", Split(line)); err != nil || !slices.Equal(got.Outputs, strings.Fields(want)) {
 			t.Errorf("%s: %v, %v; want %q", line, got.Outputs, err, want)
@@ -42,18 +29,56 @@ func TestOutputs(t *testing.T) {
 	}
 }
 
+func TestAcceptedOptions(t *testing.T) {
+	for _, line := range []string{
+		"-Werror -fsycl -fsycl-targets=spir64 m.cpp -fsycl-device-code-split=per_kernel -o x",
+		"m.cpp -fno-sycl-early-optimizations -o x",
+		"m.cpp -mllvm -inline-threshold=2000 -ffp-model=precise -Xclang -freg-struct-return -o x",
+		"m.cpp -Xspirv-translator=spir64 --spirv-ext=+SPV_KHR_bfloat16 -Xarch_device -fsanitize=address -o x",
+		"m.cpp -Xsycl-target-backend=spir64 '-o y' -Xs -MD -Xsycl-target-frontend '-O1 -DA' -o x",
+		"m.o -isystem i -Ll -lsycl -Wl,-rpath,l,--as-needed -Wl,-z,now -Xlinker -soname=s -shared -o x",
+		"-fsycl -fsycl-targets=spir64_gen -c m.cpp -o x",
+	} {
+		if got, err := Parse("", Split(line)); err != nil || !slices.Equal(got.Outputs, []string{"x"}) {
+			t.Errorf("%s: %v, %v", line, got.Outputs, err)
+		}
+	}
+}
+
 func TestRefusals(t *testing.T) {
 	for args, want := range map[string]string{
-		"-MD": "-MD", "-Wp,-MD,f": "-Wp,-MD,f", "-Wa,-a": "-Wa,-a", "-save-temps=obj": "-save-temps are",
-		"--coverage": "--coverage", "-ftime-trace": "-ftime-trace", "-flto": "-flto", "-fplugin=p.so": "-fplugin",
-		"-fmodules": "-fmodules", "-fprofile-use=p": "-fprofile-use", "-Bdir": "-Bdir", "-fuse-ld=/my/ld": "-fuse-ld",
-		"-fsycl-host-compiler=g++": "-fsycl-host-compiler", "-fsycl-link=image": "-fsycl-link",
-		"-Wl,-Map=f": "-Wl,-Map", "-Xlinker -o -Xlinker f": "-Wl,-o", "-Wl,--build-id=uuid": "--build-id", "-Wl,@f": "-Wl,@f",
-		"-Xclang -load": "-Xclang -load", "-mllvm -info-output-file=f": "-info-output-file",
-		"-Xarch_host -MD": "-MD", "-Xsycl-target-frontend '-O1 -include f'": "-include", "-Xspirv-translator -spirv-text": "-spirv-text",
-		"-x hip": "-x hip", "-I=/usr": "-I", "k.spv": "type .spv", "-o": "lacks its value", "-o /dev/stdout": "not a plain file",
-		"@missing": "response file", "-fsycl-device-only": "no name", "--config=name": "--config",
-		"-fsycl-targets=nvptx64-nvidia-cuda":         "target nvptx64",
+		"-MD":                        "-MD",
+		"-Wp,-MD,f":                  "-Wp,-MD,f",
+		"-Wa,-a":                     "-Wa,-a",
+		"-save-temps=obj":            "-save-temps are",
+		"--coverage":                 "--coverage",
+		"-ftime-trace":               "-ftime-trace",
+		"-flto":                      "-flto",
+		"-fplugin=p.so":              "-fplugin",
+		"-fmodules":                  "-fmodules",
+		"-fprofile-use=p":            "-fprofile-use",
+		"-Bdir":                      "-Bdir",
+		"-fuse-ld=/my/ld":            "-fuse-ld",
+		"-fsycl-host-compiler=g++":   "-fsycl-host-compiler",
+		"-fsycl-link=image":          "-fsycl-link",
+		"-Wl,-Map=f":                 "-Wl,-Map",
+		"-Xlinker -o -Xlinker f":     "-Wl,-o",
+		"-Wl,--build-id=uuid":        "--build-id",
+		"-Wl,@f":                     "-Wl,@f",
+		"-Xclang -load":              "-Xclang -load",
+		"-mllvm -info-output-file=f": "-info-output-file",
+		"-Xarch_host -MD":            "-MD",
+		"-Xsycl-target-frontend '-O1 -include f'": "-include",
+		"-Xspirv-translator -spirv-text":          "-spirv-text",
+		"-x hip":                                  "-x hip",
+		"-I=/usr":                                 "-I",
+		"k.spv":                                   "type .spv",
+		"-o":                                      "lacks its value",
+		"-o /dev/stdout":                          "not a plain file",
+		"@missing":                                "response file",
+		"-fsycl-device-only":                      "no name",
+		"--config=name":                           "--config",
+		"-fsycl-targets=nvptx64-nvidia-cuda":      "target nvptx64",
 		"-fsycl-link -fsycl-targets=spir64_gen -o x": "ahead of time",
 	} {
 		if _, err := Parse(t.TempDir(), Split("m.cpp "+args)); err == nil || !strings.Contains(err.Error(), want) {
@@ -70,7 +95,8 @@ func TestResponseFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, err := Parse(dir, []string{"@flags"}); err != nil || !slices.Equal(got.Outputs, []string{"a b.o"}) || !slices.Equal(got.Files, []string{"flags"}) {
+	got, err := Parse(dir, []string{"@flags"})
+	if err != nil || !slices.Equal(got.Outputs, []string{"a b.o"}) || !slices.Equal(got.Files, []string{"flags"}) {
 		t.Errorf("%+v, %v", got, err)
 	}
 	if _, err := Parse(dir, []string{"@self"}); err == nil {
@@ -79,7 +105,8 @@ func TestResponseFiles(t *testing.T) {
 }
 
 func TestConfig(t *testing.T) {
-	if got, err := ParseConfig("# -MD\n--sysroot=/s \\\n -march=native\n"); err != nil || !got.UsesHostCPU || !slices.Equal(got.Roots, []string{"/s"}) {
+	got, err := ParseConfig("# -MD\n--sysroot=/s \\\n -march=native\n")
+	if err != nil || !got.UsesHostCPU || !slices.Equal(got.Roots, []string{"/s"}) {
 		t.Errorf("%+v, %v", got, err)
 	}
 	for _, text := range []string{"-c", "-o x", "@other.cfg", "--config=./other.cfg", "-MD"} {
@@ -91,7 +118,7 @@ func TestConfig(t *testing.T) {
 
 func TestSplitUndoesQuoting(t *testing.T) {
 	quoter := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "$", `\$`)
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		words := rapid.SliceOf(rapid.StringN(1, -1, -1)).Draw(t, "words")
 		var text string
 		for _, word := range words {
@@ -107,7 +134,8 @@ func FuzzParse(f *testing.F) {
 	f.Add("-c m.cpp -o m.o -Wl,-rpath,x -Xarch_device '-mllvm -debug'")
 	f.Fuzz(func(t *testing.T, text string) {
 		args := Split(strings.ReplaceAll(text, "@", ""))
-		if line, err := Parse("", args); err == nil && (len(line.Sources)+len(line.Objects) == 0 || !slices.Equal(line.Args, args)) {
+		line, err := Parse("", args)
+		if err == nil && (len(line.Sources)+len(line.Objects) == 0 || !slices.Equal(line.Args, args)) {
 			t.Errorf("%q: %+v", args, line)
 		}
 	})

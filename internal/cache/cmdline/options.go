@@ -26,8 +26,8 @@ var plainOptions = set(`
 
 // plainPrefixes are followed by a value that is not a file.
 var plainPrefixes = strings.Fields(`
-	-W -R -std= --std= -sycl-std= -march= -mtune= -mcpu= -mcmodel= -mprefer-vector-width= -mavx -mno-avx -msse -mno-sse
-	-mssse -mamx --offload-compression-level= --target= -no-intel-lib=`)
+	-W -R -std= --std= -sycl-std= -march= -mtune= -mcpu= -mcmodel= -mprefer-vector-width= -mavx -mno-avx
+	-msse -mno-sse -mssse -mamx --offload-compression-level= --target= -no-intel-lib=`)
 
 // features are the -f options, without "-f", "no-" and "=value".
 var features = set(`
@@ -71,7 +71,8 @@ var frontendOptions = set(`
 var backendPrefixes = strings.Fields(`
 	debug inline-threshold inlinehint-threshold unroll- pragma-unroll-threshold sycl-opt sycl-native-cpu-
 	enable-global-offset enable-constant-pointer-arg vectorize- asan-spir- asan-stack asan-globals
-	asan-instrumentation-with-call-threshold msan-spir- msan-eager-checks msan-poison-stack tsan-spir- tsan-instrument-`)
+	asan-instrumentation-with-call-threshold msan-spir- msan-eager-checks msan-poison-stack
+	tsan-spir- tsan-instrument-`)
 
 // linkerOptions maps what may follow -Wl, or -Xlinker to whether it takes a value. Leading dashes are left out.
 var linkerOptions = map[string]bool{
@@ -98,6 +99,7 @@ var stages = map[string]string{
 var (
 	sourceSuffixes  = set(`.c .cc .cp .cpp .cxx .c++ .C .CC .CPP .CXX`)
 	sourceLanguages = set(`c c++`)
-	otherSuffixes   = set(`.s .S .sx .asm .i .ii .h .H .hh .hpp .hxx .ll .bc .spv .cu .cui .hip .cl .clcpp .hlsl .m .M .mm
-		.cppm .ccm .cxxm .c++m .pcm .pch .gch .ast .f .F .f90 .F90 .f95 .F95 .for .FOR .fpp .aocx .aocr .aoco`)
+	otherSuffixes   = set(`.s .S .sx .asm .i .ii .h .H .hh .hpp .hxx .ll .bc .spv .cu .cui .hip .cl .clcpp .hlsl
+		.m .M .mm .cppm .ccm .cxxm .c++m .pcm .pch .gch .ast .f .F .f90 .F90 .f95 .F95 .for .FOR
+		.fpp .aocx .aocr .aoco`)
 )

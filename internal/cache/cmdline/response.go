@@ -2,10 +2,11 @@ package cmdline
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
 const (
@@ -23,14 +24,14 @@ func (p *parser) expand(dir string, args []string, depth int) ([]string, error) 
 			continue
 		}
 		// Drivers disagree on what a nested relative name is relative to.
-		if depth > maxResponseDepth || len(p.Files) > maxResponseFiles || depth > 0 && !filepath.IsAbs(name) {
+		if depth > maxResponseDepth || len(p.line.Files) > maxResponseFiles || depth > 0 && !filepath.IsAbs(name) {
 			return nil, errors.New("has nested response files")
 		}
 		text, err := readResponse(dir, name)
 		if err != nil {
 			return nil, err
 		}
-		p.Files = append(p.Files, name)
+		p.line.Files = append(p.line.Files, name)
 		words, err := p.expand(dir, Split(text), depth+1)
 		if err != nil {
 			return nil, err
@@ -51,7 +52,7 @@ func readResponse(dir, name string) (string, error) {
 			return string(data), nil
 		}
 	}
-	return "", fmt.Errorf("cannot read a response file: %s", name)
+	return "", refusal.New("cannot read a response file", name)
 }
 
 // Split divides text into words as LLVM does for response files and for the output of -###:

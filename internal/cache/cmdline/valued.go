@@ -23,16 +23,16 @@ type valuedOption struct {
 
 // valuedOptions is searched in order.
 var valuedOptions = []valuedOption{
-	{"-o", separate, func(p *parser, value string) error { p.output = value; return nil }},
+	{"-o", separate, (*parser).setOutput},
 	{"-x", joined | separate, (*parser).setLanguage},
-	{"-D", joined | separate, func(p *parser, value string) error { return add(&p.Macros, value) }},
+	{"-D", joined | separate, (*parser).addMacro},
 	{"-U", joined | separate, ignore},
 	{"-I", joined | separate, (*parser).addIncludeDir},
 	{"-isystem", joined | separate, (*parser).addIncludeDir},
 	{"-iquote", joined | separate, (*parser).addIncludeDir},
 	{"-idirafter", joined | separate, (*parser).addIncludeDir},
 	{"--embed-dir=", joined, (*parser).addIncludeDir},
-	{"-include", separate, ignore}, // the driver's jobs show where this and the next few lead
+	{"-include", separate, ignore}, // the driver's jobs show which files this and the next few name
 	{"-imacros", separate, ignore},
 	{"-L", joined | separate, ignore},
 	{"-l", joined | separate, ignore},
@@ -45,17 +45,17 @@ var valuedOptions = []valuedOption{
 	{"--gcc-install-dir=", joined, (*parser).addRoot},
 	{"--config=", joined, checkConfigPath},
 	{"--config", separate, checkConfigPath},
-	{"-fsanitize-ignorelist=", joined, func(p *parser, value string) error { return add(&p.Files, value) }},
-	{"-fsycl-targets=", joined, func(p *parser, value string) error { return add(&p.targets, strings.Split(value, ",")...) }},
-	{"-Wl,", joined, func(p *parser, value string) error { return add(&p.linkerArgs, strings.Split(value, ",")...) }},
-	{"-Xlinker", separate, func(p *parser, value string) error { return add(&p.linkerArgs, value) }},
+	{"-fsanitize-ignorelist=", joined, (*parser).addFile},
+	{"-fsycl-targets=", joined, (*parser).addTargets},
+	{"-Wl,", joined, (*parser).addLinkerArgs},
+	{"-Xlinker", separate, (*parser).addLinkerArg},
 	{"-Xclang", separate, checkFrontendOption},
 	{"-mllvm", separate, checkBackendOption},
 	{"-Xarch_device", separate, (*parser).checkForwarded},
 	{"-Xarch_host", separate, (*parser).checkForwarded},
 	{"-Xsycl-target-frontend", targeted, (*parser).checkForwarded},
 	{"-Xspirv-translator", targeted, checkTranslatorOptions},
-	// Short of compiling ahead of time, these three are only stored in the image.
+	// Unless the command compiles ahead of time, these three are only stored in the image.
 	{"-Xsycl-target-backend", targeted, ignore},
 	{"-Xsycl-target-linker", targeted, ignore},
 	{"-Xs", separate, ignore},
@@ -63,7 +63,9 @@ var valuedOptions = []valuedOption{
 
 func (p *parser) valued(arg string) error {
 	for _, option := range valuedOptions {
-		if option.form&separate != 0 && arg == option.name || option.form == targeted && optionName(arg) == option.name {
+		isSeparate := option.form&separate != 0 && arg == option.name
+		isTargeted := option.form == targeted && optionName(arg) == option.name
+		if isSeparate || isTargeted {
 			if len(p.rest) == 0 {
 				return fmt.Errorf("%s lacks its value", option.name)
 			}
@@ -76,9 +78,9 @@ func (p *parser) valued(arg string) error {
 		}
 	}
 	// Other options start with -o too, but none of them looks like a path.
-	if path, ok := strings.CutPrefix(arg, "-o"); ok && strings.ContainsAny(path, "./") && !strings.Contains(path, "=") {
-		p.output = path
-		return nil
+	path, ok := strings.CutPrefix(arg, "-o")
+	if ok && strings.ContainsAny(path, "./") && !strings.Contains(path, "=") {
+		return p.setOutput(path)
 	}
 	return unknown(arg)
 }
@@ -89,6 +91,23 @@ func add(list *[]string, values ...string) error {
 	*list = append(*list, values...)
 	return nil
 }
+
+func (p *parser) setOutput(path string) error {
+	p.output = path
+	return nil
+}
+
+func (p *parser) addMacro(definition string) error { return add(&p.line.Macros, definition) }
+
+func (p *parser) addFile(path string) error { return add(&p.line.Files, path) }
+
+func (p *parser) addTargets(list string) error { return add(&p.targets, strings.Split(list, ",")...) }
+
+func (p *parser) addLinkerArgs(list string) error {
+	return add(&p.linkerArgs, strings.Split(list, ",")...)
+}
+
+func (p *parser) addLinkerArg(arg string) error { return add(&p.linkerArgs, arg) }
 
 func (p *parser) setLanguage(language string) error {
 	if !sourceLanguages[language] && language != "none" {
@@ -102,12 +121,12 @@ func (p *parser) addIncludeDir(dir string) error {
 	if hasAnyPrefix(dir, []string{"=", "-", "$SYSROOT"}) {
 		return unknown("-I", dir)
 	}
-	return add(&p.IncludeDirs, dir)
+	return add(&p.line.IncludeDirs, dir)
 }
 
-func (p *parser) addRoot(dir string) error { return add(&p.Roots, dir) }
+func (p *parser) addRoot(dir string) error { return add(&p.line.Roots, dir) }
 
-// checkConfigPath admits a path, which the driver will report, but not a name that it would search for.
+// checkConfigPath accepts a path, which the driver will report, but not a name that it would search for.
 func checkConfigPath(_ *parser, path string) error {
 	if !strings.Contains(path, "/") {
 		return unknown("--config", path)
@@ -144,7 +163,7 @@ func (p *parser) checkForwarded(options string) error {
 	for i := 0; i < len(words); i++ {
 		switch word := words[i]; {
 		case strings.HasPrefix(word, "-D") && len(word) > 2:
-			p.Macros = append(p.Macros, word[2:])
+			p.line.Macros = append(p.line.Macros, word[2:])
 		case word == "-mllvm" && i+1 < len(words) && checkBackendOption(p, words[i+1]) == nil:
 			i++
 		case strings.HasPrefix(word, "-mllvm=") && checkBackendOption(p, word[len("-mllvm="):]) == nil:
@@ -152,7 +171,9 @@ func (p *parser) checkForwarded(options string) error {
 			return unknown(word)
 		}
 	}
-	p.UsesHostCPU = p.UsesHostCPU || strings.Contains(options, "=native") || strings.Contains(strings.ToLower(options), "-xhost")
+	if strings.Contains(options, "=native") || strings.Contains(strings.ToLower(options), "-xhost") {
+		p.line.UsesHostCPU = true
+	}
 	return nil
 }
 
@@ -171,7 +192,7 @@ func (p *parser) checkLinkerArgs() error {
 			value = args[0]
 		}
 		if name == "version-script" || name == "dynamic-list" {
-			p.Files = append(p.Files, value)
+			p.line.Files = append(p.line.Files, value)
 		}
 	}
 	return nil

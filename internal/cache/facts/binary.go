@@ -64,7 +64,7 @@ func readBinary(file *os.File) (Binary, error) {
 	for _, list := range slices.Concat(rpath, runpath) {
 		binary.RunPath = append(binary.RunPath, strings.Split(list, ":")...)
 	}
-	// A program's symbols are of no use, and the compiler's own are many.
+	// Only a shared library's symbols matter, and reading those of a program such as the compiler is slow.
 	if object.Type != elf.ET_DYN || len(soname) == 0 && object.Section(".interp") != nil {
 		return binary, nil
 	}
@@ -79,7 +79,8 @@ func readBinary(file *os.File) (Binary, error) {
 	slices.Sort(lines)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %d %q %q %q\n%s",
 		object.Class, object.Machine, object.OSABI, soname, needed, binary.RunPath, strings.Join(lines, "\n")))
-	binary.Interface, binary.Variables = "interface "+string(sum[:]), placements(object, symbols)
+	binary.Interface = "interface " + string(sum[:])
+	binary.Variables = variableLayouts(object, symbols)
 	return binary, err
 }
 
@@ -112,11 +113,15 @@ func linkWarnings(object *elf.File) ([]string, error) {
 	return warnings, nil
 }
 
-func placements(object *elf.File, symbols []elf.Symbol) map[string]string {
+// variableLayouts computes Binary.Variables.
+func variableLayouts(object *elf.File, symbols []elf.Symbol) map[string]string {
 	symbols = slices.DeleteFunc(slices.Clone(symbols), func(symbol elf.Symbol) bool {
-		return elf.ST_TYPE(symbol.Info) != elf.STT_OBJECT || symbol.Section == elf.SHN_UNDEF || int(symbol.Section) >= len(object.Sections)
+		isDefined := symbol.Section != elf.SHN_UNDEF && int(symbol.Section) < len(object.Sections)
+		return !isDefined || elf.ST_TYPE(symbol.Info) != elf.STT_OBJECT
 	})
-	slices.SortStableFunc(symbols, func(a, b elf.Symbol) int { return strings.Compare(a.Name+a.Version, b.Name+b.Version) })
+	slices.SortStableFunc(symbols, func(a, b elf.Symbol) int {
+		return strings.Compare(a.Name+a.Version, b.Name+b.Version)
+	})
 	aliases := map[uint64][]string{}
 	for _, symbol := range symbols {
 		aliases[symbol.Value] = append(aliases[symbol.Value], symbol.Name)
@@ -125,8 +130,10 @@ func placements(object *elf.File, symbols []elf.Symbol) map[string]string {
 	for _, symbol := range symbols {
 		section := object.Sections[symbol.Section]
 		bits := symbol.Value | section.Addralign
-		others := slices.DeleteFunc(slices.Clone(aliases[symbol.Value]), func(name string) bool { return name == symbol.Name })
-		variables[symbol.Name] += fmt.Sprintf("%d %s %s;", bits&-bits, section.Name, others)
+		alignment := bits & -bits // the lowest bit that is set
+		others := slices.Clone(aliases[symbol.Value])
+		others = slices.DeleteFunc(others, func(name string) bool { return name == symbol.Name })
+		variables[symbol.Name] += fmt.Sprintf("%d %s %s;", alignment, section.Name, others)
 	}
 	return variables
 }

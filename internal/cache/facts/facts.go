@@ -1,12 +1,11 @@
 // Package facts states what a compile depended on, and checks later whether it still holds.
-// Facts speak of contents, never of times or inodes, so they survive a fresh checkout.
+// Facts describe contents, never times or inodes, so they stay true in a fresh checkout.
 package facts
 
 import (
 	"context"
 	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -16,11 +15,12 @@ import (
 	"syscall"
 
 	"github.com/e2elit/e2elit/internal/cache/host"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/cache/scan"
 	"github.com/e2elit/e2elit/internal/cache/store"
 )
 
-// A Question is something to ask of a path.
+// A Question names one property of a path.
 type Question struct {
 	Kind   Kind
 	Path   string
@@ -58,7 +58,10 @@ const (
 // ErrChanged means that the compiler may have seen something other than what is there now.
 var ErrChanged = errors.New("an input changed during the compile")
 
-func changed(path string) error { return fmt.Errorf("%w: %s", ErrChanged, path) }
+func changed(path string) error { return &refusal.Error{Reason: ErrChanged, Detail: path} }
+
+// Unreadable returns the reason not to cache a command with an input that could not be read.
+func Unreadable(err error) error { return refusal.New("cannot read an input", err.Error()) }
 
 // Files answers questions, and reads each version of a file only once. It is safe for concurrent use.
 type Files struct {
@@ -67,7 +70,7 @@ type Files struct {
 	sources  memo[scan.Result]
 }
 
-// NewFiles returns Files that keep what they learn in records.
+// NewFiles returns Files that keep their digests and scans in records.
 func NewFiles(records store.Store) *Files {
 	return &Files{
 		digests:  memo[string]{path: records.Record("digests"), compute: digest},
@@ -81,13 +84,13 @@ func (f *Files) Unsaved() bool {
 	return f.digests.isUnsaved() || f.binaries.isUnsaved() || f.sources.isUnsaved()
 }
 
-// Save keeps what was learnt for later runs.
+// Save stores the digests and scans for later runs.
 func (f *Files) Save() error {
 	return errors.Join(f.digests.save(), f.binaries.save(), f.sources.save())
 }
 
-// Hold reports whether every fact is still true.
-func (f *Files) Hold(ctx context.Context, facts []Fact) bool {
+// AllTrue reports whether every fact is still true.
+func (f *Files) AllTrue(ctx context.Context, facts []Fact) bool {
 	return !slices.ContainsFunc(facts, func(fact Fact) bool {
 		answer, _, err := f.ask(fact.Question)
 		return err != nil || answer != fact.Answer || ctx.Err() != nil
@@ -108,19 +111,21 @@ func FirstNewInput(old, fresh []Fact) string {
 	return ""
 }
 
-// ask also returns the state of the file that the answer describes, or nil if there is none.
+// ask answers a question. It also returns the state of the file that the answer describes, or nil if there is none.
 func (f *Files) ask(q Question) (string, fs.FileInfo, error) {
 	if q.Kind == Processor {
 		answer, err := processor(q.Path)
 		return answer, nil, err
 	}
 	info, err := os.Stat(q.Path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG) ||
-		q.Kind == Presence && errors.Is(err, fs.ErrPermission) { // a closed folder on PATH hides its files from the compiler too
+	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
+	// A folder on PATH that cannot be entered hides its files from the compiler too.
+	hidden := q.Kind == Presence && errors.Is(err, fs.ErrPermission)
+	if missing || hidden {
 		return absent, nil, nil
 	}
 	if err != nil {
-		return "", nil, fmt.Errorf("cannot read an input: %w", err)
+		return "", nil, Unreadable(err)
 	}
 	answer, err := f.answer(q, info)
 	return answer, info, err
@@ -135,7 +140,7 @@ func (f *Files) answer(q Question, info fs.FileInfo) (string, error) {
 	case q.Kind == Identity:
 		return identities(append([]string{q.Path}, strings.Split(q.Detail, pathSeparator)...))
 	case !info.Mode().IsRegular() || IsSpecial(q.Path):
-		return "", fmt.Errorf("reads something that is not a plain file: %s", q.Path)
+		return "", refusal.New("reads something that is not a plain file", q.Path)
 	case q.Kind != Content:
 		binary, err := f.binaries.get(q.Path, host.StampOf(info))
 		if q.Kind == Placement {
@@ -148,7 +153,7 @@ func (f *Files) answer(q Question, info fs.FileInfo) (string, error) {
 	return f.digests.get(q.Path, host.StampOf(info))
 }
 
-// IsSpecial reports whether path means something else to each process, or changes without a trace.
+// IsSpecial reports whether path means something else to each process, or changes while its times stay the same.
 func IsSpecial(path string) bool {
 	return strings.HasPrefix(path, "/proc/") || strings.HasPrefix(path, "/sys/") ||
 		strings.HasPrefix(path, "/dev/") && !strings.HasPrefix(path, "/dev/shm/")
@@ -190,7 +195,7 @@ func names(dir string) ([]string, error) {
 func listing(dir, patterns string) (string, error) {
 	all, err := names(dir)
 	if err != nil && !errors.Is(err, syscall.ENOTDIR) && !errors.Is(err, fs.ErrPermission) {
-		return "", fmt.Errorf("cannot read an input: %w", err)
+		return "", Unreadable(err)
 	}
 	var matches []string
 	for pattern := range strings.FieldsSeq(patterns) {

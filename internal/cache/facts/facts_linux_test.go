@@ -28,8 +28,12 @@ func TestMemoReadsSettledFilesOnce(t *testing.T) {
 	path := filepath.Join(dir, "file")
 	stamp := write(t, path, "text")
 	reads := 0
+	countRead := func(*os.File) (int, error) {
+		reads++
+		return 7, nil
+	}
 	run := func() {
-		m := memo[int]{path: store.At(dir).Record("test"), compute: func(*os.File) (int, error) { reads++; return 7, nil }}
+		m := memo[int]{path: store.At(dir).Record("test"), compute: countRead}
 		for range 2 {
 			if got, err := m.get(path, stamp); got != 7 || err != nil {
 				t.Fatalf("%d, %v", got, err)
@@ -39,30 +43,36 @@ func TestMemoReadsSettledFilesOnce(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if run(); reads != 2 {
-		t.Errorf("a young file was read %d times in 2", reads)
+	run()
+	if reads != 2 {
+		t.Errorf("a new file was read %d times in 2", reads)
 	}
 	time.Sleep(settleTime)
 	reads = 0
 	run()
-	if run(); reads != 1 {
+	run()
+	if reads != 1 {
 		t.Errorf("a settled file was read %d times", reads)
 	}
 }
 
-// On a network file system a young file's times prove nothing.
-func TestYoungRemoteFileMustBePinned(t *testing.T) {
+// On a network file system a new file's times prove nothing.
+func TestNewRemoteFileMustBeReadBeforeTheCompile(t *testing.T) {
 	for _, tc := range []struct {
-		pin, edit bool
-		want      error
-	}{{want: ErrChanged}, {pin: true}, {pin: true, edit: true, want: ErrChanged}} {
+		readBefore, edit bool
+		want             error
+	}{
+		{want: ErrChanged},
+		{readBefore: true},
+		{readBefore: true, edit: true, want: ErrChanged},
+	} {
 		dir := t.TempDir()
 		path := filepath.Join(dir, "file")
 		stamp := write(t, path, "old")
 		r := NewFiles(store.At(dir)).NewRecorder(t.Context())
 		r.remote[stamp.Device] = true
-		if tc.pin {
-			r.Pin(path)
+		if tc.readBefore {
+			r.ReadBefore(path)
 		}
 		if tc.edit {
 			write(t, path, "new")

@@ -10,9 +10,9 @@ import (
 
 const pathSeparator = "\x00"
 
-// Twins records the content of each path and, among those with equal content, which are one file.
+// ReadWithIdentity records the content of each path and, among those with equal content, which are the same file.
 // The compiler skips a second name for a header that it has seen, but reads a copy.
-func (r *Recorder) Twins(paths []string) {
+func (r *Recorder) ReadWithIdentity(paths []string) {
 	var digests []string
 	groups := map[string][]string{}
 	for _, path := range paths {
@@ -30,14 +30,14 @@ func (r *Recorder) Twins(paths []string) {
 	}
 }
 
-// identities numbers the files in order of appearance, so that the answer survives a fresh checkout.
+// identities numbers the files in order of appearance, so that the answer is the same in a fresh checkout.
 func identities(paths []string) (string, error) {
 	seen := map[[2]uint64]int{}
 	numbers := make([]int, len(paths))
 	for i, path := range paths {
 		info, err := os.Stat(path)
 		if err != nil {
-			return "", fmt.Errorf("cannot read an input: %w", err)
+			return "", Unreadable(err)
 		}
 		stamp := host.StampOf(info)
 		file := [2]uint64{stamp.Device, stamp.Inode}

@@ -21,7 +21,7 @@ const (
 	// earliestCtime rules out images built with fixed times, where two files can share a stamp.
 	earliestCtime = 1e18 // 2001
 
-	maxRemembered = 20_000
+	maxMemoEntries = 20_000
 )
 
 // A memo remembers, across runs, what a function gave for each version of a file.
@@ -30,22 +30,22 @@ type memo[T any] struct {
 	compute func(*os.File) (T, error)
 
 	mu      sync.Mutex
-	known   map[host.Stamp]remembered[T] // nil until first used
+	known   map[host.Stamp]memoEntry[T] // nil until first used
 	pending map[host.Stamp]func() (T, error)
 	unsaved bool
 }
 
-type remembered[T any] struct {
+type memoEntry[T any] struct {
 	Value T
 	Day   int64 // of last use
 }
 
 func today() int64 { return time.Now().Unix() / (24 * 60 * 60) }
 
-// load gives nothing for a missing or damaged record.
-func (m *memo[T]) load() map[host.Stamp]remembered[T] {
-	known := map[host.Stamp]remembered[T]{}
-	if store.Read(m.path, &known) != nil {
+// load returns an empty map for a missing or damaged record.
+func (m *memo[T]) load() map[host.Stamp]memoEntry[T] {
+	known := map[host.Stamp]memoEntry[T]{}
+	if err := store.Read(m.path, &known); err != nil {
 		clear(known)
 	}
 	return known
@@ -58,11 +58,13 @@ func (m *memo[T]) get(path string, stamp host.Stamp) (T, error) {
 	}
 	m.mu.Lock()
 	if m.known == nil {
-		m.known, m.pending = m.load(), map[host.Stamp]func() (T, error){}
+		m.known = m.load()
+		m.pending = map[host.Stamp]func() (T, error){}
 	}
 	if old, ok := m.known[stamp]; ok {
 		if day := today(); old.Day != day {
-			m.known[stamp], m.unsaved = remembered[T]{old.Value, day}, true
+			m.known[stamp] = memoEntry[T]{old.Value, day}
+			m.unsaved = true
 		}
 		m.mu.Unlock()
 		return old.Value, nil
@@ -70,20 +72,21 @@ func (m *memo[T]) get(path string, stamp host.Stamp) (T, error) {
 	// Workers that start together all want the compiler's digest; one of them computes it.
 	wait := m.pending[stamp]
 	if wait == nil {
-		wait = sync.OnceValues(func() (T, error) { return m.learn(path, stamp) })
+		wait = sync.OnceValues(func() (T, error) { return m.readAndKeep(path, stamp) })
 		m.pending[stamp] = wait
 	}
 	m.mu.Unlock()
 	return wait()
 }
 
-func (m *memo[T]) learn(path string, stamp host.Stamp) (T, error) {
+func (m *memo[T]) readAndKeep(path string, stamp host.Stamp) (T, error) {
 	value, err := m.read(path, stamp)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.pending, stamp)
 	if err == nil {
-		m.known[stamp], m.unsaved = remembered[T]{value, today()}, true
+		m.known[stamp] = memoEntry[T]{value, today()}
+		m.unsaved = true
 	}
 	return value, err
 }
@@ -91,11 +94,12 @@ func (m *memo[T]) learn(path string, stamp host.Stamp) (T, error) {
 func (m *memo[T]) read(path string, stamp host.Stamp) (value T, err error) {
 	file, err := os.Open(path)
 	if err != nil {
-		return value, fmt.Errorf("cannot read an input: %w", err)
+		return value, Unreadable(err)
 	}
 	defer file.Close() //nolint:errcheck // only read
-	if value, err = m.compute(file); err != nil {
-		return value, fmt.Errorf("cannot read an input: %s: %w", path, err)
+	value, err = m.compute(file)
+	if err != nil {
+		return value, Unreadable(fmt.Errorf("%s: %w", path, err))
 	}
 	if info, err := file.Stat(); err != nil || host.StampOf(info) != stamp {
 		return value, changed(path)
@@ -123,7 +127,7 @@ func (m *memo[T]) save() error {
 	})
 	const keptDays = 30
 	for i, stamp := range stamps {
-		if i >= maxRemembered || stamp.Ctime < earliestCtime || all[stamp].Day < today()-keptDays {
+		if i >= maxMemoEntries || stamp.Ctime < earliestCtime || all[stamp].Day < today()-keptDays {
 			delete(all, stamp)
 		}
 	}

@@ -13,30 +13,36 @@ import (
 	"github.com/e2elit/e2elit/internal/cache/scan"
 )
 
-// A Recorder gathers the facts of one compile. It is made before the compiler starts and
-// asked afterwards, so it fails on anything that has changed in between. After its first
-// failure it answers nothing, and [Recorder.Facts] reports the error. Paths are absolute.
+// A Recorder gathers the facts of one compile. It is created before the compiler starts and
+// used afterwards, and fails on anything that has changed in between. After its first
+// failure it records nothing, and [Recorder.Facts] reports the error. Paths are absolute.
 type Recorder struct {
 	ctx   context.Context
 	files *Files
 	start time.Time
 	err   error
 
-	facts   []Fact
-	answers map[Question]string
-	types   map[string]string   // of the folders on the way to candidates
-	steady  map[string]bool     // paths whose every step has been checked
-	remote  map[uint64]bool     // by device
-	pinned  map[host.Stamp]Fact // young files, read before the compile
-	listed  map[string][]string // folders, read before the compile
+	facts        []Fact
+	answers      map[Question]string
+	types        map[string]string   // of the folders on the way to candidates
+	stable       map[string]bool     // results of resolvesAsBefore
+	remote       map[uint64]bool     // by device
+	readBefore   map[host.Stamp]Fact // recently written files, read before the compile
+	listedBefore map[string][]string // folders, read before the compile
 }
 
-// NewRecorder takes up to a tick of the kernel's clock.
+// NewRecorder returns an empty recorder. It waits for up to one tick of the kernel's clock.
 func (f *Files) NewRecorder(ctx context.Context) *Recorder {
 	return &Recorder{
-		ctx: ctx, files: f, start: host.Fence(),
-		answers: map[Question]string{}, types: map[string]string{}, steady: map[string]bool{"/": true},
-		remote: map[uint64]bool{}, pinned: map[host.Stamp]Fact{}, listed: map[string][]string{},
+		ctx:          ctx,
+		files:        f,
+		start:        host.ClockBarrier(),
+		answers:      map[Question]string{},
+		types:        map[string]string{},
+		stable:       map[string]bool{"/": true},
+		remote:       map[uint64]bool{},
+		readBefore:   map[host.Stamp]Fact{},
+		listedBefore: map[string][]string{},
 	}
 }
 
@@ -49,23 +55,25 @@ func (r *Recorder) Fail(err error) { r.err = cmp.Or(r.err, err) }
 // Facts returns all that was recorded, in order.
 func (r *Recorder) Facts() ([]Fact, error) { return r.facts, r.err }
 
-// Forget drops the answers given before the compile, so that they are checked again after it.
-func (r *Recorder) Forget() {
+// Reset drops the answers given before the compile, so that they are checked again after it.
+func (r *Recorder) Reset() {
 	r.facts = nil
 	clear(r.answers)
 	clear(r.types)
-	r.steady = map[string]bool{"/": true}
+	r.stable = map[string]bool{"/": true}
 }
 
 func (r *Recorder) record(q Question) string {
 	if answer, ok := r.answers[q]; ok {
 		return answer
 	}
-	if r.Fail(r.ctx.Err()); r.err != nil {
+	r.Fail(r.ctx.Err())
+	if r.err != nil {
 		return absent
 	}
 	answer, info, err := r.files.ask(q)
-	if r.Fail(err); err != nil {
+	if err != nil {
+		r.Fail(err)
 		return absent
 	}
 	if info != nil && !r.isUnchanged(q, info) {
@@ -86,21 +94,22 @@ func (r *Recorder) Read(kind Kind, path string) {
 // Source records a file's content and returns what its text may ask for.
 func (r *Recorder) Source(path string) scan.Result {
 	r.Read(Content, path)
-	return recall(r, &r.files.sources, path)
+	return readCached(r, &r.files.sources, path)
 }
 
 // Binary records a file as Content or LinkInput and describes it.
 func (r *Recorder) Binary(kind Kind, path string) Binary {
 	r.Read(kind, path)
-	return recall(r, &r.files.binaries, path)
+	return readCached(r, &r.files.binaries, path)
 }
 
-func recall[T any](r *Recorder, m *memo[T], path string) (value T) {
+// readCached returns the value of a memo for a file that has not changed during the compile.
+func readCached[T any](r *Recorder, m *memo[T], path string) (value T) {
 	if r.err != nil {
 		return value
 	}
 	info, err := os.Stat(path)
-	if err != nil || r.isRecent(path, info) && r.pinned[host.StampOf(info)].Answer == absent {
+	if err != nil || r.isRecent(path, info) && r.readBefore[host.StampOf(info)].Answer == absent {
 		r.Fail(changed(path))
 		return value
 	}
@@ -133,7 +142,7 @@ func (r *Recorder) Folders(dirs []string) []string {
 
 // Candidate records whether a search in dir would find name, and reports whether that is a file.
 func (r *Recorder) Candidate(dir, name string) (path string, isFile bool) {
-	answer := r.record(Question{Kind: Presence, Path: r.firstGap(dir, name)})
+	answer := r.record(Question{Kind: Presence, Path: r.firstMissingStep(dir, name)})
 	path = Join(dir, name)
 	if answer == absent || answer == folder {
 		return path, false
@@ -141,26 +150,28 @@ func (r *Recorder) Candidate(dir, name string) (path string, isFile bool) {
 	return path, r.record(Question{Kind: Presence, Path: path}) != absent
 }
 
-// Probe is [Recorder.Candidate] for a file that no list would show had it been found,
-// so that its removal during the compile has to be ruled out another way.
+// Probe is [Recorder.Candidate] for a file that the compiler does not list even if it finds it, as with
+// __has_include. So Probe also fails the recording if the file may have been removed during the compile.
 func (r *Recorder) Probe(dir, name string) (path string, isFile bool) {
-	if path, isFile = r.Candidate(dir, name); isFile {
+	path, isFile = r.Candidate(dir, name)
+	if isFile {
 		return path, true
 	}
-	gap := r.firstGap(dir, name)
-	parent := Parent(gap)
+	missing := r.firstMissingStep(dir, name)
+	parent := Parent(missing)
 	info, err := os.Stat(parent)
-	if err == nil && r.isRecent(parent, info) && r.answers[Question{Kind: Presence, Path: gap}] == absent {
-		if before, ok := r.listed[parent]; !ok || slices.Contains(before, strings.TrimPrefix(gap[len(parent):], "/")) {
+	if err == nil && r.isRecent(parent, info) && r.answers[Question{Kind: Presence, Path: missing}] == absent {
+		before, wasListed := r.listedBefore[parent]
+		if !wasListed || slices.Contains(before, strings.TrimPrefix(missing[len(parent):], "/")) {
 			r.Fail(changed(path))
 		}
 	}
 	return path, false
 }
 
-// firstGap returns the path of name in dir, cut after the first step that is no folder.
+// firstMissingStep returns the path of name in dir, cut after the first step that is not a folder.
 // One missing folder then stands for all the names under it.
-func (r *Recorder) firstGap(dir, name string) string {
+func (r *Recorder) firstMissingStep(dir, name string) string {
 	path := Join(dir, name)
 	for end := len(path) - len(name) + 1; end < len(path); end++ {
 		if path[end] != '/' {
@@ -168,7 +179,7 @@ func (r *Recorder) firstGap(dir, name string) string {
 		}
 		kind, ok := r.types[path[:end]]
 		if !ok {
-			kind, _, _ = r.files.ask(Question{Kind: Presence, Path: path[:end]}) // record meets any error again
+			kind, _, _ = r.files.ask(Question{Kind: Presence, Path: path[:end]}) // record reports any error later
 			r.types[path[:end]] = kind
 		}
 		if kind != folder {
@@ -178,40 +189,44 @@ func (r *Recorder) firstGap(dir, name string) string {
 	return path
 }
 
-// Watch lists, before the compile, a folder in which unrelated files may come and go during it.
-func (r *Recorder) Watch(dir string) {
+// ListBefore lists, before the compile, a folder in which unrelated files may come and go during it.
+func (r *Recorder) ListBefore(dir string) {
 	if before, err := names(dir); err == nil {
-		r.listed[cmp.Or(strings.TrimSuffix(dir, "/"), "/")] = before
+		r.listedBefore[cmp.Or(strings.TrimSuffix(dir, "/"), "/")] = before
 	}
 }
 
-// Pin reads, before the compile, an input so young that its times cannot show whether it changes.
-func (r *Recorder) Pin(path string) {
+// ReadBefore reads, before the compile, an input written so recently that its times cannot reveal another change.
+func (r *Recorder) ReadBefore(path string) {
 	if info, err := os.Stat(path); err == nil && r.isRecent(path, info) {
 		q := Question{Kind: Content, Path: path}
 		if answer, info, err := r.files.ask(q); err == nil && info != nil {
-			r.pinned[host.StampOf(info)] = Fact{q, answer}
+			r.readBefore[host.StampOf(info)] = Fact{q, answer}
 		}
 	}
 }
 
+// isUnchanged reports whether the answer to q was the same when the compile started.
 func (r *Recorder) isUnchanged(q Question, info fs.FileInfo) bool {
-	if !r.leadsToSamePlace(q.Path, 0) {
+	if !r.resolvesAsBefore(q.Path, 0) {
 		return false
 	}
 	if q.Kind == Presence && info.IsDir() || !r.isRecent(q.Path, info) {
 		return true
 	}
-	pin, ok := r.pinned[host.StampOf(info)]
-	return ok && r.files.Hold(r.ctx, []Fact{pin})
+	earlier, ok := r.readBefore[host.StampOf(info)]
+	return ok && r.files.AllTrue(r.ctx, []Fact{earlier})
 }
 
 // isRecent reports whether a file may have changed since the start.
 func (r *Recorder) isRecent(path string, info fs.FileInfo) bool {
 	stamp := host.StampOf(info)
 	age := r.start.Sub(time.Unix(0, stamp.Ctime))
-	if age < 0 || age > settleTime {
-		return age < 0
+	if age < 0 {
+		return true
+	}
+	if age > settleTime {
+		return false
 	}
 	remote, ok := r.remote[stamp.Device]
 	if !ok {
@@ -221,25 +236,25 @@ func (r *Recorder) isRecent(path string, info fs.FileInfo) bool {
 	return remote || stamp.Ctime%int64(time.Millisecond) == 0 // another clock, or a coarse one
 }
 
-// leadsToSamePlace reports that no link on the way to path is new, and no folder was moved there.
+// resolvesAsBefore reports that no link on the way to path is new, and no folder was moved there.
 // Either would swap a file without touching its own times.
-func (r *Recorder) leadsToSamePlace(path string, depth int) bool {
-	if steady, ok := r.steady[path]; ok {
-		return steady
+func (r *Recorder) resolvesAsBefore(path string, depth int) bool {
+	if stable, ok := r.stable[path]; ok {
+		return stable
 	}
 	const maxLinks = 40
 	info, err := os.Lstat(path)
-	steady := err == nil && depth < maxLinks && r.leadsToSamePlace(Parent(path), depth)
+	stable := err == nil && depth < maxLinks && r.resolvesAsBefore(Parent(path), depth)
 	switch {
-	case !steady:
+	case !stable:
 	case info.Mode()&fs.ModeSymlink != 0:
 		target, err := os.Readlink(path)
-		steady = err == nil && !r.isRecent(path, info) && r.leadsToSamePlace(Join(Parent(path), target), depth+1)
+		stable = err == nil && !r.isRecent(path, info) && r.resolvesAsBefore(Join(Parent(path), target), depth+1)
 	case info.IsDir():
 		// Adding or removing a name sets both times; a move sets only ctime.
 		stamp := host.StampOf(info)
-		steady = stamp.Ctime == stamp.Mtime || !r.isRecent(path, info)
+		stable = stamp.Ctime == stamp.Mtime || !r.isRecent(path, info)
 	}
-	r.steady[path] = steady
-	return steady
+	r.stable[path] = stable
+	return stable
 }

@@ -18,9 +18,9 @@ func StampOf(info fs.FileInfo) Stamp {
 	return Stamp{Device: stat.Dev, Inode: stat.Ino, Size: stat.Size, Mtime: stat.Mtim.Nano(), Ctime: stat.Ctim.Nano()}
 }
 
-// Fence returns a time that separates earlier changes to local files from later ones.
-// The kernel stamps files from a clock that lags by up to a tick, so Fence waits for that clock.
-func Fence() time.Time {
+// ClockBarrier returns a time that separates earlier changes to local files from later ones.
+// The kernel stamps files from a clock that lags by up to a tick, so ClockBarrier waits for that clock.
+func ClockBarrier() time.Time {
 	now := time.Now()
 	var coarse unix.Timespec
 	for unix.ClockGettime(unix.CLOCK_REALTIME_COARSE, &coarse) == nil && coarse.Nano() <= now.UnixNano() {
@@ -41,7 +41,7 @@ var remoteTypes = map[uint32]bool{
 	0x19830326: true, // BeeGFS
 }
 
-// IsRemote reports whether path may be stamped by a clock other than ours.
+// IsRemote reports whether path may get its times from another machine's clock.
 func IsRemote(path string) bool {
 	var stat unix.Statfs_t
 	return unix.Statfs(path, &stat) != nil || remoteTypes[uint32(stat.Type)]
@@ -50,7 +50,10 @@ func IsRemote(path string) bool {
 // IsNearlyFull reports whether small writes under path may have failed for lack of space.
 func IsNearlyFull(path string) bool {
 	var stat unix.Statfs_t
-	return unix.Statfs(path, &stat) != nil || stat.Blocks > 0 && stat.Bavail*uint64(stat.Bsize) < 16<<20
+	if err := unix.Statfs(path, &stat); err != nil {
+		return true
+	}
+	return stat.Blocks > 0 && stat.Bavail*uint64(stat.Bsize) < 16<<20
 }
 
 // MemoryFile returns a nameless file that needs no disk space.

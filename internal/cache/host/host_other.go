@@ -17,10 +17,10 @@ func StampOf(info fs.FileInfo) Stamp {
 	return Stamp{Size: info.Size(), Mtime: info.ModTime().UnixNano()}
 }
 
-// Fence returns a time that separates earlier changes to local files from later ones.
-func Fence() time.Time { return time.Now() }
+// ClockBarrier returns a time that separates earlier changes to local files from later ones.
+func ClockBarrier() time.Time { return time.Now() }
 
-// IsRemote reports whether a path may be stamped by a clock other than ours.
+// IsRemote reports whether a path may get its times from another machine's clock.
 func IsRemote(string) bool { return true }
 
 // IsNearlyFull reports whether small writes under a path may have failed for lack of space.

@@ -2,11 +2,11 @@ package inputs
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/cache/facts"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/cache/scan"
 )
 
@@ -15,92 +15,96 @@ var includeOptions = []string{
 	"-c-isystem", "-cxx-isystem", "--embed-dir=",
 }
 
-// headers records the text that every pass read, and each place where a name in it could be found.
-func (s *survey) headers() {
-	if len(s.Line.Sources) == 0 {
+// recordHeaders records the text that every pass read, and each place where a name in it could be found.
+func (c *collector) recordHeaders() {
+	if len(c.compile.Line.Sources) == 0 {
 		return
 	}
-	read := slices.Concat(s.resolve(s.Line.Sources), s.listedHeaders())
+	read := slices.Concat(c.compile.resolve(c.compile.Line.Sources), c.listedHeaders())
 	results := make([]scan.Result, len(read))
 	for i, path := range read {
-		results[i] = s.Source(path)
+		results[i] = c.recorder.Source(path)
 	}
-	search := &headerSearch{survey: s, dirs: s.includeDirs(), done: map[string]bool{}}
-	var computing []string
+	search := &headerSearch{compile: c.compile, recorder: c.recorder, dirs: c.includeDirs(), done: map[string]bool{}}
+	var computedIncluders []string
 	for i, path := range read {
 		search.follow(results[i], path)
 		if results[i].Computed {
-			computing = append(computing, facts.Parent(path))
+			computedIncluders = append(computedIncluders, facts.Parent(path))
 		}
 	}
-	for _, macro := range s.Line.Macros {
-		search.follow(scan.Macro(macro), facts.Join(s.Dir, "-D"))
+	for _, macro := range c.compile.Line.Macros {
+		search.follow(scan.Macro(macro), facts.Join(c.compile.Dir, "-D"))
 	}
-	for _, name := range s.plan.values(job.isFrontend, "-include", "-imacros") {
-		search.include(scan.Name{Path: name, Quoted: true}, s.Dir)
-		s.Candidate(s.Dir, name+".pch") // the driver would prefer these
-		s.Candidate(s.Dir, name+".gch")
+	for _, name := range c.driver.values(job.isFrontend, "-include", "-imacros") {
+		search.include(scan.Name{Path: name, Quoted: true}, c.compile.Dir)
+		c.recorder.Candidate(c.compile.Dir, name+".pch") // the driver would prefer these
+		c.recorder.Candidate(c.compile.Dir, name+".gch")
 	}
-	if len(computing) > 0 {
-		search.guessNames(read, distinct(computing))
+	if len(computedIncluders) > 0 {
+		search.coverComputedIncludes(read, distinct(computedIncluders))
 	}
 	// A header skipped for its guard or #pragma once is in no list.
-	s.Twins(distinct(slices.Concat(read, search.found)))
+	c.recorder.ReadWithIdentity(distinct(slices.Concat(read, search.found)))
 }
 
 var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 
-func (s *survey) listedHeaders() []string {
-	if s.Headers != "" && !strings.HasSuffix(s.Headers, "\n") {
-		s.Fail(errors.New("the compiler did not list its headers"))
+func (c *collector) listedHeaders() []string {
+	if c.compile.Headers != "" && !strings.HasSuffix(c.compile.Headers, "\n") {
+		c.recorder.Fail(errors.New("the compiler did not list its headers"))
 	}
 	var paths []string
-	for line := range strings.Lines(s.Headers) {
-		if path := facts.Join(s.Dir, unescaper.Replace(strings.TrimSuffix(line, "\n"))); !s.isTemporary(path) {
+	for line := range strings.Lines(c.compile.Headers) {
+		path := facts.Join(c.compile.Dir, unescaper.Replace(strings.TrimSuffix(line, "\n")))
+		if !c.compile.isTemporary(path) {
 			paths = append(paths, path)
 		}
 	}
 	return distinct(paths)
 }
 
-func (s *survey) includeDirs() []string {
-	dirs := s.resolve(s.plan.values(job.isFrontend, includeOptions...))
+func (c *collector) includeDirs() []string {
+	dirs := c.compile.resolve(c.driver.values(job.isFrontend, includeOptions...))
 	for _, variable := range []string{"CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH"} {
-		dirs = append(dirs, s.pathList(variable)...)
+		dirs = append(dirs, c.compile.pathList(variable)...)
 	}
 	for _, dir := range dirs {
-		if _, isFile := s.Probe("/", dir); isFile {
-			s.Fail(fmt.Errorf("uses a header map: %s", dir))
+		if _, isFile := c.recorder.Probe("/", dir); isFile {
+			c.recorder.Fail(refusal.New("uses a header map", dir))
 		}
 	}
-	return s.Folders(dirs)
+	return c.recorder.Folders(dirs)
 }
 
+// A headerSearch records every place where the names in #include and like directives could be found.
 type headerSearch struct {
-	*survey
+	compile  *Compile
+	recorder *facts.Recorder
+
 	dirs  []string
 	done  map[string]bool // names already looked for in dirs
 	found []string        // the candidates that exist
 }
 
 func (h *headerSearch) follow(result scan.Result, path string) {
-	h.Fail(obstacle(result, path))
+	h.recorder.Fail(checkScan(result, path))
 	beside := facts.Parent(path)
 	for _, name := range result.Includes {
 		h.include(name, beside)
 	}
 	for _, name := range result.Probes {
 		if name.Quoted {
-			h.Probe(beside, name.Path)
+			h.recorder.Probe(beside, name.Path)
 		}
 		for _, dir := range h.dirs {
-			h.Probe(dir, name.Path)
+			h.recorder.Probe(dir, name.Path)
 		}
 	}
 	for _, name := range result.Embeds {
-		for _, dir := range append([]string{beside, h.Dir}, h.dirs...) {
-			if target, found := h.Probe(dir, name.Path); found {
-				h.Read(facts.Content, target)
+		for _, dir := range append([]string{beside, h.compile.Dir}, h.dirs...) {
+			if target, found := h.recorder.Probe(dir, name.Path); found {
+				h.recorder.Read(facts.Content, target)
 			}
 		}
 	}
@@ -119,23 +123,23 @@ func (h *headerSearch) include(name scan.Name, beside string) {
 }
 
 func (h *headerSearch) candidate(dir, name string) {
-	if h.isTemporary(facts.Join(dir, name)) {
+	if h.compile.isTemporary(facts.Join(dir, name)) {
 		return
 	}
-	if path, isFile := h.Candidate(dir, name); isFile {
+	if path, isFile := h.recorder.Candidate(dir, name); isFile {
 		h.found = append(h.found, path)
 	}
 }
 
-// guessNames covers #include MACRO. Whatever name the macro gave, the header that was found
-// is that name in a search folder or beside the includer, so every such reading is tried.
-func (h *headerSearch) guessNames(read, includers []string) {
+// coverComputedIncludes covers #include MACRO. Whatever name the macro gave, the header that was found
+// is that name in a search folder or beside the includer, so every name that fits is tried.
+func (h *headerSearch) coverComputedIncludes(read, includers []string) {
 	var bases []string
 	for _, dir := range slices.Concat(h.dirs, includers) {
-		bases = append(bases, dropIdleSteps(dir+"/"))
+		bases = append(bases, dropRedundantSteps(dir+"/"))
 	}
 	for _, path := range read {
-		path = dropIdleSteps(path)
+		path = dropRedundantSteps(path)
 		for _, base := range bases {
 			if name, ok := strings.CutPrefix(path, base); ok {
 				for _, includer := range includers {
@@ -146,8 +150,8 @@ func (h *headerSearch) guessNames(read, includers []string) {
 	}
 }
 
-// dropIdleSteps removes "." and repeated slashes, which the compiler may or may not print. It keeps "..".
-func dropIdleSteps(path string) string {
+// dropRedundantSteps removes "." and repeated slashes, which the compiler may or may not print. It keeps "..".
+func dropRedundantSteps(path string) string {
 	for strings.Contains(path, "/./") || strings.Contains(path, "//") {
 		path = strings.ReplaceAll(strings.ReplaceAll(path, "/./", "/"), "//", "/")
 	}

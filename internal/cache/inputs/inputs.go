@@ -7,13 +7,15 @@ package inputs
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/environ"
+
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/cache/scan"
 )
 
@@ -25,96 +27,103 @@ type Compile struct {
 
 	// Known once it has run.
 	Scratch    string // holds its temporary files
-	Plan       string // the output of -###
+	JobListing string // the output of -###
 	Headers    string // from CC_PRINT_HEADERS
 	LinkInputs string // from the linker's --dependency-file
 }
 
-// Getenv returns a variable of the compile's environment.
-func (c *Compile) Getenv(name string) string {
-	for _, variable := range slices.Backward(c.Env) {
-		if value, ok := strings.CutPrefix(variable, name+"="); ok {
-			return value
-		}
-	}
-	return ""
+func (c *Compile) getenv(name string) string {
+	value, _ := environ.Lookup(c.Env, name)
+	return value
 }
 
 // Prepare notes what can only be seen before the compiler starts, and
-// refuses early where the command's own sources already show that it must.
+// returns an error if the command's own sources show that it cannot be cached.
 func (c *Compile) Prepare(r *facts.Recorder) error {
 	for _, path := range c.resolve(slices.Concat(c.Line.Sources, c.Line.Objects, c.Line.Files)) {
-		r.Pin(path)
+		r.ReadBefore(path)
 	}
-	r.Watch(c.Dir)
+	r.ListBefore(c.Dir)
 	for _, dir := range c.resolve(c.Line.IncludeDirs) {
-		r.Watch(dir)
+		r.ListBefore(dir)
 	}
 	for _, path := range c.resolve(c.Line.Sources) {
 		if _, err := os.Stat(path); err != nil {
-			return fmt.Errorf("a source file is missing: %s", path)
+			return refusal.New("a source file is missing", path)
 		}
-		r.Watch(facts.Parent(path))
-		r.Fail(obstacle(r.Source(path), path))
+		r.ListBefore(facts.Parent(path))
+		r.Fail(checkScan(r.Source(path), path))
 	}
 	_, err := r.Facts()
-	r.Forget()
+	r.Reset()
 	return err
 }
 
-func obstacle(result scan.Result, where string) error {
+// checkScan returns an error if the scan of a file shows that the command cannot be cached.
+func checkScan(result scan.Result, where string) error {
 	for _, name := range slices.Concat(result.Includes, result.Embeds) {
 		if facts.IsSpecial(name.Path) {
-			return fmt.Errorf("reads something that is not a plain file: %s", name.Path)
+			return refusal.New("reads something that is not a plain file", name.Path)
 		}
 	}
 	if result.Obstacle != "" {
-		return fmt.Errorf("%s: %s", result.Obstacle, where)
+		return refusal.New(result.Obstacle, where)
 	}
 	return nil
 }
 
-// A survey is the recording of one compile.
-type survey struct {
-	*Compile
-	*facts.Recorder
-	plan plan
+// A collector finds the inputs of one compile, and passes them to a recorder.
+type collector struct {
+	compile  *Compile
+	recorder *facts.Recorder
+	driver   jobListing
 
-	systemDirs []string // the loader's
-	programs   map[string]bool
-	shortened  map[string]string
+	systemDirs []string          // where the dynamic loader looks for libraries
+	programs   map[string]bool   // the programs and libraries that are already recorded
+	shortened  map[string]string // results of shorten
 	outputs    []os.FileInfo
 }
 
 // Record puts the compile's inputs into r: first those most often edited, so that a miss is found early.
 func (c *Compile) Record(r *facts.Recorder) {
-	s := &survey{Compile: c, Recorder: r, plan: parsePlan(c.Plan), programs: map[string]bool{}, shortened: map[string]string{}}
-	if len(s.plan.jobs) == 0 || s.plan.installedDir == "" {
-		r.Fail(errors.New("the compiler did not list its jobs"))
+	inputs := &collector{
+		compile:   c,
+		recorder:  r,
+		driver:    parseJobListing(c.JobListing),
+		programs:  map[string]bool{},
+		shortened: map[string]string{},
+	}
+	inputs.recordAll()
+}
+
+func (c *collector) recordAll() {
+	if len(c.driver.jobs) == 0 || c.driver.installedDir == "" {
+		c.recorder.Fail(errors.New("the compiler did not list its jobs"))
 		return
 	}
-	for _, path := range c.resolve(c.Line.Outputs) {
+	line := &c.compile.Line
+	for _, path := range c.compile.resolve(line.Outputs) {
 		if info, err := os.Stat(path); err == nil {
-			s.outputs = append(s.outputs, info)
+			c.outputs = append(c.outputs, info)
 		}
 	}
-	r.Fail(s.plan.check(c.Line.Links))
-	s.configuration()
-	for _, path := range c.resolve(c.Line.Files) { // the configuration's too
-		r.Read(facts.Content, path)
+	c.recorder.Fail(c.driver.check(line.Links))
+	c.recordConfiguration() // which adds to line
+	for _, path := range c.compile.resolve(line.Files) {
+		c.recorder.Read(facts.Content, path)
 	}
-	for _, path := range c.resolve(c.Line.Objects) {
-		r.Read(facts.LinkInput, path)
+	for _, path := range c.compile.resolve(line.Objects) {
+		c.recorder.Read(facts.LinkInput, path)
 	}
-	if c.Line.UsesHostCPU {
-		r.HostCPU()
+	if line.UsesHostCPU {
+		c.recorder.HostCPU()
 	}
-	s.headers()
-	s.systemDirs = s.loaderDirs()
-	if c.Line.Links {
-		s.link()
+	c.recordHeaders()
+	c.systemDirs = c.loaderDirs()
+	if line.Links {
+		c.recordLink()
 	}
-	s.toolchain()
+	c.recordToolchain()
 }
 
 func (c *Compile) resolve(paths []string) []string {
@@ -127,29 +136,29 @@ func (c *Compile) resolve(paths []string) []string {
 
 // pathList resolves a variable such as PATH, in which an empty item is the working directory.
 func (c *Compile) pathList(name string) []string {
-	if c.Getenv(name) == "" {
+	if c.getenv(name) == "" {
 		return nil
 	}
-	return c.resolve(strings.Split(c.Getenv(name), ":"))
+	return c.resolve(strings.Split(c.getenv(name), ":"))
 }
 
 func (c *Compile) isTemporary(path string) bool { return strings.HasPrefix(path, c.Scratch+"/") }
 
-// optional records a file that is read if it exists, and returns its text.
-func (s *survey) optional(dir, name string) string {
-	path, found := s.Candidate(dir, name)
+// readIfPresent records a file that is read if it exists, and returns its text.
+func (c *collector) readIfPresent(dir, name string) string {
+	path, found := c.recorder.Candidate(dir, name)
 	if !found {
 		return ""
 	}
-	return s.text(path)
+	return c.readText(path)
 }
 
-// text reads before it records, so that an edit in between is noticed.
-func (s *survey) text(path string) string {
+// readText records a file and returns its text. It reads before it records, so that an edit in between is noticed.
+func (c *collector) readText(path string) string {
 	data, err := os.ReadFile(path)
-	s.Read(facts.Content, path)
+	c.recorder.Read(facts.Content, path)
 	if err != nil {
-		s.Fail(fmt.Errorf("cannot read an input: %w", err))
+		c.recorder.Fail(facts.Unreadable(err))
 	}
 	return string(data)
 }

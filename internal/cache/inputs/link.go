@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"debug/elf"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,40 +11,42 @@ import (
 
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
-// link records what the linker read, and each place where it or the driver could find those names.
-func (s *survey) link() {
-	listed := parseDependencies(s.LinkInputs)
+// recordLink records what the linker read, and each place where it or the driver could find those names.
+func (c *collector) recordLink() {
+	listed := parseDependencies(c.compile.LinkInputs)
 	if len(listed) == 0 {
-		s.Fail(errors.New("the linker cannot list its inputs"))
+		c.recorder.Fail(errors.New("the linker cannot list its inputs"))
 	}
-	dirs := s.libraryDirs()
-	names := s.libraryNames()
-	copied := s.copiedVariables()
-	for _, path := range distinct(s.resolve(slices.Concat(listed, s.Line.Objects, s.wrapperInputs()))) {
-		if s.isTemporary(path) {
+	dirs := c.libraryDirs()
+	names := c.libraryNames()
+	copied := c.copiedVariables()
+	inputs := slices.Concat(listed, c.compile.Line.Objects, c.wrapperInputs())
+	for _, path := range distinct(c.compile.resolve(inputs)) {
+		if c.compile.isTemporary(path) {
 			continue
 		}
-		binary := s.linkInput(path, copied)
-		names = slices.Concat(names, binary.Needed, spellings(filepath.Base(path)))
-		dirs = append(dirs, s.runPath(binary, path)...)
+		binary := c.recordLinkInput(path, copied)
+		names = slices.Concat(names, binary.Needed, libraryForms(filepath.Base(path)))
+		dirs = append(dirs, c.runPath(binary, path)...)
 		if !binary.IsELF { // a linker script looks beside itself
 			dirs = append(dirs, facts.Parent(path))
 		}
 	}
 	names = distinct(names)
-	for _, dir := range s.Folders(distinct(dirs)) {
+	for _, dir := range c.recorder.Folders(distinct(dirs)) {
 		for _, name := range names {
-			s.Candidate(dir, name)
+			c.recorder.Candidate(dir, name)
 		}
 	}
 }
 
 // libraryNames returns the files that the -l options could mean.
-func (s *survey) libraryNames() []string {
+func (c *collector) libraryNames() []string {
 	var names []string
-	for _, name := range s.plan.values(job.links, "-l") {
+	for _, name := range c.driver.values(job.links, "-l") {
 		if exact, ok := strings.CutPrefix(name, ":"); ok {
 			names = append(names, exact)
 		} else {
@@ -57,15 +58,15 @@ func (s *survey) libraryNames() []string {
 
 // wrapperInputs returns the libraries that the linker wrapper may open for device code.
 // It has a search of its own, which knows nothing of -Bstatic.
-func (s *survey) wrapperInputs() []string {
-	if !s.plan.wrapsLinker() {
+func (c *collector) wrapperInputs() []string {
+	if !c.driver.wrapsLinker() {
 		return nil
 	}
 	var paths []string
-	dirs := s.Folders(s.resolve(s.plan.values(job.links, "-L")))
-	for _, name := range s.libraryNames() {
+	dirs := c.recorder.Folders(c.compile.resolve(c.driver.values(job.links, "-L")))
+	for _, name := range c.libraryNames() {
 		for _, dir := range dirs {
-			if path, found := s.Candidate(dir, name); found {
+			if path, found := c.recorder.Candidate(dir, name); found {
 				paths = append(paths, path)
 			}
 		}
@@ -88,8 +89,8 @@ func parseDependencies(text string) []string {
 
 var makeUnescaper = strings.NewReplacer(`\ `, " ", `\#`, "#", "$$", "$")
 
-// spellings adds the other form of a library, since a linker script may have asked for it with -l.
-func spellings(name string) []string {
+// libraryForms adds the other form of a library, since a linker script may have asked for it with -l.
+func libraryForms(name string) []string {
 	if suffix := filepath.Ext(name); suffix == ".a" || suffix == ".so" {
 		stem := strings.TrimSuffix(name, suffix)
 		return []string{stem + ".a", stem + ".so"}
@@ -97,44 +98,49 @@ func spellings(name string) []string {
 	return []string{name}
 }
 
-func (s *survey) linkInput(path string, copied []string) facts.Binary {
-	binary := s.Binary(facts.LinkInput, path)
+func (c *collector) recordLinkInput(path string, copied []string) facts.Binary {
+	binary := c.recorder.Binary(facts.LinkInput, path)
 	if binary.IsThin {
-		s.Fail(fmt.Errorf("links a thin archive: %s", path))
+		c.recorder.Fail(refusal.New("links a thin archive", path))
 	}
 	for _, name := range copied {
 		if _, ok := binary.Variables[name]; ok {
-			s.Variable(path, name)
+			c.recorder.Variable(path, name)
 		}
 	}
-	if s.plan.wrapsLinker() && binary.Interface == "" && !s.isInstalled(path) && holdsForeignImage(path) {
-		s.Fail(cmdline.ErrAheadOfTime)
+	isSharedLibrary := binary.Interface != ""
+	if c.driver.wrapsLinker() && !isSharedLibrary && !c.isInstalled(path) && hasAheadOfTimeImage(path) {
+		c.recorder.Fail(cmdline.ErrAheadOfTime)
 	}
 	return binary
 }
 
 // isInstalled reports whether path is one of the toolchain's own libraries.
-func (s *survey) isInstalled(path string) bool {
-	return strings.HasPrefix(path, s.plan.installedDir+"/../")
+func (c *collector) isInstalled(path string) bool {
+	return strings.HasPrefix(path, c.driver.installedDir+"/../")
 }
 
-// holdsForeignImage is for the linker wrapper, which runs the device compiler
-// for whatever targets it finds in its inputs, and -### does not show it.
-func holdsForeignImage(path string) bool {
+// hasAheadOfTimeImage reports whether a file may hold device code for a target other than plain SPIR-V.
+// The linker wrapper runs the device compiler for such code, and -### does not show that.
+func hasAheadOfTimeImage(path string) bool {
 	data, err := os.ReadFile(path)
-	return err != nil || slices.ContainsFunc([]string{"spir64_", "nvptx", "amdgcn", "native_cpu"}, func(target string) bool {
+	if err != nil {
+		return true
+	}
+	return slices.ContainsFunc([]string{"spir64_", "nvptx", "amdgcn", "native_cpu"}, func(target string) bool {
 		return bytes.Contains(data, []byte(target))
 	})
 }
 
-// copiedVariables names the variables that the output exports. A program's copies of library variables are among them.
-func (s *survey) copiedVariables() []string {
-	if len(s.Line.Outputs) == 0 {
+// copiedVariables names the variables that the output exports.
+// A program's copies of library variables are among them.
+func (c *collector) copiedVariables() []string {
+	if len(c.compile.Line.Outputs) == 0 {
 		return nil
 	}
-	output, err := elf.Open(facts.Join(s.Dir, s.Line.Outputs[0]))
+	output, err := elf.Open(facts.Join(c.compile.Dir, c.compile.Line.Outputs[0]))
 	if err != nil {
-		s.Fail(fmt.Errorf("cannot read an output: %w", err))
+		c.recorder.Fail(refusal.New("cannot read an output", err.Error()))
 		return nil
 	}
 	defer output.Close()                  //nolint:errcheck // only read
@@ -148,24 +154,29 @@ func (s *survey) copiedVariables() []string {
 	return names
 }
 
-func (s *survey) libraryDirs() []string {
-	dirs := s.resolve(s.plan.values(job.links, "-L"))
-	for _, list := range s.plan.values(job.links, "-rpath", "-rpath=", "--rpath", "--rpath=", "-rpath-link", "-rpath-link=", "--rpath-link", "--rpath-link=") {
+var runPathOptions = []string{
+	"-rpath", "-rpath=", "--rpath", "--rpath=", "-rpath-link", "-rpath-link=", "--rpath-link", "--rpath-link=",
+}
+
+// libraryDirs returns every folder in which the driver or the linker may look for a library.
+func (c *collector) libraryDirs() []string {
+	dirs := c.compile.resolve(c.driver.values(job.links, "-L"))
+	for _, list := range c.driver.values(job.links, runPathOptions...) {
 		for dir := range strings.SplitSeq(list, ":") {
-			for _, output := range s.resolve(s.Line.Outputs) {
-				dirs = append(dirs, facts.Join(s.Dir, expandOrigin(dir, facts.Parent(output))))
+			for _, output := range c.compile.resolve(c.compile.Line.Outputs) {
+				dirs = append(dirs, facts.Join(c.compile.Dir, expandOrigin(dir, facts.Parent(output))))
 			}
 		}
 	}
 	// The driver looks for start files in its own folders before those that it passes on.
-	for _, resources := range s.resolve(s.plan.values(job.isFrontend, "-resource-dir")) {
-		dirs = append(dirs, resources, resources+"/lib/linux", resources+"/lib/"+s.plan.target)
+	for _, resources := range c.compile.resolve(c.driver.values(job.isFrontend, "-resource-dir")) {
+		dirs = append(dirs, resources, resources+"/lib/linux", resources+"/lib/"+c.driver.target)
 	}
-	dirs = slices.Concat(dirs, s.pathList("LIBRARY_PATH"), s.pathList("LD_LIBRARY_PATH"), s.systemDirs)
-	for _, root := range s.resolve(s.Line.Roots) {
-		for _, dir := range s.systemDirs {
+	dirs = slices.Concat(dirs, c.compile.pathList("LIBRARY_PATH"), c.compile.pathList("LD_LIBRARY_PATH"), c.systemDirs)
+	for _, root := range c.compile.resolve(c.compile.Line.Roots) {
+		for _, dir := range c.systemDirs {
 			dirs = append(dirs, root+dir)
 		}
 	}
-	return append(dirs, s.Dir, s.plan.installedDir+"/..", "/usr/local/lib", "/usr/local/lib64")
+	return append(dirs, c.compile.Dir, c.driver.installedDir+"/..", "/usr/local/lib", "/usr/local/lib64")
 }

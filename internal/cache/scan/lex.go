@@ -24,8 +24,10 @@ func splice(text string) string {
 		if !found {
 			return joined.String()
 		}
-		var continued bool
-		if text, continued = strings.CutPrefix(strings.TrimLeft(after, " \t\f\v"), "\n"); !continued {
+		nextLine, continued := strings.CutPrefix(strings.TrimLeft(after, " \t\f\v"), "\n")
+		if continued {
+			text = nextLine
+		} else {
 			joined.WriteByte('\\')
 			text = after
 		}
@@ -90,8 +92,11 @@ func isWordByte(c byte) bool {
 func wordLength(text string) int {
 	number := text[0] <= '9'
 	end := 1
-	for end < len(text) && (isWordByte(text[end]) || number && text[end] == '\'' && end+1 < len(text) && isWordByte(text[end+1])) {
-		end++
+	for ; end < len(text); end++ {
+		isSeparator := number && text[end] == '\'' && end+1 < len(text) && isWordByte(text[end+1])
+		if !isWordByte(text[end]) && !isSeparator {
+			break
+		}
 	}
 	return end
 }
@@ -119,8 +124,9 @@ func (l *lexer) rawString() string {
 	if open < 0 || strings.ContainsAny(l.rest[1:open], " \n\\)") {
 		return l.take(literalLength(l.rest))
 	}
-	var body string
-	body, l.rest, _ = strings.Cut(l.rest[open+1:], ")"+l.rest[1:open]+`"`)
+	delimiter := l.rest[1:open]
+	body, rest, _ := strings.Cut(l.rest[open+1:], ")"+delimiter+`"`)
+	l.rest = rest
 	return `"` + escaper.Replace(body) + `"`
 }
 
@@ -150,6 +156,7 @@ func (l *lexer) headerName() (Name, bool) {
 	if end < 0 || l.rest[1+end] == '\n' {
 		return Name{}, false
 	}
+	token := l.take(end + 2)
 	// The copy lets the file's text be freed.
-	return Name{Path: strings.Clone(l.take(end + 2)[1 : end+1]), Quoted: closer == `"`}, true
+	return Name{Path: strings.Clone(token[1 : end+1]), Quoted: closer == `"`}, true
 }

@@ -1,5 +1,5 @@
 // Package scan finds the files that C or C++ text may ask for. It evaluates no
-// conditions and expands no macros, so it errs towards naming too much.
+// conditions and expands no macros, so it may name more files than are read.
 package scan
 
 import (
@@ -21,12 +21,13 @@ type Result struct {
 	Probes   []Name // __has_include: only existence matters
 	Embeds   []Name // #embed, __has_embed and .incbin: read, but in no header list
 	Computed bool   // some #include takes its name from a macro
-	Obstacle string // why the file's effect cannot be known, if so
+	Obstacle string // why a command that reads the file cannot be cached; empty if it can
 }
 
 type scanner struct {
-	*lexer
-	Result
+	lexer  *lexer
+	result Result
+
 	directive string    // of the current line
 	previous  [2]string // the last tokens, latest first
 	literal   []byte    // adjacent string literals so far
@@ -36,14 +37,14 @@ type scanner struct {
 func Source(text []byte) Result {
 	s := scanner{lexer: newLexer(text), previous: [2]string{"\n"}}
 	if bytes.Contains(text, []byte("??=")) || bytes.Contains(text, []byte("??/")) {
-		s.Obstacle = "uses trigraphs"
+		s.result.Obstacle = "uses trigraphs"
 	}
-	for token := s.next(); token != ""; token = s.next() {
+	for token := s.lexer.next(); token != ""; token = s.lexer.next() {
 		s.token(token)
 		s.previous = [2]string{token, s.previous[0]}
 	}
 	s.endLiteral()
-	return s.Result
+	return s.result
 }
 
 // Macro scans the value of a -D option.
@@ -68,28 +69,28 @@ func (s *scanner) token(token string) {
 	s.endLiteral()
 	switch token {
 	case "__TIME__", "__DATE__", "__TIMESTAMP__":
-		s.Obstacle = "uses " + token
+		s.result.Obstacle = "uses " + token
 	case "__has_include", "__has_include_next":
-		s.query(token, &s.Probes)
+		s.query(token, &s.result.Probes)
 	case "__has_embed":
-		s.query(token, &s.Embeds)
+		s.query(token, &s.result.Embeds)
 	case "dependency":
 		if s.previous[0] == "GCC" || s.previous[0] == "clang" {
-			s.Obstacle = usesDependency
+			s.result.Obstacle = usesDependency
 		}
 	default:
-		s.fragment(token)
+		s.checkFragment(token)
 	}
 }
 
-// fragment refuses a word from which a macro could build .incbin, __has_include or __has_embed.
-func (s *scanner) fragment(token string) {
+// checkFragment sets an obstacle for a word from which a macro could build .incbin, __has_include or __has_embed.
+func (s *scanner) checkFragment(token string) {
 	switch {
 	case strings.EqualFold(token, "incbin"):
-		s.Obstacle = computedIncbin
+		s.result.Obstacle = computedIncbin
 	case !strings.HasPrefix(token, "__has_") || s.previous[0] == "struct": // libstdc++ has struct __has_##NAME
 	case strings.HasPrefix("__has_include_next", token) || strings.HasPrefix("__has_embed", token):
-		s.Obstacle = pastedQuery
+		s.result.Obstacle = pastedQuery
 	}
 }
 
@@ -103,21 +104,21 @@ func (s *scanner) startDirective(directive string) {
 	s.directive = directive
 	switch directive {
 	case "include", "include_next", "import":
-		if name, ok := s.headerName(); ok {
-			s.Includes = append(s.Includes, name)
+		if name, ok := s.lexer.headerName(); ok {
+			s.result.Includes = append(s.result.Includes, name)
 		} else {
-			s.Computed = true
+			s.result.Computed = true
 		}
 	case "embed":
-		if name, ok := s.headerName(); ok {
-			s.Embeds = append(s.Embeds, name)
+		if name, ok := s.lexer.headerName(); ok {
+			s.result.Embeds = append(s.result.Embeds, name)
 		} else {
-			s.Obstacle = "a macro names the target of #embed"
+			s.result.Obstacle = "a macro names the target of #embed"
 		}
 	}
 }
 
-// query handles __has_include and its kin.
+// query handles __has_include and the operators like it.
 func (s *scanner) query(operator string, names *[]Name) {
 	// Testing for the operator, or defining a stand-in for old compilers, asks for no file.
 	switch s.previous[0] {
@@ -127,14 +128,14 @@ func (s *scanner) query(operator string, names *[]Name) {
 	if s.previous == [2]string{"(", "defined"} || s.directive == "endif" || s.directive == "else" {
 		return
 	}
-	if s.accept('(') {
+	if s.lexer.accept('(') {
 		// A quoted name in a macro is looked for beside whichever file expands it.
-		if name, ok := s.headerName(); ok && (!name.Quoted || s.directive != "define") {
+		if name, ok := s.lexer.headerName(); ok && (!name.Quoted || s.directive != "define") {
 			*names = append(*names, name)
 			return
 		}
 	}
-	s.Obstacle = "a macro names the target of " + operator
+	s.result.Obstacle = "a macro names the target of " + operator
 }
 
 // These match the source form of a string literal, escapes and all.
@@ -155,23 +156,23 @@ func (s *scanner) endLiteral() {
 	text := string(s.literal)
 	s.literal = s.literal[:0]
 	if strings.Contains(text, "GCC dependency") || strings.Contains(text, "clang dependency") {
-		s.Obstacle = usesDependency
+		s.result.Obstacle = usesDependency
 	}
 	lower := strings.ToLower(text)
 	if strings.HasPrefix(lower, "incbin") { // a macro may supply the dot
-		s.Obstacle = computedIncbin
+		s.result.Obstacle = computedIncbin
 	}
 	if !strings.Contains(lower, ".inc") {
 		return
 	}
 	if asmInclude().MatchString(text) {
-		s.Obstacle = "uses the assembler's .include"
+		s.result.Obstacle = "uses the assembler's .include"
 	}
 	for _, match := range incbin().FindAllStringSubmatch(text, -1) {
 		if match[1] == "" {
-			s.Obstacle = computedIncbin
+			s.result.Obstacle = computedIncbin
 		} else {
-			s.Embeds = append(s.Embeds, Name{Path: match[1]})
+			s.result.Embeds = append(s.result.Embeds, Name{Path: match[1]})
 		}
 	}
 }

@@ -1,24 +1,20 @@
 package scan
 
 import (
-	"flag"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
+
 	"pgregory.net/rapid"
 )
 
-func TestMain(m *testing.M) {
-	if err := flag.Set("rapid.seed", "1"); err != nil { // the command line may still override it
-		panic(err)
-	}
-	m.Run()
-}
-
 func TestSource(t *testing.T) {
-	quoted, angled := []Name{{"a.h", true}}, []Name{{"a.h", false}}
+	const computedProbe = "a macro names the target of __has_include"
+	quoted := []Name{{"a.h", true}}
+	angled := []Name{{"a.h", false}}
 	for text, want := range map[string]Result{
 		`#include "a.h"`: {Includes: quoted},
 		"\uFEFF # /* why */ include_next<a.h>\r\n":               {Includes: angled},
@@ -34,9 +30,10 @@ func TestSource(t *testing.T) {
 		`#if __has_include ( "a.h" )`: {Probes: quoted},
 		"#if defined(__has_include) && defined __has_include_next && __has_include_next(<a.h>)": {Probes: angled},
 		"#ifndef __has_include\n#define __has_include(x) 0\n#endif __has_include":               {},
-		"#define HAVE __has_include(<a.h>)":                                                     {Probes: angled},
-		`#define HAVE __has_include("a.h")`:                                                     {Obstacle: "a macro names the target of __has_include"},
-		"#define HAS __has_include\n(":                                                          {Obstacle: "a macro names the target of __has_include"},
+
+		"#define HAVE __has_include(<a.h>)": {Probes: angled},
+		`#define HAVE __has_include("a.h")`: {Obstacle: computedProbe},
+		"#define HAS __has_include\n(":      {Obstacle: computedProbe},
 
 		"#embed <a.h> limit(1)":               {Embeds: angled},
 		"#embed NAME":                         {Obstacle: "a macro names the target of #embed"},
@@ -69,9 +66,10 @@ func TestSource(t *testing.T) {
 
 func TestIncludeIsFoundAmongAnyCode(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{
-		`"/*"`, `'"'`, `'\''`, `"\\"`, "/* \" \n */", "// /*\n", "R\"(\"\n/*)\"", `u8R"a()")a"`, "1'000", "x", "\n", "#define A '\n", "/ *",
+		`"/*"`, `'"'`, `'\''`, `"\\"`, "/* \" \n */", "// /*\n", "R\"(\"\n/*)\"",
+		`u8R"a()")a"`, "1'000", "x", "\n", "#define A '\n", "/ *",
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		code := strings.Join(rapid.SliceOf(pieces).Draw(t, "before"), " ")
 		directive := "#include <a.h>"
 		cut := rapid.IntRange(0, len(directive)).Draw(t, "cut")

@@ -18,11 +18,16 @@ const abandonedAfter = time.Hour
 // ownName matches what the store makes, relative to its root, with a slash after a folder.
 // Nothing else is ever deleted.
 var ownName = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([0-9a-f]{2}/([0-9a-f]{64}-\d\.entry)?|[a-z]+\.record|([0-9a-f]{2}/)?\.e2elit-\w+\.tmp)$`)
+	const (
+		folderOrEntry = `[0-9a-f]{2}/([0-9a-f]{64}-\d\.entry)?`
+		record        = `[a-z]+\.record`
+		halfWritten   = `([0-9a-f]{2}/)?\.e2elit-\w+\.tmp`
+	)
+	return regexp.MustCompile("^(" + folderOrEntry + "|" + record + "|" + halfWritten + ")$")
 })
 
 type file struct {
-	fs.FileInfo
+	info fs.FileInfo
 	path string
 }
 
@@ -32,21 +37,26 @@ func (f file) isEntry() bool { return strings.HasSuffix(f.path, ".entry") }
 func (s Store) list() ([]file, error) {
 	var files []file
 	err := fs.WalkDir(os.DirFS(s.root), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
+		if err != nil {
+			return ignoreMissing(err)
+		}
+		if entry.IsDir() {
 			name += "/"
 		}
-		if err == nil && ownName().MatchString(name) {
-			var info fs.FileInfo
-			if info, err = entry.Info(); err == nil {
-				files = append(files, file{info, filepath.Join(s.root, name)})
-			}
+		if !ownName().MatchString(name) {
+			return nil
 		}
-		return ignoreMissing(err)
+		info, err := entry.Info()
+		if err != nil {
+			return ignoreMissing(err)
+		}
+		files = append(files, file{info, filepath.Join(s.root, name)})
+		return nil
 	})
 	return files, err
 }
 
-// ignoreMissing forgives a file that was never made, or that another run removed first.
+// ignoreMissing drops the error for a file that was never made, or that another run removed first.
 func ignoreMissing(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -60,7 +70,7 @@ func (s Store) Usage() (entries int, size int64, err error) {
 	for _, f := range files {
 		if f.isEntry() {
 			entries++
-			size += f.Size()
+			size += f.info.Size()
 		}
 	}
 	return entries, size, err
@@ -69,13 +79,14 @@ func (s Store) Usage() (entries int, size int64, err error) {
 // Evict removes the least recently used entries until the rest fit in limit, and returns their size.
 func (s Store) Evict(limit int64) (int64, error) {
 	files, err := s.list()
-	slices.SortFunc(files, func(a, b file) int { return b.ModTime().Compare(a.ModTime()) })
+	slices.SortFunc(files, func(a, b file) int { return b.info.ModTime().Compare(a.info.ModTime()) })
 	var seen, kept int64
 	for _, f := range files {
-		unwanted := strings.HasSuffix(f.path, ".tmp") && time.Since(f.ModTime()) > abandonedAfter
+		unwanted := strings.HasSuffix(f.path, ".tmp") && time.Since(f.info.ModTime()) > abandonedAfter
 		if f.isEntry() {
-			seen += f.Size()
-			if unwanted = seen > limit; !unwanted {
+			seen += f.info.Size()
+			unwanted = seen > limit
+			if !unwanted {
 				kept = seen
 			}
 		}
@@ -90,7 +101,7 @@ func (s Store) Evict(limit int64) (int64, error) {
 func (s Store) Clean() error {
 	files, err := s.list()
 	for _, f := range slices.Backward(files) {
-		if f.IsDir() {
+		if f.info.IsDir() {
 			_ = os.Remove(f.path) // it stays if it holds someone else's file
 		} else {
 			err = errors.Join(err, ignoreMissing(os.Remove(f.path)))

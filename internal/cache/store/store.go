@@ -32,7 +32,7 @@ const variants = 4
 // ErrDamaged means that a file is not what this version wrote under that name.
 var ErrDamaged = errors.New("damaged, or from another version")
 
-// The options are constants, which the constructors accept.
+// The constructors fail only for invalid options, and these are fixed.
 var (
 	encoder = sync.OnceValue(func() *zstd.Encoder {
 		e, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithLowerEncoderMem(true))
@@ -71,8 +71,8 @@ func (s Store) Entries(key Key) []string {
 	return paths
 }
 
-// Vacancy returns the path for key's next entry: a free one, or else the least recently used.
-func (s Store) Vacancy(key Key) string {
+// NextEntry returns the path for key's next entry: a free one, or else the least recently used.
+func (s Store) NextEntry(key Key) string {
 	taken := s.Entries(key)
 	for slot := range variants {
 		if path := s.entryPath(key, slot); !slices.Contains(taken, path) {
@@ -114,17 +114,24 @@ func Read(path string, value any) error {
 		return err
 	}
 	rest, ok := bytes.CutPrefix(data, []byte(header))
-	if !ok || len(rest) < sha256.Size || !bytes.Equal(rest[:sha256.Size], checksum(path, rest[sha256.Size:])) {
+	if !ok || len(rest) < sha256.Size {
 		return ErrDamaged
 	}
-	plain, err := decoder().DecodeAll(rest[sha256.Size:], nil)
-	if err != nil || gob.NewDecoder(bytes.NewReader(plain)).Decode(value) != nil {
+	sum, body := rest[:sha256.Size], rest[sha256.Size:]
+	if !bytes.Equal(sum, checksum(path, body)) {
+		return ErrDamaged
+	}
+	plain, err := decoder().DecodeAll(body, nil)
+	if err != nil {
+		return ErrDamaged
+	}
+	if err := gob.NewDecoder(bytes.NewReader(plain)).Decode(value); err != nil {
 		return ErrDamaged
 	}
 	return nil
 }
 
-// checksum covers the name too, so that a sound entry under another key is still damage.
+// checksum covers the name too, so that an intact entry under another key counts as damaged.
 func checksum(path string, body []byte) []byte {
 	hash := sha256.New()
 	hash.Write([]byte(filepath.Base(path)))

@@ -22,7 +22,7 @@ func must(t *testing.T, err error) {
 
 func put(t *testing.T, s Store, key Key, value int, age time.Duration) string {
 	t.Helper()
-	path := s.Vacancy(key)
+	path := s.NextEntry(key)
 	_, err := Write(path, value)
 	must(t, err)
 	must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age)))
@@ -59,7 +59,13 @@ func TestOnlyOwnFilesAreDeleted(t *testing.T) {
 	s := At(dir)
 	put(t, s, Key{}, 1, 0)
 	put(t, s, Key{1}, 1, 0)
-	foreign := []string{"00/notes.entry", "e2elit-store/00/notes.entry", "e2elit-store/ab", "e2elit-store/deep/stats.record", "stats.record"}
+	foreign := []string{
+		"00/notes.entry",
+		"e2elit-store/00/notes.entry",
+		"e2elit-store/ab",
+		"e2elit-store/deep/stats.record",
+		"stats.record",
+	}
 	for _, name := range append([]string{"e2elit-store/00/.e2elit-KILLED.tmp"}, foreign...) {
 		path := filepath.Join(dir, name)
 		must(t, os.MkdirAll(filepath.Dir(path), 0o777))

@@ -10,8 +10,8 @@ import (
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 )
 
-// A plan is what the driver says under -###.
-type plan struct {
+// A jobListing is what the driver prints for -###.
+type jobListing struct {
 	target       string
 	installedDir string
 	configs      []string
@@ -22,7 +22,7 @@ type plan struct {
 // A job is a program and its arguments.
 type job []string
 
-// helpers lists the programs that a job may be, with those that each starts unannounced.
+// helpers lists the programs that a job may be, with those that each starts without a job of their own.
 var helpers = map[string][]string{
 	"clang": nil, "clang++": nil, "llc": nil, "opt": nil, "ld": nil, "ld.bfd": nil, "ld.gold": nil, "ld.lld": nil,
 	"llvm-link": nil, "llvm-spirv": nil, "llvm-foreach": nil, "llvm-objcopy": nil, "sycl-post-link": nil,
@@ -40,43 +40,46 @@ var helpers = map[string][]string{
 // linkerWrapper does the whole device link and then the host link, under the new offload driver.
 const linkerWrapper = "clang-linker-wrapper"
 
-// untracked are job options that read or write files behind our back, whatever put them there.
-var untracked = []string{"-include-pch", "-plugin", "-load", "-fmodules", "-dependency-file", "-split-dwarf-output", "-ivfsoverlay"}
+// untrackedOptions make a job read or write files that the cache does not track.
+var untrackedOptions = []string{
+	"-include-pch", "-plugin", "-load", "-fmodules", "-dependency-file", "-split-dwarf-output", "-ivfsoverlay",
+}
 
 var escapeRemover = strings.NewReplacer(`\\`, "", `\"`, "")
 
-// parsePlan gives an empty plan if a job is cut in two by a line break in an argument.
-func parsePlan(text string) plan {
-	var p plan
+// parseJobListing returns an empty listing if a job is cut in two by a line break in an argument.
+func parseJobListing(text string) jobListing {
+	var l jobListing
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(strings.TrimLeft(line, " "), `"`) {
 			if strings.Count(escapeRemover.Replace(line), `"`)%2 != 0 {
-				return plan{}
+				return jobListing{}
 			}
-			p.addJob(cmdline.Split(line))
+			l.addJob(cmdline.Split(line))
 			continue
 		}
-		switch name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": "); name {
+		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
+		switch name {
 		case "Target":
-			p.target = value
+			l.target = value
 		case "InstalledDir":
-			p.installedDir = value
+			l.installedDir = value
 		case "Configuration file":
-			p.configs = append(p.configs, value)
+			l.configs = append(l.configs, value)
 		case "System configuration file directory", "User configuration file directory":
-			p.configDirs = append(p.configDirs, value)
+			l.configDirs = append(l.configDirs, value)
 		}
 	}
-	return p
+	return l
 }
 
-func (p *plan) addJob(j job) {
+func (l *jobListing) addJob(j job) {
 	if len(j) == 0 {
 		return
 	}
-	p.jobs = append(p.jobs, j)
+	l.jobs = append(l.jobs, j)
 	if inner := slices.Index(j, "--"); inner >= 0 && j.name() == "llvm-foreach" {
-		p.addJob(j[inner+1:])
+		l.addJob(j[inner+1:])
 	}
 }
 
@@ -104,7 +107,8 @@ func (j job) values(options ...string) []string {
 		}
 		for _, option := range options {
 			// Only one-letter options and those with an equals sign have a joined form.
-			if value, ok := strings.CutPrefix(j[i], option); ok && (len(option) == 2 || strings.HasSuffix(option, "=")) {
+			canJoin := len(option) == 2 || strings.HasSuffix(option, "=")
+			if value, ok := strings.CutPrefix(j[i], option); ok && canJoin {
 				values = append(values, value)
 			}
 		}
@@ -112,10 +116,10 @@ func (j job) values(options ...string) []string {
 	return values
 }
 
-// values is job.values over every job that keep admits.
-func (p *plan) values(keep func(job) bool, options ...string) []string {
+// values is job.values over every job for which keep is true.
+func (l *jobListing) values(keep func(job) bool, options ...string) []string {
 	var values []string
-	for _, j := range p.jobs {
+	for _, j := range l.jobs {
 		if keep(j) {
 			values = append(values, j.values(options...)...)
 		}
@@ -127,27 +131,30 @@ func (j job) isFrontend() bool { return len(j) > 1 && j[1] == "-cc1" }
 
 func anyJob(job) bool { return true }
 
-func (p *plan) wrapsLinker() bool {
-	return slices.ContainsFunc(p.jobs, func(j job) bool { return j.name() == linkerWrapper })
+func (l *jobListing) wrapsLinker() bool {
+	return slices.ContainsFunc(l.jobs, func(j job) bool { return j.name() == linkerWrapper })
 }
 
-func (p *plan) check(links bool) error {
+// check returns an error unless the cache knows the inputs of every job.
+func (l *jobListing) check(links bool) error {
 	var linkers []job
-	for _, j := range p.jobs {
+	for _, j := range l.jobs {
 		if j.name() == "ocloc" || j.name() == "opencl-aot" {
 			return cmdline.ErrAheadOfTime
 		}
 		if _, known := helpers[j.name()]; !known {
 			return fmt.Errorf("runs %s, whose inputs are not known", j.name())
 		}
-		if i := slices.IndexFunc(j, func(arg string) bool { return slices.Contains(untracked, arg) }); i >= 0 {
-			return fmt.Errorf("the effects of %s are not known", j[i])
+		for _, arg := range j {
+			if slices.Contains(untrackedOptions, arg) {
+				return fmt.Errorf("the effects of %s are not known", arg)
+			}
 		}
 		if j.links() {
 			linkers = append(linkers, j)
 		}
 	}
-	if len(linkers) == 2 && linkers[0].rehearses(linkers[1]) {
+	if len(linkers) == 2 && linkers[0].isTrialLinkFor(linkers[1]) {
 		linkers = linkers[1:]
 	}
 	if links && len(linkers) != 1 || !links && len(linkers) != 0 {
@@ -156,9 +163,9 @@ func (p *plan) check(links bool) error {
 	return nil
 }
 
-// rehearses recognises the trial link from which the driver learns what device code an archive
+// isTrialLinkFor recognises the trial link from which the driver learns what device code an archive
 // must supply. The final link overwrites its list of inputs, so it must have no input of its own.
-func (j job) rehearses(final job) bool {
+func (j job) isTrialLinkFor(final job) bool {
 	for i, arg := range j {
 		if arg == "--unresolved-symbols=ignore-all" || i > 0 && j[i-1] == "-o" {
 			continue
