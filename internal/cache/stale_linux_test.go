@@ -387,7 +387,8 @@ func TestSourceSwappedAsTheCompilerStarts(t *testing.T) {
 
 func TestHeadersOfBothPasses(t *testing.T) {
 	p := newProject(t, "device.h", "", "host.h", "",
-		"m.cpp", "#ifdef __SYCL_DEVICE_ONLY__\n#include \"device.h\"\n#else\n#include \"host.h\"\n#endif\nint main() {}\n")
+		"m.cpp", "#ifdef __SYCL_DEVICE_ONLY__\n#include \"device.h\"\n#else\n#include \"host.h\"\n#endif\n"+
+			"int main() {}\n")
 	const line = "-fsycl -Werror -c m.cpp -o m.o"
 	p.expectMissThenHit(line)
 	for _, header := range []string{"device.h", "host.h"} {

@@ -7,7 +7,7 @@ import (
 	"testing"
 )
 
-// BenchmarkBareExec is the yardstick for BenchmarkTree.
+// BenchmarkBareExec is the baseline for BenchmarkTree.
 func BenchmarkBareExec(b *testing.B) {
 	path, _ := LookPath("true", "", "")
 	b.RunParallel(func(pb *testing.PB) {
@@ -26,7 +26,8 @@ func BenchmarkTree(b *testing.B) {
 	b.RunParallel(func(pb *testing.PB) {
 		for pb.Next() {
 			tree := NewTree()
-			if status, err := tree.Run(b.Context(), Command{Path: path, Args: []string{"true"}, Dir: "/"}); status != 0 || err != nil {
+			status, err := tree.Run(b.Context(), Command{Path: path, Args: []string{"true"}, Dir: "/"})
+			if status != 0 || err != nil {
 				b.Error(status, err)
 			}
 			tree.Close()

@@ -22,7 +22,10 @@ func Capture(ctx context.Context, cmd Command, stdin string) (Output, error) {
 		if err != nil {
 			return Output{}, err
 		}
-		defer func() { _, _ = reader.Close(), writer.Close() }()
+		defer func() {
+			_ = reader.Close()
+			_ = writer.Close()
+		}()
 		go func() {
 			_, _ = io.WriteString(writer, stdin) // the program need not read it
 			_ = writer.Close()
@@ -37,7 +40,7 @@ func Capture(ctx context.Context, cmd Command, stdin string) (Output, error) {
 // Record runs a command through exec and keeps the head and tail of each output stream, limit bytes in all.
 func Record(ctx context.Context, exec Exec, cmd Command, limit int) (Output, error) {
 	stdout := ClippedBuffer{Head: limit / 2, Tail: limit / 2}
-	stderr := stdout
+	stderr := ClippedBuffer{Head: limit / 2, Tail: limit / 2}
 	outDrain, err := Collect(&stdout)
 	if err != nil {
 		return Output{}, err

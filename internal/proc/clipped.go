@@ -68,7 +68,7 @@ func (b *ClippedBuffer) Excerpt(size, perLine int) string {
 
 var newline = []byte{'\n'}
 
-// longLine is the most that is given up in order to cut between two lines.
+// longLine is the most bytes that are dropped in order to cut between two lines.
 const longLine = 1024
 
 func firstLines(data []byte, size, perLine int) []byte {

@@ -6,19 +6,22 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
+
 	"pgregory.net/rapid"
 )
 
 var cutLine = regexp.MustCompile(`(?s)^(.*)\[\.\.\. (\d+) bytes cut \.\.\.\]\n(.*)$`)
 
 func TestExcerptAccountsForEveryByte(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testenv.Property(t, func(t *rapid.T) {
 		b := ClippedBuffer{Head: rapid.IntRange(1, 30).Draw(t, "head"), Tail: rapid.IntRange(0, 30).Draw(t, "tail")}
 		writes := rapid.SliceOf(rapid.StringOf(rapid.RuneFrom([]rune("abc\n")))).Draw(t, "writes")
 		for _, text := range writes {
 			_, _ = b.Write([]byte(text))
 		}
-		all, size := strings.Join(writes, ""), rapid.IntRange(0, b.Head+b.Tail).Draw(t, "size")
+		all := strings.Join(writes, "")
+		size := rapid.IntRange(0, b.Head+b.Tail).Draw(t, "size")
 		perLine := rapid.IntRange(0, 4).Draw(t, "perLine")
 		cost := func(text string) int { return len(text) + perLine*strings.Count(text, "\n") }
 		got := b.Excerpt(size, perLine)
@@ -33,7 +36,8 @@ func TestExcerptAccountsForEveryByte(t *testing.T) {
 			t.Fatalf("%q does not say what was cut", got)
 		}
 		cut, _ := strconv.Atoi(parts[2])
-		head, tail := all[:len(all)-cut-len(parts[3])], parts[3]
+		tail := parts[3]
+		head := all[:len(all)-cut-len(tail)]
 		if parts[1] != head && parts[1] != head+"\n" || !strings.HasSuffix(all, tail) || cost(head+tail) > size {
 			t.Fatalf("%q is no excerpt of %q", got, all)
 		}

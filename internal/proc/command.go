@@ -45,6 +45,6 @@ const (
 // An error means that it could not be started, or that ctx ended and it was killed.
 type Exec func(ctx context.Context, cmd Command) (status int, err error)
 
-// An Interceptor stands between the shell and a program. It may answer for the
-// program, or call next any number of times. A note goes into the test's log.
+// An Interceptor stands between the shell and a program. It may return a result in place of
+// the program, or call next any number of times. A note goes into the test's log.
 type Interceptor func(ctx context.Context, cmd Command, next Exec) (status int, note string, err error)

@@ -17,7 +17,7 @@ import (
 	"github.com/e2elit/e2elit/internal/base/words"
 )
 
-// attributeJobList is PROC_THREAD_ATTRIBUTE_JOB_LIST: the process is in the job from its first moment.
+// attributeJobList is PROC_THREAD_ATTRIBUTE_JOB_LIST: the process is in the job from its start.
 const attributeJobList = 0x0002000D
 
 func createProcess(cmd Command, job windows.Handle) (windows.Handle, error) {
@@ -55,10 +55,11 @@ func createProcess(cmd Command, job windows.Handle) (windows.Handle, error) {
 	startup.StdInput, startup.StdOutput, startup.StdErr = handles[0], handles[1], handles[2]
 
 	// A new process group does not get the console's Ctrl-C.
-	const flags = windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_UNICODE_ENVIRONMENT | windows.EXTENDED_STARTUPINFO_PRESENT
+	const flags = windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_UNICODE_ENVIRONMENT |
+		windows.EXTENDED_STARTUPINFO_PRESENT
 	var created windows.ProcessInformation
-	err = windows.CreateProcess(wide(program), wide(line), nil, nil, true, flags,
-		wide(environmentBlock(cmd.Env, job)), wide(cmp.Or(cmd.Dir, ".")), &startup.StartupInfo, &created)
+	err = windows.CreateProcess(toUTF16(program), toUTF16(line), nil, nil, true, flags,
+		toUTF16(environmentBlock(cmd.Env, job)), toUTF16(cmp.Or(cmd.Dir, ".")), &startup.StartupInfo, &created)
 	if err != nil {
 		return 0, err
 	}
@@ -91,7 +92,8 @@ func inheritableHandles(files ...*os.File) ([]windows.Handle, error) {
 	for _, file := range files {
 		var handle windows.Handle
 		original := windows.Handle(cmp.Or(file, null).Fd())
-		if err := windows.DuplicateHandle(self, original, self, &handle, 0, true, windows.DUPLICATE_SAME_ACCESS); err != nil {
+		err := windows.DuplicateHandle(self, original, self, &handle, 0, true, windows.DUPLICATE_SAME_ACCESS)
+		if err != nil {
 			return handles, err
 		}
 		handles = append(handles, handle)
@@ -118,6 +120,6 @@ func environmentBlock(env []string, job windows.Handle) string {
 	return block.String()
 }
 
-func wide(text string) *uint16 {
+func toUTF16(text string) *uint16 {
 	return &utf16.Encode([]rune(text + "\x00"))[0]
 }

@@ -4,40 +4,36 @@ package proc
 
 import (
 	"syscall"
-	"time"
 )
 
 // maxPipeSize is the most that an unprivileged process can make a pipe hold.
 const maxPipeSize = 1 << 20
 
-// background starts the goroutine that reads. The pipe holds the output of
-// a short command by itself, and such a command is cheaper without one.
-type background = *time.Timer
-
-const readerDelay = 5 * time.Millisecond
+// pipeReader is the state of the goroutine that reads. Unix needs none.
+type pipeReader struct{}
 
 func (d *Drain) start() {
 	conn, _ := d.pipe.SyscallConn() // fails only for a nil file
 	// The pipe is blocking if a program has been reading it.
 	_ = conn.Control(func(fd uintptr) { _ = syscall.SetNonblock(int(fd), true) })
-	d.reader = time.AfterFunc(readerDelay, func() {
-		var state pipeState
-		step := func(fd uintptr) bool {
+	go func() {
+		state := pipeEmpty
+		read := func(fd uintptr) (done bool) {
 			state = d.readAvailable(fd)
-			return state != pipeEmpty
+			return state != pipeEmpty // otherwise conn.Read waits for data and calls read again
 		}
-		for conn.Read(step) == nil && state != pipeEnded {
-			continue
+		for state != pipeEnded {
+			if err := conn.Read(read); err != nil {
+				return
+			}
 		}
-	})
+	}()
 }
 
-func (d *Drain) catchUp() (ended bool) {
+// flush delivers what the pipe holds, and reports whether the pipe has ended.
+func (d *Drain) flush() (ended bool) {
 	conn, _ := d.pipe.SyscallConn()
 	_ = conn.Control(func(fd uintptr) { ended = d.readAvailable(fd) == pipeEnded })
-	if ended {
-		d.reader.Stop()
-	}
 	return ended
 }
 
@@ -47,7 +43,7 @@ type pipeState int
 
 const (
 	pipeEmpty pipeState = iota
-	pipeBusy
+	pipeBusy            // more may be waiting
 	pipeEnded
 )
 

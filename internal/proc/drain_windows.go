@@ -2,16 +2,15 @@ package proc
 
 import (
 	"errors"
-	"os"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
-// background is the goroutine that reads. It alone touches the pipe, because on
-// an anonymous pipe even a look at what it holds waits for a read in progress.
-type background struct {
+// A pipeReader controls the goroutine that reads. Only that goroutine uses the pipe, because on
+// an anonymous pipe even PeekNamedPipe waits for a read in progress.
+type pipeReader struct {
 	requests chan chan bool // each is answered with whether the pipe has ended; nil asks it to stop
 	ended    chan struct{}
 }
@@ -19,7 +18,7 @@ type background struct {
 var peekNamedPipe = windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe")
 
 func (d *Drain) start() {
-	d.reader = background{requests: make(chan chan bool, 1), ended: make(chan struct{})}
+	d.reader = pipeReader{requests: make(chan chan bool, 1), ended: make(chan struct{})}
 	go func() {
 		defer close(d.reader.ended)
 		buffer := drainBuffers.Get().(*[64 << 10]byte)
@@ -40,7 +39,7 @@ func (d *Drain) start() {
 	}()
 }
 
-// readOnce waits for output and delivers it. It returns early if catchUp interrupts it.
+// readOnce waits for output and delivers it. It returns early if flush interrupts it.
 func (d *Drain) readOnce(buffer []byte) (int, error) {
 	var size uint32
 	err := d.withHandle(func(pipe windows.Handle) error { return windows.ReadFile(pipe, buffer, &size, nil) })
@@ -70,7 +69,8 @@ func (d *Drain) readAvailable(buffer []byte) (ended bool) {
 func (d *Drain) available() (int, error) {
 	var size uint32
 	err := d.withHandle(func(pipe windows.Handle) error {
-		if ok, _, err := peekNamedPipe.Call(uintptr(pipe), 0, 0, 0, uintptr(unsafe.Pointer(&size)), 0); ok == 0 {
+		ok, _, err := peekNamedPipe.Call(uintptr(pipe), 0, 0, 0, uintptr(unsafe.Pointer(&size)), 0)
+		if ok == 0 {
 			return err
 		}
 		return nil
@@ -84,7 +84,7 @@ func (d *Drain) withHandle(use func(windows.Handle) error) (err error) {
 	return errors.Join(closed, err)
 }
 
-func (d *Drain) catchUp() (ended bool) { return d.ask(make(chan bool, 1)) }
+func (d *Drain) flush() (ended bool) { return d.ask(make(chan bool, 1)) }
 
 // closePipe first ends the goroutine, whose read would keep the handle open.
 func (d *Drain) closePipe() {
@@ -92,13 +92,14 @@ func (d *Drain) closePipe() {
 	_ = d.pipe.Close()
 }
 
-// readerPatience bounds the wait for a read that is queued behind another process's, and cannot be cancelled.
-const readerPatience = 10 * time.Second
+// readerTimeout bounds the wait for a read that is queued behind another process's, and cannot be cancelled.
+const readerTimeout = 10 * time.Second
 
-// ask cancels again and again, because a cancellation just before a read has no effect.
+// ask sends a request to the goroutine. It cancels the read in progress
+// repeatedly, because a cancellation just before a read has no effect.
 func (d *Drain) ask(answer chan bool) (ended bool) {
 	requests := d.reader.requests
-	for start := time.Now(); time.Since(start) < readerPatience; {
+	for start := time.Now(); time.Since(start) < readerTimeout; {
 		select {
 		case requests <- answer:
 			requests = nil
@@ -112,5 +113,3 @@ func (d *Drain) ask(answer chan bool) (ended bool) {
 	}
 	return false
 }
-
-func newPipe() (reader, writer *os.File, err error) { return os.Pipe() }

@@ -8,30 +8,28 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
-// A group is a keeper, seen from its owner. Keepers without a process wait in a pool.
+// A group is e2elit's connection to a keeper (see keeper_linux.go). Idle keepers are kept for later commands.
 type group struct {
 	pid     int
 	socket  int
 	replies *os.File
 	buffer  []byte
 	launch  launch // of the current command
-	lost    bool
+	lost    bool   // the keeper has been killed
 }
 
 const maxIdleKeepers = 256
 
 var idle struct {
-	sync.Mutex
+	mu      sync.Mutex
 	keepers []*group
 }
 
-var errKeeperLost = errors.New("the " + keeperName + " process that watched it was killed")
+var errKeeperKilled = errors.New("the " + keeperName + " process that watched it was killed")
 
-// ownProgram is right even if the file has been replaced since it started.
+// ownProgram returns a path to this program that works even if its file has been replaced.
 func ownProgram() (string, error) { return "/proc/self/exe", nil }
 
 func startGroup(cmd Command) (*group, error) {
@@ -59,28 +57,28 @@ func startGroup(cmd Command) (*group, error) {
 	return g, nil
 }
 
-// submit hands a request to an idle keeper, passing over any that was killed, or else to a new one.
+// submit hands a request to an idle keeper, skipping any that was killed, or else to a new one.
 func submit(req request) (*group, error) {
 	for g := takeIdle(); g != nil; g = takeIdle() {
-		if g.send(req) == nil {
+		if err := g.send(req); err == nil {
 			return g, nil
 		}
-		g.dismiss()
+		g.stop()
 	}
 	g, err := newKeeper()
 	if err != nil {
 		return nil, fmt.Errorf("starting %s: %w", keeperName, err)
 	}
 	if err := g.send(req); err != nil {
-		g.dismiss()
+		g.stop()
 		return nil, err
 	}
 	return g, nil
 }
 
 func takeIdle() *group {
-	idle.Lock()
-	defer idle.Unlock()
+	idle.mu.Lock()
+	defer idle.mu.Unlock()
 	last := len(idle.keepers) - 1
 	if last < 0 {
 		return nil
@@ -101,7 +99,7 @@ func newKeeper() (*group, error) {
 		return nil, err
 	}
 	defer func() { _ = syscall.Close(ends[1]) }()
-	replies, replyEnd, err := newPipe()
+	replies, replyEnd, err := os.Pipe()
 	if err != nil {
 		_ = syscall.Close(ends[0])
 		return nil, err
@@ -109,13 +107,18 @@ func newKeeper() (*group, error) {
 	defer func() { _ = replyEnd.Close() }()
 	self, _ := ownProgram()
 	pid, err := syscall.ForkExec(self, []string{keeperName}, &syscall.ProcAttr{
-		Dir:   "/",
-		Env:   []string{"GOMAXPROCS=1", "GOGC=25"},
-		Files: []uintptr{null.Fd(), null.Fd(), null.Fd(), keeperSocket: uintptr(ends[1]), keeperReplies: replyEnd.Fd()},
-		Sys:   &syscall.SysProcAttr{Setpgid: true}, // out of the terminal's reach
+		Dir: "/",
+		Env: []string{"GOMAXPROCS=1", "GOGC=25"}, // there is a keeper for each running command, so keep it small
+		Files: []uintptr{
+			null.Fd(), null.Fd(), null.Fd(),
+			keeperSocket:  uintptr(ends[1]),
+			keeperReplies: replyEnd.Fd(),
+		},
+		Sys: &syscall.SysProcAttr{Setpgid: true}, // so that the terminal's Ctrl-C does not reach it
 	})
 	if err != nil {
-		_, _ = syscall.Close(ends[0]), replies.Close()
+		_ = syscall.Close(ends[0])
+		_ = replies.Close()
 		return nil, err
 	}
 	return &group{pid: pid, socket: ends[0], replies: replies}, nil
@@ -127,7 +130,8 @@ func (g *group) send(req request) error {
 	for len(data) > 0 {
 		sent, err := syscall.SendmsgN(g.socket, data, rights, nil, syscall.MSG_NOSIGNAL)
 		if err == nil {
-			data, rights = data[sent:], nil
+			data = data[sent:]
+			rights = nil // the descriptors go with the first part
 		} else if !errors.Is(err, syscall.EINTR) {
 			return err
 		}
@@ -135,51 +139,44 @@ func (g *group) send(req request) error {
 	return nil
 }
 
-// newPipe is os.Pipe for a writer in another process: leaving that end out of Go's poller saves a wake-up.
-func newPipe() (reader, writer *os.File, err error) {
-	var ends [2]int
-	if err := syscall.Pipe2(ends[:], syscall.O_CLOEXEC); err != nil {
-		return nil, nil, os.NewSyscallError("pipe2", err)
-	}
-	_, _ = unix.FcntlInt(uintptr(ends[0]), unix.F_SETFL, unix.O_NONBLOCK)
-	return os.NewFile(uintptr(ends[0]), "|0"), os.NewFile(uintptr(ends[1]), "|1"), nil
-}
-
 // wait returns when the command has ended.
-func (g *group) wait() (status int, survivors bool, err error) {
+func (g *group) wait() (status int, leftRunning bool, err error) {
 	r, err := receiveReply(g.replies)
 	launchErr := g.launch.finish()
 	switch {
 	case err != nil:
 		g.lost = true
-		return 0, false, errKeeperLost
+		return 0, false, errKeeperKilled
 	case r.errno != 0:
 		return 0, false, r.errno
 	}
-	return r.status, r.survivors, launchErr
+	return r.status, r.leftRunning, launchErr
 }
 
+// waitEmpty returns when the processes that the command left running have ended.
 func (g *group) waitEmpty() {
 	_, err := receiveReply(g.replies)
 	g.lost = err != nil
 }
 
+// release makes the keeper available to another command.
 func (g *group) release() {
 	g.launch = launch{}
-	idle.Lock()
+	idle.mu.Lock()
 	reusable := !g.lost && len(idle.keepers) < maxIdleKeepers
 	if reusable {
 		idle.keepers = append(idle.keepers, g)
 	}
-	idle.Unlock()
+	idle.mu.Unlock()
 	if !reusable {
-		g.dismiss()
+		g.stop()
 	}
 }
 
-// dismiss ends a keeper that has no descendants.
-func (g *group) dismiss() {
-	_, _ = syscall.Close(g.socket), g.replies.Close()
+// stop ends a keeper that has no descendants.
+func (g *group) stop() {
+	_ = syscall.Close(g.socket)
+	_ = g.replies.Close()
 	_ = syscall.Kill(g.pid, syscall.SIGKILL)
 	for {
 		if _, err := syscall.Wait4(g.pid, nil, 0, nil); err != syscall.EINTR {
@@ -190,9 +187,9 @@ func (g *group) dismiss() {
 
 // Shutdown ends the helper processes that are idle. Later commands start new ones.
 func Shutdown() {
-	var dismissed sync.WaitGroup
+	var stopping sync.WaitGroup
 	for g := takeIdle(); g != nil; g = takeIdle() {
-		dismissed.Go(g.dismiss)
+		stopping.Go(g.stop)
 	}
-	dismissed.Wait()
+	stopping.Wait()
 }

@@ -51,8 +51,10 @@ func startGroup(cmd Command) (*group, error) {
 		}
 	}
 	leader, err := os.StartProcess(l.path, l.args, &os.ProcAttr{
-		Dir: cmd.Dir, Env: append([]string{}, cmd.Env...), Files: l.files,
-		Sys: &syscall.SysProcAttr{Setpgid: true},
+		Dir:   cmd.Dir,
+		Env:   append([]string{}, cmd.Env...), // nil would mean our own environment
+		Files: l.files,
+		Sys:   &syscall.SysProcAttr{Setpgid: true},
 	})
 	if err != nil {
 		return nil, errors.Join(errnoOf(err), l.finish())
@@ -60,9 +62,10 @@ func startGroup(cmd Command) (*group, error) {
 	return &group{leader: leader, pid: leader.Pid, command: strings.Join(cmd.Args, " "), launch: l}, nil
 }
 
-func (g *group) wait() (status int, survivors bool, err error) {
+func (g *group) wait() (status int, leftRunning bool, err error) {
 	state, err := g.leader.Wait()
-	if err = errors.Join(err, g.launch.finish()); err != nil {
+	err = errors.Join(err, g.launch.finish())
+	if err != nil {
 		return 0, g.alive(), err
 	}
 	return exitStatus(state.Sys().(syscall.WaitStatus)), g.alive(), nil
@@ -99,5 +102,3 @@ func commandLines(processes []process) (lines []string) {
 
 // Shutdown ends the helper processes that are idle. This system needs none.
 func Shutdown() {}
-
-func newPipe() (reader, writer *os.File, err error) { return os.Pipe() }

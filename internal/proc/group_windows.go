@@ -50,9 +50,10 @@ func startGroup(cmd Command) (*group, error) {
 	return g, nil
 }
 
-func (g *group) wait() (status int, survivors bool, err error) {
+func (g *group) wait() (status int, leftRunning bool, err error) {
 	var code uint32
-	if _, err = windows.WaitForSingleObject(g.command, windows.INFINITE); err == nil {
+	_, err = windows.WaitForSingleObject(g.command, windows.INFINITE)
+	if err == nil {
 		err = windows.GetExitCodeProcess(g.command, &code)
 	}
 	return int(code), len(g.members()) > 0, err
@@ -82,7 +83,8 @@ func (g *group) members() []process {
 		uintptr(unsafe.Pointer(&list)), uint32(unsafe.Sizeof(list)), nil)
 	var members []process
 	for _, pid := range list.pids[:list.listed] {
-		if p := (process{pid: int(pid), group: g}); p.alive() {
+		p := process{pid: int(pid), group: g}
+		if p.alive() {
 			members = append(members, p)
 		}
 	}
@@ -110,13 +112,13 @@ func (p process) alive() bool {
 
 func (p process) kill() { _ = windows.TerminateJobObject(p.group.job, 1) }
 
-// lingerers outlive the programs that they serve by design: the console's host, and the
+// longLivedHelpers outlive by design the programs that they serve: the console's host, and the
 // debug-information server and the telemetry of Microsoft's compiler and linker.
-var lingerers = []string{"conhost.exe", "mspdbsrv.exe", "vctip.exe"}
+var longLivedHelpers = []string{"conhost.exe", "mspdbsrv.exe", "vctip.exe"}
 
-// expected reports whether outliving its command is no fault of the test. The process is ended all the same.
-func (p process) expected() bool {
-	return slices.Contains(lingerers, strings.ToLower(filepath.Base(p.program())))
+// isKnownHelper reports whether a process outlives its command by design. It is killed, but not reported as a leak.
+func (p process) isKnownHelper() bool {
+	return slices.Contains(longLivedHelpers, strings.ToLower(filepath.Base(p.program())))
 }
 
 func commandLines(processes []process) (lines []string) {
@@ -134,7 +136,7 @@ func (p process) program() string {
 	defer func() { _ = windows.CloseHandle(handle) }()
 	name := make([]uint16, windows.MAX_LONG_PATH)
 	size := uint32(len(name))
-	if windows.QueryFullProcessImageName(handle, 0, &name[0], &size) != nil {
+	if err := windows.QueryFullProcessImageName(handle, 0, &name[0], &size); err != nil {
 		return "unknown"
 	}
 	return windows.UTF16ToString(name[:size])

@@ -11,8 +11,8 @@ import (
 	"syscall"
 )
 
-// Go runs no code of ours between fork and exec. A command with a umask or limits therefore
-// starts as this program under launcherName, which restricts itself and becomes the command.
+// Go cannot run our code between fork and exec. A command with a umask or limits therefore
+// starts as this program under launcherName, which sets them and then executes the command.
 // Its arguments are the umask, the limits, the program's path and the program's arguments.
 const (
 	launcherName   = "e2elit-launcher"
@@ -32,8 +32,8 @@ type launch struct {
 	path   string
 	args   []string
 	files  []*os.File
-	errors *Drain
-	report *strings.Builder
+	errors *Drain           // from the launcher; nil if the command needs none
+	report *strings.Builder // what errors received
 }
 
 func prepareLaunch(cmd Command) (launch, error) {
@@ -53,16 +53,18 @@ func prepareLaunch(cmd Command) (launch, error) {
 	if err != nil {
 		return l, err
 	}
-	l.path, l.args = self, append([]string{launcherName, umask, limits.String(), cmd.Path}, cmd.Args...)
+	l.path = self
+	l.args = append([]string{launcherName, umask, limits.String(), cmd.Path}, cmd.Args...)
 	l.report = &strings.Builder{}
-	if l.errors, err = Collect(l.report); err != nil {
+	l.errors, err = Collect(l.report)
+	if err != nil {
 		return l, err
 	}
 	l.files = append(l.files, l.errors.File)
 	return l, nil
 }
 
-// finish is called when the process has ended, and returns what kept it from becoming the command.
+// finish is called when the process has ended, and returns the launcher's error, if any.
 func (l launch) finish() error {
 	if l.errors == nil {
 		return nil
@@ -79,14 +81,14 @@ func (l launch) finish() error {
 func init() {
 	if len(os.Args) >= 4 && os.Args[0] == launcherName {
 		syscall.CloseOnExec(launcherErrors)
-		step, err := become(os.Args[1], os.Args[2], os.Args[3], os.Args[4:])
+		step, err := limitAndExec(os.Args[1], os.Args[2], os.Args[3], os.Args[4:])
 		_, _ = syscall.Write(launcherErrors, fmt.Appendf(nil, "%d %s", errnoOf(err), step))
 		syscall.Exit(127)
 	}
 }
 
-// become returns only on failure.
-func become(umask, limits, path string, args []string) (step string, err error) {
+// limitAndExec sets the umask and limits, and replaces this process. It returns only on failure.
+func limitAndExec(umask, limits, path string, args []string) (step string, err error) {
 	if mask, err := strconv.Atoi(umask); err == nil {
 		syscall.Umask(mask)
 	}
@@ -122,5 +124,5 @@ func exitStatus(status syscall.WaitStatus) int {
 	return status.ExitStatus()
 }
 
-// expected reports whether outliving its command is no fault of the test. Only Windows has such processes.
-func (process) expected() bool { return false }
+// isKnownHelper reports whether a process outlives its command by design. Only Windows has such processes.
+func (process) isKnownHelper() bool { return false }

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"testing"
@@ -11,7 +10,10 @@ func TestLookPath(t *testing.T) {
 	dir := t.TempDir()
 	in := func(name string) string { return filepath.Join(dir, name) }
 	for _, name := range []string{"first/tool/inside", "second/tool", "local"} {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(in(name)), 0o777), os.WriteFile(in(name), nil, 0o666)); err != nil {
+		if err := os.MkdirAll(filepath.Dir(in(name)), 0o777); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(in(name), nil, 0o666); err != nil {
 			t.Fatal(err)
 		}
 	}

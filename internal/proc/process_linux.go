@@ -17,11 +17,11 @@ type process struct {
 	group    *group
 	detached bool // it does not descend from the group's command any more
 
-	parent int
-	leader bool   // of a process group
-	zombie bool   // ended, with all its threads
-	born   uint64 // tells it from a later process with the same pid
-	name   string
+	parent    int
+	leader    bool   // of a process group
+	zombie    bool   // ended, with all its threads
+	startTime uint64 // tells it from a later process with the same pid
+	name      string
 }
 
 // membersOf lists the descendants of keepers. Parents come before their
@@ -31,9 +31,9 @@ func membersOf(groups []*group) []process {
 	var members []process
 	for _, g := range groups {
 		queue := children[g.pid]
-		// A keeper has no child when it starts a command, so all but the eldest were adopted.
+		// A keeper has no child when it starts a command, so all but the oldest are orphans that it adopted.
 		slices.SortFunc(queue, func(a, b process) int {
-			return cmp.Or(cmp.Compare(a.born, b.born), cmp.Compare(a.pid, b.pid))
+			return cmp.Or(cmp.Compare(a.startTime, b.startTime), cmp.Compare(a.pid, b.pid))
 		})
 		for i := range queue {
 			queue[i].detached = i > 0
@@ -45,7 +45,8 @@ func membersOf(groups []*group) []process {
 				queue = append(queue, child)
 			}
 			delete(children, p.pid) // the listing is not atomic, so it could hold a cycle
-			if p.group = g; !p.zombie {
+			p.group = g
+			if !p.zombie {
 				members = append(members, p)
 			}
 		}
@@ -62,7 +63,7 @@ func childrenByParent() map[int][]process {
 	names, _ := dir.Readdirnames(0)
 	_ = dir.Close()
 	for _, name := range names {
-		if name[0] > '9' {
+		if name[0] > '9' { // not a process ID
 			continue
 		}
 		if p, ok := readProcess(name); ok {
@@ -90,7 +91,8 @@ func readProcess(pid string) (p process, ok bool) {
 	n, _ := syscall.Read(fd, buffer[:])
 	_ = syscall.Close(fd)
 	stat := buffer[:max(n, 0)]
-	nameStart, nameEnd := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
+	nameStart := bytes.IndexByte(stat, '(')
+	nameEnd := bytes.LastIndexByte(stat, ')')
 	fields := strings.Fields(string(stat[nameEnd+1:]))
 	if nameStart < 0 || nameEnd < nameStart || len(fields) <= statStart {
 		return p, false
@@ -98,7 +100,7 @@ func readProcess(pid string) (p process, ok bool) {
 	p.name = string(stat[nameStart+1 : nameEnd])
 	p.pid, _ = strconv.Atoi(pid)
 	p.parent, _ = strconv.Atoi(fields[statParent])
-	p.born, _ = strconv.ParseUint(fields[statStart], 10, 64)
+	p.startTime, _ = strconv.ParseUint(fields[statStart], 10, 64)
 	p.leader = fields[statGroup] == pid
 	p.zombie = fields[statState] == "Z" && fields[statThreads] == "1"
 	return p, true
@@ -107,7 +109,7 @@ func readProcess(pid string) (p process, ok bool) {
 func (p process) kill() {
 	// The listing may be old enough for the pid to have been reused.
 	now, ok := readProcess(strconv.Itoa(p.pid))
-	if !ok || now.born != p.born {
+	if !ok || now.startTime != p.startTime {
 		return
 	}
 	if now.leader {
@@ -116,8 +118,8 @@ func (p process) kill() {
 	_ = syscall.Kill(p.pid, syscall.SIGKILL)
 }
 
-// commandLines does not wait long, because reading a process's arguments
-// takes a lock that one stuck in a driver may hold for ever.
+// commandLines returns the arguments of each process, or only its name if they cannot be read in time.
+// Reading them takes a lock, which a process that is stuck in a driver may hold for ever.
 func commandLines(processes []process) []string {
 	lines := make([]string, len(processes))
 	for i, p := range processes {
@@ -134,7 +136,7 @@ func commandLines(processes []process) []string {
 		select {
 		case line := <-read:
 			lines[i] = cmp.Or(line, lines[i])
-		case <-time.After(cancelPatience):
+		case <-time.After(cancelTimeout):
 			return lines
 		}
 	}

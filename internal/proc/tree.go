@@ -13,13 +13,13 @@ import (
 )
 
 const (
-	// exitGrace spares a process that was already on its way out from being called a leak.
+	// exitGrace is how long Close waits, so that a process that is about to exit is not reported as a leak.
 	exitGrace = 100 * time.Millisecond
-	// How long killed processes get to disappear, in Run and in Close.
-	cancelPatience = 500 * time.Millisecond
-	closePatience  = time.Second
-	// busyPatience bounds the wait for a program that is still open for writing.
-	busyPatience = time.Second
+	// How long to wait for killed processes to end, in Run and in Close.
+	cancelTimeout = 500 * time.Millisecond
+	closeTimeout  = time.Second
+	// busyTimeout bounds the wait for a program that is still open for writing.
+	busyTimeout = time.Second
 )
 
 // ErrClosed is returned for a command whose tree was closed before it started.
@@ -40,11 +40,11 @@ type Tree struct {
 type job struct {
 	group  *group
 	ended  bool          // the command itself is over
-	struck bool          // its processes have been sent a kill
+	killed bool          // its processes have been sent a kill
 	empty  chan struct{} // closed when all its processes are gone
 }
 
-type outcome struct {
+type commandResult struct {
 	status int
 	err    error
 }
@@ -53,17 +53,18 @@ type outcome struct {
 func NewTree() *Tree { return &Tree{} }
 
 // Run is an [Exec], and safe for concurrent use. What the program leaves running lives until Close.
-// When ctx ends the whole tree is killed, and Run returns even if something refuses to die.
+// When ctx ends the whole tree is killed, and Run returns even if something cannot be killed.
 func (t *Tree) Run(ctx context.Context, cmd Command) (int, error) {
 	for _, texts := range [][]string{{cmd.Path, cmd.Dir}, cmd.Args, cmd.Env} {
 		if slices.ContainsFunc(texts, func(s string) bool { return strings.IndexByte(s, 0) >= 0 }) {
 			return 0, startError(cmd, errors.New("an argument or variable contains a NUL byte"))
 		}
 	}
-	// A fork elsewhere in this process briefly shares the descriptor through which the program was written.
+	// A program that was just written may fail with ETXTBSY, because a fork elsewhere
+	// in this process briefly shares the descriptor through which it was written.
 	for pause := time.Millisecond; ; pause *= 2 {
 		status, err := t.runOnce(ctx, cmd)
-		if !errors.Is(err, syscall.ETXTBSY) || pause > busyPatience/2 {
+		if !errors.Is(err, syscall.ETXTBSY) || pause > busyTimeout/2 {
 			return status, err
 		}
 		select {
@@ -74,25 +75,32 @@ func (t *Tree) Run(ctx context.Context, cmd Command) (int, error) {
 }
 
 func (t *Tree) runOnce(ctx context.Context, cmd Command) (int, error) {
-	if ctx.Err() == nil {
-		j, err := t.start(cmd)
-		if err != nil {
-			return 0, startError(cmd, err)
-		}
-		result := make(chan outcome, 1)
-		go t.follow(j, result)
-		select {
-		case <-ctx.Done():
-		case r := <-result:
-			if r.err != nil {
-				return 0, startError(cmd, r.err)
-			}
-			if ctx.Err() == nil {
-				return r.status, nil
-			}
-		}
+	if ctx.Err() != nil {
+		return t.cancel(ctx)
 	}
-	t.kill(cancelPatience)
+	j, err := t.start(cmd)
+	if err != nil {
+		return 0, startError(cmd, err)
+	}
+	result := make(chan commandResult, 1)
+	go t.monitor(j, result)
+	select {
+	case <-ctx.Done():
+		return t.cancel(ctx)
+	case r := <-result:
+		if r.err != nil {
+			return 0, startError(cmd, r.err)
+		}
+		if ctx.Err() != nil {
+			return t.cancel(ctx)
+		}
+		return r.status, nil
+	}
+}
+
+// cancel kills the tree because ctx has ended, and returns what Run returns then.
+func (t *Tree) cancel(ctx context.Context) (int, error) {
+	t.kill(cancelTimeout)
 	return 0, ctx.Err()
 }
 
@@ -115,14 +123,14 @@ func (t *Tree) start(cmd Command) (*job, error) {
 	return j, nil
 }
 
-// follow reports the end of a job's command, and forgets the job once it is empty.
-func (t *Tree) follow(j *job, result chan<- outcome) {
-	status, survivors, err := j.group.wait()
-	if survivors {
+// monitor reports the end of a job's command, and removes the job once all its processes are gone.
+func (t *Tree) monitor(j *job, result chan<- commandResult) {
+	status, leftRunning, err := j.group.wait()
+	if leftRunning {
 		t.mu.Lock()
 		j.ended = true
 		t.mu.Unlock()
-		result <- outcome{status, err}
+		result <- commandResult{status, err}
 		j.group.waitEmpty()
 	}
 	t.mu.Lock()
@@ -130,18 +138,21 @@ func (t *Tree) follow(j *job, result chan<- outcome) {
 	t.mu.Unlock()
 	j.group.release()
 	close(j.empty)
-	if !survivors {
-		result <- outcome{status, err}
+	if !leftRunning {
+		result <- commandResult{status, err}
 	}
 }
 
 // Close kills what is left. It names the processes that had outlived or left their command,
-// now or when a context ended, and those that would not die, as in "pid 12 (sleep 60)".
+// now or when a context ended, and those that could not be killed, as in "pid 12 (sleep 60)".
 func (t *Tree) Close() (leaked, unkillable []string) {
 	t.mu.Lock()
 	t.closed = true
 	t.mu.Unlock()
-	gone := t.awaitEmpty(exitGrace) || t.kill(closePatience)
+	gone := t.awaitEmpty(exitGrace)
+	if !gone {
+		gone = t.kill(closeTimeout)
+	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -151,10 +162,10 @@ func (t *Tree) Close() (leaked, unkillable []string) {
 	return t.leaked, unkillable
 }
 
-// kill reports whether the tree became empty. It goes round because processes may fork meanwhile.
-func (t *Tree) kill(patience time.Duration) bool {
+// kill kills all processes and reports whether the tree became empty. It repeats because processes may fork meanwhile.
+func (t *Tree) kill(timeout time.Duration) bool {
 	t.killMembers()
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeout)
 	for pause := 5 * time.Millisecond; !t.awaitEmpty(min(pause, time.Until(deadline))); pause *= 2 {
 		t.killMembers()
 		if time.Now().After(deadline) {
@@ -179,14 +190,16 @@ func (t *Tree) killMembers() {
 // maxNamedLeaks keeps a test that forks without end from flooding its log.
 const maxNamedLeaks = 100
 
+// noteLeaks records, before a job is first killed, its processes that outlived or left its command.
 func (t *Tree) noteLeaks(j *job, members []process) {
-	if j.struck {
-		return // any new orphans are of our own making
+	if j.killed {
+		return // any new orphans result from that kill
 	}
-	j.struck = true
+	j.killed = true
 	var leaks []process
 	for _, p := range members {
-		if p.group == j.group && (j.ended || p.detached) && !p.expected() && len(t.leaked)+len(leaks) < maxNamedLeaks {
+		isLeak := p.group == j.group && (j.ended || p.detached) && !p.isKnownHelper()
+		if isLeak && len(t.leaked)+len(leaks) < maxNamedLeaks {
 			leaks = append(leaks, p)
 		}
 	}
@@ -204,18 +217,18 @@ func (t *Tree) members() []process {
 	return membersOf(groups)
 }
 
-func (t *Tree) awaitEmpty(patience time.Duration) bool {
+func (t *Tree) awaitEmpty(timeout time.Duration) bool {
 	t.mu.Lock()
 	jobs := slices.Clone(t.jobs)
 	t.mu.Unlock()
 	if len(jobs) == 0 {
 		return true
 	}
-	timeout := time.After(patience)
+	expired := time.After(timeout)
 	for _, j := range jobs {
 		select {
 		case <-j.empty:
-		case <-timeout:
+		case <-expired:
 			return false
 		}
 	}
@@ -227,7 +240,8 @@ func describe(processes []process) (names []string) {
 		return nil
 	}
 	for i, line := range commandLines(processes) {
-		names = append(names, fmt.Sprintf("pid %d (%.200s)", processes[i].pid, strings.Join(strings.Fields(line), " ")))
+		oneLine := strings.Join(strings.Fields(line), " ")
+		names = append(names, fmt.Sprintf("pid %d (%.200s)", processes[i].pid, oneLine))
 	}
 	return names
 }

@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-// With ownerVariable set, the test binary plays e2elit and runs that script.
+// With ownerVariable set, the test binary acts as e2elit and runs that script.
 const ownerVariable = "PROC_TEST_OWNER"
 
 func TestMain(m *testing.M) {
@@ -74,7 +74,9 @@ func TestCommandGetsWhatItWasGiven(t *testing.T) {
 	many := sh(`echo $# ${#9}`)
 	many.Args = append(many.Args, slices.Repeat([]string{long}, 10)...)
 	restricted := sh("umask; ulimit -n; ulimit -Hn; ulimit -v; ls /proc/$$/fd")
-	restricted.Umask, restricted.Limits = new(0o027), []Limit{{OpenFiles, 50}, {AddressSpace, 50 << 20}, {FileSize, Unlimited}}
+	restricted.Umask = new(0o027)
+	restricted.Limits = []Limit{{OpenFiles, 50}, {AddressSpace, 50 << 20}, {FileSize, Unlimited}}
+	withEnv := Command{Path: "/usr/bin/env", Args: []string{"env"}, Env: []string{"A=1", "B="}}
 	for _, c := range []struct {
 		cmd   Command
 		stdin string
@@ -83,7 +85,7 @@ func TestCommandGetsWhatItWasGiven(t *testing.T) {
 		{sh("cat; echo e >&2; exit 3"), long, Output{long, "e\n", 3}},
 		{sh("cat; kill -SEGV $$"), "", Output{Status: -11}},
 		{sh("kill 0"), long, Output{Status: -15}},
-		{Command{Path: "/usr/bin/env", Args: []string{"env"}, Env: []string{"A=1", "B="}}, "", Output{Stdout: "A=1\nB=\n"}},
+		{withEnv, "", Output{Stdout: "A=1\nB=\n"}},
 		{Command{Path: "/usr/bin/env", Args: []string{"env"}, Umask: new(0)}, "", Output{}},
 		{Command{Path: "/bin/pwd", Args: []string{"pwd"}, Dir: dir}, "", Output{Stdout: dir + "\n"}},
 		{many, "", Output{Stdout: "9 100000\n"}},
@@ -107,7 +109,7 @@ func TestStartErrors(t *testing.T) {
 		{Command{Path: "/bin/sh", Dir: "/absent"}, syscall.ENOENT},
 		{Command{Path: os.DevNull}, syscall.EACCES},
 		{sh(strings.Repeat("x", 1<<22)), syscall.E2BIG},
-		{sh("kill -9 $PPID; exec sleep 60"), errKeeperLost},
+		{sh("kill -9 $PPID; exec sleep 60"), errKeeperKilled},
 	} {
 		if _, err := tree.Run(t.Context(), c.cmd); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", c.cmd.Path, err, c.want)
@@ -137,8 +139,11 @@ func TestEachLeakBelongsToItsOwnTree(t *testing.T) {
 			}
 			_, laterErr := tree.Run(t.Context(), sh("true"))
 			leaked, unkillable := tree.Close()
-			if err != nil || laterErr != nil || !slices.Equal(leaked, want) || unkillable != nil || alive(pid) {
-				t.Errorf("%s: leaked %q, want %q; unkillable %q; errors %v, %v", script, leaked, want, unkillable, err, laterErr)
+			if err != nil || laterErr != nil {
+				t.Errorf("%s: errors %v, %v", script, err, laterErr)
+			}
+			if !slices.Equal(leaked, want) || unkillable != nil || alive(pid) {
+				t.Errorf("%s: leaked %q, want %q; unkillable %q", script, leaked, want, unkillable)
 			}
 		})
 	}
@@ -149,7 +154,10 @@ func TestEachLeakBelongsToItsOwnTree(t *testing.T) {
 func readLines(t *testing.T) (*os.File, func() string) {
 	reader, writer, err := os.Pipe()
 	must(t, err)
-	t.Cleanup(func() { _, _ = reader.Close(), writer.Close() })
+	t.Cleanup(func() {
+		_ = reader.Close()
+		_ = writer.Close()
+	})
 	lines := bufio.NewScanner(reader)
 	return writer, func() string {
 		lines.Scan()
@@ -162,12 +170,14 @@ func TestCancelKillsEverythingAndNamesOnlyWhatDetached(t *testing.T) {
 	var next func() string
 	cmd.Stdout, next = readLines(t)
 	ctx, cancel := context.WithCancel(t.Context())
-	tree, ended := NewTree(), make(chan error)
+	tree := NewTree()
+	ended := make(chan error)
 	go func() {
 		_, err := tree.Run(ctx, cmd)
 		ended <- err
 	}()
-	detached, child := next(), next()
+	detached := next()
+	child := next()
 	awaitSleep(t, detached)
 	cancel()
 	if err := <-ended; !errors.Is(err, context.Canceled) {
@@ -179,7 +189,7 @@ func TestCancelKillsEverythingAndNamesOnlyWhatDetached(t *testing.T) {
 	}
 }
 
-func TestCloseOutrunsAProcessThatKeepsForking(t *testing.T) {
+func TestCloseKillsAProcessThatKeepsForking(t *testing.T) {
 	cmd := sh(`(i=0; while [ $i -lt 300 ]; do setsid sleep 60 & i=$((i+1)); done) &`)
 	drain, err := Collect(&strings.Builder{})
 	must(t, err)
@@ -195,7 +205,7 @@ func TestCloseOutrunsAProcessThatKeepsForking(t *testing.T) {
 	eventually(t, "nothing holds the pipe", func() bool { return drain.Detach(&strings.Builder{}) })
 }
 
-func TestTreeLetsGoOnceItsProcessesHaveEnded(t *testing.T) {
+func TestTreeIsEmptyOnceItsProcessesHaveEnded(t *testing.T) {
 	tree := NewTree()
 	_, err := tree.Run(t.Context(), sh("sleep 0.05 &"))
 	must(t, err)
@@ -213,27 +223,30 @@ func TestCaptureReturnsOutputSoFar(t *testing.T) {
 		cancel()
 	}()
 	got, err := Capture(ctx, sh("head -c 20000000 /dev/zero; echo end; touch '"+ready+"'; sleep 60"), "")
-	if !errors.Is(err, context.Canceled) || !strings.HasSuffix(got.Stdout, "end\n") || len(got.Stdout) > captureLimit+100 {
+	clipped := len(got.Stdout) <= captureLimit+100
+	if !errors.Is(err, context.Canceled) || !strings.HasSuffix(got.Stdout, "end\n") || !clipped {
 		t.Errorf("%d bytes, %v", len(got.Stdout), err)
 	}
 }
 
 // owner starts a second process that runs script in a tree. It inherits ignored signals and a stray descriptor.
 func owner(t *testing.T, script string) (cmd *exec.Cmd, next func() string) {
-	cmd = exec.Command("/bin/sh", "-c", `trap '' HUP INT QUIT PIPE TERM TSTP TTOU USR1; exec "$0" 7< /dev/null`, os.Args[0])
+	const wrapper = `trap '' HUP INT QUIT PIPE TERM TSTP TTOU USR1; exec "$0" 7< /dev/null`
+	cmd = exec.Command("/bin/sh", "-c", wrapper, os.Args[0])
 	cmd.Env = append(os.Environ(), ownerVariable+"="+script, "GORACE=atexit_sleep_ms=0")
 	cmd.Stdout, next = readLines(t)
 	must(t, cmd.Start())
 	return cmd, next
 }
 
-func TestChildrenStartAfresh(t *testing.T) {
+func TestChildrenInheritNoSignalStateOrDescriptors(t *testing.T) {
 	cmd, next := owner(t, `ls -m /proc/$$/fd; exec grep -E 'SigBlk|SigIgn' /proc/self/status`)
 	got := []string{next(), next(), next()}
 	must(t, cmd.Wait())
 	// Signals 32 and 33 are glibc's own, which Go does not reset; make leaves them ignored.
 	ignored, err := strconv.ParseUint(strings.TrimPrefix(got[2], "SigIgn:\t"), 16, 64)
-	if want := []string{"0, 1, 2", "SigBlk:\t0000000000000000"}; !slices.Equal(got[:2], want) || err != nil || ignored&^(3<<31) != 0 {
+	want := []string{"0, 1, 2", "SigBlk:\t0000000000000000"}
+	if !slices.Equal(got[:2], want) || err != nil || ignored&^(3<<31) != 0 {
 		t.Errorf("got %q", got)
 	}
 }
@@ -261,7 +274,8 @@ func TestKeepersAreReusedReplacedAndShutDown(t *testing.T) {
 	must(t, syscall.Kill(pid, syscall.SIGKILL))
 	eventually(t, "the keeper is dead", func() bool { return !alive(first) })
 	second := keeper()
-	if Shutdown(); alive(second) {
+	Shutdown()
+	if alive(second) {
 		t.Error("a keeper survived Shutdown")
 	}
 }

@@ -25,7 +25,7 @@ const (
 
 var order = binary.NativeEndian
 
-// encode reuses the buffer's memory.
+// encode returns the request's bytes, in the buffer's memory, and the control message that carries its descriptors.
 func (r request) encode(buffer []byte) (data, rights []byte) {
 	data = append(buffer[:0], make([]byte, requestHeader)...)
 	for _, texts := range [][]string{{r.path, r.dir}, r.args, r.env} {
@@ -59,7 +59,9 @@ func receiveRequest(socket int, buffer []byte) (request, error) {
 	if err != nil || n < requestHeader {
 		return request{}, io.ErrUnexpectedEOF
 	}
-	size, argCount, present := int(order.Uint32(buffer)), order.Uint32(buffer[4:]), order.Uint32(buffer[8:])
+	size := int(order.Uint32(buffer))
+	argCount := order.Uint32(buffer[4:])
+	present := order.Uint32(buffer[8:])
 	if size > len(buffer) {
 		buffer = append(buffer[:n:n], make([]byte, size-n)...)
 	}
@@ -72,7 +74,13 @@ func receiveRequest(socket int, buffer []byte) (request, error) {
 	}
 	texts := strings.Split(string(buffer[requestHeader:size-1]), "\x00")
 	files, err := receivedFiles(control[:controlSize], present)
-	return request{path: texts[0], dir: texts[1], args: texts[2 : 2+argCount], env: texts[2+argCount:], files: files}, err
+	return request{
+		path:  texts[0],
+		dir:   texts[1],
+		args:  texts[2 : 2+argCount],
+		env:   texts[2+argCount:],
+		files: files,
+	}, err
 }
 
 func receivedFiles(control []byte, present uint32) ([]int, error) {
@@ -89,17 +97,18 @@ func receivedFiles(control []byte, present uint32) ([]int, error) {
 		case len(fds) == 0:
 			return nil, syscall.EMFILE
 		default:
-			files, fds = append(files, fds[0]), fds[1:]
+			files = append(files, fds[0])
+			fds = fds[1:]
 		}
 	}
 	return files, err
 }
 
-// A reply tells how a command ended. If there are survivors, a second reply follows when they are gone.
+// A reply tells how a command ended. If it left processes running, a second reply follows when they are gone.
 type reply struct {
-	status    int
-	errno     syscall.Errno
-	survivors bool
+	status      int
+	errno       syscall.Errno
+	leftRunning bool
 }
 
 // send ignores failure: the keeper learns that its owner is gone when it next reads.
@@ -107,7 +116,7 @@ func (r reply) send(pipe int) {
 	var data [replySize]byte
 	order.PutUint32(data[:], uint32(r.status))
 	order.PutUint32(data[4:], uint32(r.errno))
-	if r.survivors {
+	if r.leftRunning {
 		data[8] = 1
 	}
 	_, _ = syscall.Write(pipe, data[:])
@@ -117,8 +126,8 @@ func receiveReply(pipe io.Reader) (reply, error) {
 	var data [replySize]byte
 	_, err := io.ReadFull(pipe, data[:])
 	return reply{
-		status:    int(int32(order.Uint32(data[:]))),
-		errno:     syscall.Errno(order.Uint32(data[4:])),
-		survivors: data[8] != 0,
+		status:      int(int32(order.Uint32(data[:]))),
+		errno:       syscall.Errno(order.Uint32(data[4:])),
+		leftRunning: data[8] != 0,
 	}, err
 }
