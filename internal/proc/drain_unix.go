@@ -10,7 +10,7 @@ import (
 const maxPipeSize = 1 << 20
 
 // pipeReader is the state of the goroutine that reads. Unix needs none.
-type pipeReader struct{}
+type pipeReader struct{} //nolint:unused // Drain has a field of this type on every system
 
 func (d *Drain) start() {
 	conn, _ := d.pipe.SyscallConn() // fails only for a nil file

@@ -2,6 +2,7 @@ package facts
 
 import (
 	"errors"
+	"io"
 	"os"
 	"path/filepath"
 	"testing"
@@ -28,15 +29,16 @@ func TestMemoReadsSettledFilesOnce(t *testing.T) {
 	path := filepath.Join(dir, "file")
 	stamp := write(t, path, "text")
 	reads := 0
-	countRead := func(*os.File) (int, error) {
+	countRead := func(file *os.File) (string, error) {
 		reads++
-		return 7, nil
+		text, err := io.ReadAll(file)
+		return string(text), err
 	}
 	run := func() {
-		m := memo[int]{path: store.At(dir).Record("test"), compute: countRead}
+		m := memo[string]{path: store.At(dir).Record("test"), compute: countRead}
 		for range 2 {
-			if got, err := m.get(path, stamp); got != 7 || err != nil {
-				t.Fatalf("%d, %v", got, err)
+			if got, err := m.get(path, stamp); got != "text" || err != nil {
+				t.Fatalf("%q, %v", got, err)
 			}
 		}
 		if err := m.save(); err != nil {
