@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/e2elit/e2elit/devices"
@@ -77,6 +78,7 @@ func TestEveryWayOfSavingAListingReadsTheSame(t *testing.T) {
 		}
 		for _, variant := range []string{
 			"\uFEFF" + strings.ReplaceAll(listing, "\n", "\r\n"), strings.TrimSpace(listing),
+			testenv.UTF16(listing, unicode.LittleEndian), testenv.UTF16(listing, unicode.BigEndian),
 			"INFO: Output filtered\n\n" + hiddenByFilter.ReplaceAllString(listing, ""),
 		} {
 			if got := parse(t, variant); !reflect.DeepEqual(got, want) {
@@ -89,7 +91,6 @@ func TestEveryWayOfSavingAListingReadsTheSame(t *testing.T) {
 func TestRubbishIsRefused(t *testing.T) {
 	for listing, want := range map[string]string{
 		"":                            "not a listing",
-		"\xff\xfe[\x00":               "UTF-16",
 		"[opencl:cpu][opencl:0] A, B": "--verbose",
 		oldFormat[:200]:               "cut short",
 	} {

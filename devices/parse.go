@@ -3,9 +3,12 @@ package devices
 import (
 	"errors"
 	"fmt"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // summaryLine matches "[opencl:gpu][opencl:1] ...", the same without its
@@ -15,14 +18,16 @@ var summaryLine = regexp.MustCompile(`^\[(\w+):(\w+)(?::(\d{1,6}))?\](?:\[\w+:(\
 // Parse reads what `sycl-ls --verbose` printed, in the current format or the old one.
 // A listing of no devices is not an error.
 func Parse(listing string) ([]Device, error) {
+	text, err := io.ReadAll(files.DecodeText(strings.NewReader(listing)))
+	if err != nil {
+		return nil, err
+	}
+	listing = string(text)
 	var p listingParser
-	listing = strings.TrimPrefix(listing, "\uFEFF")
 	for line := range strings.Lines(listing) {
 		p.read(strings.TrimSpace(line))
 	}
 	switch {
-	case strings.HasPrefix(listing, "\xff\xfe"):
-		return nil, errors.New("the listing is saved as UTF-16, as PowerShell 5 does; save it as UTF-8")
 	case !p.verbose && len(p.devices) > 0:
 		return nil, errors.New(`the listing has no "Platforms:" section; it must come from sycl-ls --verbose`)
 	case !p.verbose:

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -13,17 +12,17 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/directives"
 )
 
 // ReadFile reads and checks an e2elit.toml. An unknown key is an error.
 func ReadFile(path string) (*File, error) {
-	data, err := os.ReadFile(path)
+	data, err := files.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
 	file := &File{Path: path}
-	data = bytes.TrimPrefix(data, []byte("\uFEFF"))
 	err = toml.NewDecoder(bytes.NewReader(data)).DisallowUnknownFields().Decode(file)
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()

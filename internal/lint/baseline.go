@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -9,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -62,7 +60,7 @@ func (l *linter) baselinePath(given string) (path string, named bool) {
 
 func readBaseline(path string, mustExist bool) (map[identity]int, error) {
 	counts := map[identity]int{}
-	data, err := os.ReadFile(path)
+	data, err := files.ReadText(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && mustExist:
 		return nil, fmt.Errorf("the baseline %s does not exist; --write-baseline makes it", shown(path))
@@ -72,7 +70,7 @@ func readBaseline(path string, mustExist bool) (map[identity]int, error) {
 		return nil, err
 	}
 	var file baselineFile
-	if err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), &file); err != nil {
+	if err := json.Unmarshal(data, &file); err != nil {
 		return nil, fmt.Errorf("%s is no baseline: %w; repair it, or remove it and use --write-baseline",
 			shown(path), err)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
-	"os"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -13,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/lint/runline"
@@ -112,7 +112,7 @@ func (l *linter) folderOf(t *suite.Test) (f *folder, err error) {
 	return f, nil
 }
 
-func (l *linter) configFiles(dir string) (files []configFile, err error) {
+func (l *linter) configFiles(dir string) (found []configFile, err error) {
 	var paths []string
 	for atRoot := false; !atRoot; dir = path.Dir(dir) {
 		atRoot = dir == "."
@@ -120,13 +120,13 @@ func (l *linter) configFiles(dir string) (files []configFile, err error) {
 		paths = append(paths, local+".py", local)
 	}
 	for _, path := range append(paths, l.suite.File.Path) {
-		if text, err := os.ReadFile(path); err == nil {
-			files = append(files, configFile{path, string(text)})
+		if text, err := files.ReadText(path); err == nil {
+			found = append(found, configFile{path, string(text)})
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 	}
-	return files, nil
+	return found, nil
 }
 
 // search records the keys, features and feature lookups that the text of a file mentions.

@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"regexp"
+
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 var journalStart = regexp.MustCompile(`^\s*\{\s*"event"`)
@@ -21,7 +22,7 @@ func Read(path string) (*Run, error) {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	r, err := decode(file)
+	r, err := decode(files.DecodeText(file))
 	if err == nil {
 		return r, nil
 	}
@@ -43,13 +44,9 @@ func decode(file io.Reader) (*Run, error) {
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}
-	head, hasBOM := bytes.CutPrefix(head, []byte("\uFEFF"))
 	read := readReport
 	if journalStart.Match(head) {
 		read = readJournal
-	}
-	if hasBOM {
-		_, _, _ = in.ReadRune() // it is in the buffer
 	}
 	r := &Run{}
 	if err := read(in, r); err != nil {

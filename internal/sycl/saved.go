@@ -160,7 +160,7 @@ func inferSystem(listing []devices.Device) string {
 
 // ReadListing parses a file that holds the output of `sycl-ls --verbose`.
 func ReadListing(path string) ([]devices.Device, error) {
-	text, err := os.ReadFile(path)
+	text, err := os.ReadFile(path) // Parse decodes it
 	if err != nil {
 		return nil, err
 	}

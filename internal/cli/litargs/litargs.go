@@ -3,13 +3,13 @@ package litargs
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
 )
 
@@ -60,12 +60,11 @@ func insertFiles(args []string, depth int) (expanded []string, err error) {
 		if depth == maxFileDepth {
 			return nil, fmt.Errorf("%s is nested more than %d deep; does it name itself?", arg, maxFileDepth)
 		}
-		data, err := os.ReadFile(path)
+		data, err := files.ReadText(path)
 		if err != nil {
 			return nil, fmt.Errorf("reading the arguments in %s: %w", arg, err)
 		}
-		text := strings.TrimPrefix(string(data), "\uFEFF")
-		lines := strings.FieldsFunc(text, func(c rune) bool { return c == '\n' || c == '\r' })
+		lines := strings.FieldsFunc(string(data), func(c rune) bool { return c == '\n' || c == '\r' })
 		if lines, err = insertFiles(lines, depth+1); err != nil {
 			return nil, err
 		}

@@ -80,7 +80,7 @@ const valid = `{"version":1,"latest":"b","builds":{"b":{}},` +
 	`"tests":{"a.cpp":{"build":"b","outcome":"built","files":["Output/a"]}}}`
 
 func TestParse(t *testing.T) {
-	if _, err := manifest.Parse([]byte("\uFEFF" + valid + "\r\n")); err != nil {
+	if _, err := manifest.Parse([]byte(valid + "\r\n")); err != nil {
 		t.Error(err)
 	}
 	for _, change := range [][2]string{

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -31,7 +30,7 @@ var ErrDamaged = errors.New("the manifest is damaged")
 // Read returns the manifest of an execution root, or nil if there is none.
 func Read(execRoot string) (*Manifest, error) {
 	file := filepath.Join(execRoot, FileName)
-	data, err := os.ReadFile(file)
+	data, err := files.ReadText(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
@@ -50,7 +49,7 @@ func Read(execRoot string) (*Manifest, error) {
 func Parse(data []byte) (*Manifest, error) {
 	m := &Manifest{}
 	// A newer format may not fit our types, but its version is decoded all the same.
-	err := json.Unmarshal(bytes.TrimPrefix(data, []byte("\uFEFF")), m)
+	err := json.Unmarshal(data, m)
 	if m.Version > Version {
 		return nil, fmt.Errorf("the manifest has format %d, and this e2elit reads format %d; "+
 			"use the release that built the tests", m.Version, Version)

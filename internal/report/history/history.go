@@ -70,10 +70,10 @@ type Times map[string]Entry
 // History only orders tests, so whatever cannot be read is left out.
 func Read(execRoot, sourceRoot string) Times {
 	dir := execRoot
-	text, err := os.ReadFile(filepath.Join(dir, fileName))
+	text, err := files.ReadText(filepath.Join(dir, fileName))
 	if errors.Is(err, fs.ErrNotExist) {
 		dir = sourceRoot
-		text, _ = os.ReadFile(filepath.Join(dir, fileName))
+		text, _ = files.ReadText(filepath.Join(dir, fileName))
 	}
 	times := parse(string(text))
 	times.addVerdicts(dir)
@@ -122,7 +122,7 @@ func lock(dir string) (unlock func()) {
 func parse(text string) Times {
 	const longest = 1e9 // seconds; a larger number means a damaged line, and could overflow
 	times := Times{}
-	for line := range strings.Lines(strings.TrimPrefix(text, "\uFEFF")) {
+	for line := range strings.Lines(text) {
 		line = strings.TrimLeft(strings.TrimRight(line, "\r\n"), " \t")
 		end := strings.IndexAny(line, " \t")
 		if end < 0 {

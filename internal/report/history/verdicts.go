@@ -3,7 +3,6 @@ package history
 import (
 	"encoding/json"
 	"io"
-	"os"
 	"path/filepath"
 
 	"github.com/e2elit/e2elit/internal/base/files"
@@ -30,7 +29,7 @@ type storedVerdict struct {
 // addVerdicts completes the entries that were read from lit's file in dir.
 func (times Times) addVerdicts(dir string) {
 	var file verdictsFile
-	text, _ := os.ReadFile(filepath.Join(dir, verdictsName)) // an unreadable file counts as absent
+	text, _ := files.ReadText(filepath.Join(dir, verdictsName)) // an unreadable file counts as absent
 	if json.Unmarshal(text, &file) != nil || file.FormatVersion != verdictsVersion {
 		return
 	}

@@ -1,13 +1,13 @@
 package testrun
 
 import (
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -17,13 +17,13 @@ func readQuarantine(path string) (func(runner.Test) bool, error) {
 	if path == "" {
 		return nil, nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := files.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
 	names := features.NewSet()
 	var globs []string
-	for line := range strings.Lines(strings.TrimPrefix(string(data), "\uFEFF")) {
+	for line := range strings.Lines(string(data)) {
 		line, _, _ = strings.Cut(strings.ReplaceAll(" "+line, "\t", " "), " #")
 		line = strings.TrimSpace(line)
 		if strings.ContainsAny(line, "*?") {

@@ -1,0 +1,25 @@
+package files
+
+import (
+	"io"
+	"os"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// DecodeText returns a reader of r's text. A byte order mark is dropped, and if it is that of UTF-16, which
+// Windows PowerShell writes, the text is converted to UTF-8. All other bytes pass unchanged, valid UTF-8 or not.
+func DecodeText(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+}
+
+// ReadText reads a whole file through [DecodeText]. Use it for any file that users write or save.
+func ReadText(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	return io.ReadAll(DecodeText(file))
+}
