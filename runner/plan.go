@@ -25,6 +25,9 @@ type Job struct {
 	// Plan returns one plan for each of Tests. It is called once, on a worker,
 	// so that a large suite never holds all its plans in memory.
 	Plan func() []Plan
+	// Ready, if set, is called before Plan, and again at intervals until it returns true.
+	// The job has no worker while it waits.
+	Ready func() bool
 }
 
 // An Interpreter says what executes a plan's steps.

@@ -29,12 +29,35 @@ func (s *scheduler) runJobs(ctx context.Context, jobs []Job) {
 	defer close(s.events)
 	started := s.pool.runAll()
 	for index := started; index < len(jobs); index++ {
-		for _, test := range jobs[index].Tests {
-			result := &Result{Test: test}
-			markStopped(ctx, result)
-			s.finish(index, nil, result)
+		s.skipJob(ctx, index, jobs[index])
+	}
+}
+
+// skipJob reports the tests of a job that was not planned, because the run was stopped.
+func (s *scheduler) skipJob(ctx context.Context, index int, job Job) {
+	for _, test := range job.Tests {
+		result := &Result{Test: test}
+		markStopped(ctx, result)
+		s.finish(index, nil, result)
+	}
+}
+
+const readyInterval = 100 * time.Millisecond
+
+// awaitReady returns true once the job is ready and has a worker, or false if the run is stopped first.
+func (s *scheduler) awaitReady(ctx context.Context, job Job, worker *jobWorker) bool {
+	if job.Ready == nil || job.Ready() {
+		return true
+	}
+	s.pool.releaseWorker(worker)
+	for ready := false; !ready; ready = job.Ready() {
+		select {
+		case <-ctx.Done():
+			return false
+		case <-time.After(readyInterval):
 		}
 	}
+	return s.pool.acquire(worker, request{}) != nil
 }
 
 // deliverEvents passes events to the handler one at a time, and adds the Slow events.
@@ -72,6 +95,10 @@ func (s *scheduler) deliverEvents(handle func(Event)) {
 
 // runJob plans a job and takes its tests, one after another, to their results.
 func (s *scheduler) runJob(ctx context.Context, index int, job Job, worker *jobWorker) {
+	if !s.awaitReady(ctx, job, worker) {
+		s.skipJob(ctx, index, job)
+		return
+	}
 	start := time.Now()
 	plans := job.Plan()
 	var builds *buildRecords
