@@ -82,15 +82,26 @@ func execute(ctx context.Context, args []string) error {
 		names = append(names, command.Name())
 	}
 	asLit := programName() == "lit" || programName() == "llvm-lit"
-	if asLit || len(args) == 0 || !slices.Contains(names, args[0]) {
-		var err error
-		if args, err = litargs.Normalize(args, os.Getenv("LIT_OPTS"), root.Flags()); err != nil {
-			return err
-		}
-		if asLit || !slices.Contains(args, "--help") && !slices.Contains(args, "-h") {
-			root.ResetCommands()
-			root.CompletionOptions.DisableDefaultCmd = true
-		}
+	if !asLit && len(args) > 0 && slices.Contains(names, args[0]) {
+		root.SetArgs(args)
+		return root.ExecuteContext(ctx)
+	}
+	err := executeRun(ctx, root, args, asLit)
+	if _, isUsageError := errors.AsType[usageError](err); isUsageError {
+		return errors.Join(err, removeOldOutputs(args))
+	}
+	return err
+}
+
+// executeRun executes a command line that has no subcommand.
+func executeRun(ctx context.Context, root *cobra.Command, args []string, asLit bool) error {
+	args, err := litargs.Normalize(args, os.Getenv("LIT_OPTS"), root.Flags())
+	if err != nil {
+		return usageError{err}
+	}
+	if asLit || !slices.Contains(args, "--help") && !slices.Contains(args, "-h") {
+		root.ResetCommands()
+		root.CompletionOptions.DisableDefaultCmd = true
 	}
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
 	return root.ExecuteContext(ctx)

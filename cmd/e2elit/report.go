@@ -1,12 +1,15 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/github"
@@ -27,10 +30,29 @@ func (f *replayFlags) addTo(command *cobra.Command) {
 	addConsoleFlags(command, &f.console, &f.level)
 }
 
-// replay writes the reports and the summary of a run, and returns the run's exit status as an error.
-func (f *replayFlags) replay(run *report.Run) error {
+// replay reads a run from the inputs, writes its reports and its summary, and returns its exit status as an error.
+// Old reports are removed first, except those for which isInput is true.
+func (f *replayFlags) replay(ctx context.Context, isInput func(string) bool, read func() (*report.Run, error)) error {
+	others := f.reports
+	others.Outputs = slices.DeleteFunc(slices.Clone(others.Outputs), func(o report.Output) bool {
+		return isInput(o.Path)
+	})
+	if err := others.RemoveOld(); err != nil {
+		return err
+	}
+	run, err := read()
+	if err != nil {
+		others.WriteSetUpError(ctx, err)
+		return err
+	}
+	defer run.Close()
 	f.console.GitHub = github.Enabled()
-	return asError(console.Replay(run, f.reports, f.console, os.Stdout, os.Stderr))
+	return asError(console.Replay(ctx, run, f.reports, f.console, os.Stdout, os.Stderr))
+}
+
+// isOneOf reports whether path and one of the others lead to the same file.
+func isOneOf(path string, others []string) bool {
+	return slices.ContainsFunc(others, func(other string) bool { return files.RealPath(other) == files.RealPath(path) })
 }
 
 func newReportCommand() *cobra.Command {
@@ -41,13 +63,9 @@ func newReportCommand() *cobra.Command {
 		Long: `Turns an --events file or a JSON report into a summary and any other report, and exits as
 that run would. Tests that a killed run did not finish are SKIPPED.`,
 		Args: needArguments("the path of an --events file or a JSON report", 1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			run, err := report.Read(args[0])
-			if err != nil {
-				return err
-			}
-			defer run.Close()
-			return f.replay(run)
+		RunE: func(command *cobra.Command, paths []string) error {
+			isInput := func(path string) bool { return isOneOf(path, paths) }
+			return f.replay(command.Context(), isInput, func() (*report.Run, error) { return report.Read(paths[0]) })
 		},
 	}
 	f.addTo(command)
@@ -62,14 +80,16 @@ func newMergeCommand() *cobra.Command {
 		Long: `Joins the JSON reports or --events files of shards into any report, and exits as the whole run
 would. A missing or repeated shard or test is an error.`,
 		Example: "  e2elit merge -o all.json --html all.html shard-*.json",
-		Args:    needArguments("the reports of the shards", 1, -1),
-		RunE: func(_ *cobra.Command, paths []string) error {
-			merged, err := report.MergeFiles(paths)
-			if err != nil {
-				return err
-			}
-			defer merged.Close()
-			return f.replay(merged)
+		RunE: func(command *cobra.Command, paths []string) error {
+			// In `merge -o shard-*.json`, the first shard has become the output by mistake.
+			isInput := func(path string) bool { return isOneOf(path, paths) || report.IsShard(path) }
+			return f.replay(command.Context(), isInput, func() (*report.Run, error) {
+				// Checked here, so that a glob which matches nothing leaves no old report behind.
+				if err := needArguments("the reports of the shards", 1, -1)(command, paths); err != nil {
+					return nil, err
+				}
+				return report.MergeFiles(paths)
+			})
 		},
 	}
 	f.addTo(command)

@@ -36,7 +36,7 @@ in each of its spellings; $LIT_OPTS adds options, and @FILE one argument a line.
 	}
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+		return usageError{fmt.Errorf("%w; see %s --help", err, command.CommandPath())}
 	})
 	f.addTo(root)
 	for _, construct := range subcommands {
@@ -54,10 +54,10 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 		return nil
 	}
 	if err := applyVariables(command.Flags()); err != nil {
-		return err
+		return usageError{err}
 	}
 	if err := f.check(paths); err != nil {
-		return err
+		return usageError{err}
 	}
 	if f.incremental {
 		fmt.Println("WARNING: --incremental is deprecated. Failing tests now always run first.")

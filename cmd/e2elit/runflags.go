@@ -129,7 +129,8 @@ func (f *runFlags) addVerdicts(ours flagGroup) {
 		"Run and report the tests listed in FILE, but do not fail for them.", &o.QuarantineFile)
 	lit.on("ignore-fail", "Exit with 0 although tests failed.", &o.IgnoreFail)
 	ours.on("strict",
-		"Fail if nothing was executed, a process leaked, or an arch- selector matched no device.", &o.Strict)
+		"Fail if a pass is in doubt: nothing was executed, a binary is stale, a process leaked, and the like.",
+		&o.Strict)
 }
 
 func setNames(target *features.Set) func(string) error {

@@ -39,10 +39,14 @@ The nodes must see this program, the suite and the working directory at the same
 				return fmt.Errorf("slurm takes --shards N, then --, then the arguments of a run; see %s --help",
 					command.CommandPath())
 			}
-			if err := divideArguments(args, &o); err != nil {
+			if err := errors.Join(divideArguments(args, &o), removeOldOutputs(args)); err != nil {
 				return err
 			}
-			return asError(slurm.Run(command.Context(), o))
+			status, err := slurm.Run(command.Context(), o)
+			if err != nil {
+				o.Reports.WriteSetUpError(command.Context(), err)
+			}
+			return asError(status, err)
 		},
 	}
 	g := groupOf(command, "Options")

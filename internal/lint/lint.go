@@ -32,7 +32,10 @@ type Finding struct {
 }
 
 func compareFindings(a, b Finding) int {
-	return cmp.Or(strings.Compare(a.File, b.File), a.Line-b.Line, strings.Compare(a.Rule, b.Rule), strings.Compare(a.Message, b.Message))
+	return cmp.Or(
+		strings.Compare(a.File, b.File), a.Line-b.Line,
+		strings.Compare(a.Rule, b.Rule), strings.Compare(a.Message, b.Message),
+	)
 }
 
 // Options say what is linted.
@@ -57,7 +60,8 @@ type Result struct {
 
 // Run lints the tests at or below the paths.
 func Run(ctx context.Context, options Options) (*Result, error) {
-	w, err := workspace.Open(ctx, options.Paths, workspace.Options{Suite: options.Suite, Saved: &workspace.SavedMachine{}})
+	withoutDevices := workspace.Options{Suite: options.Suite, Saved: &workspace.SavedMachine{}}
+	w, err := workspace.Open(ctx, options.Paths, withoutDevices)
 	if err != nil {
 		return nil, err
 	}
@@ -85,9 +89,9 @@ func Run(ctx context.Context, options Options) (*Result, error) {
 	return result, nil
 }
 
-// A job is a test with what is known of its surroundings.
+// A job is a test to lint, with what the tests of its folder share.
 type job struct {
-	*folder
+	folder *folder
 	source *suite.Test
 }
 

@@ -34,6 +34,7 @@ const (
 	BuildFailed   BuildProblemKind = "build failed"
 	SourceChanged BuildProblemKind = "source changed"
 	FilesMissing  BuildProblemKind = "files missing"
+	FilesChanged  BuildProblemKind = "files changed"
 	PathChanged   BuildProblemKind = "built at another path"
 	OtherTargets  BuildProblemKind = "built for other targets"
 )

@@ -13,26 +13,29 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// A runChecker warns where a run-only run of one suite does not fit the manifest. Verdicts are the plan's business.
+// A runChecker finds where a run-only run of one suite does not fit the manifest. It changes no verdict.
 type runChecker struct {
 	suite    *suite.Suite
 	manifest *manifest.Manifest
 	log      *diag.Log
 
-	// passedUnbuilt lists the tests that passed without a successful build of their present source.
-	passedUnbuilt []string
-	// hiddenByXFail lists the XFAIL results of tests whose build is unusable, for a reason that XFAIL should not hide.
-	hiddenByXFail []string
+	// These three list tests, each with the kind of its problem.
+	passedInDoubt []string // passed, but perhaps not on a successful build of their present source
+	failedInDoubt []string // XFAIL, with the same doubt
+	notForHere    []string // XFAIL, and built for other devices or at another path
+
+	// rewritten lists the data files of builds that the run lines of their own tests have changed.
+	rewritten []string
 }
 
 func (t *Tracker) addChecker(ctx context.Context, s *suite.Suite, run Run) error {
 	builds, tests := t.builds, testsOf(s, run.Selected)
 	if builds.archive != nil && len(tests) > 0 {
-		if err := unpack(ctx, builds.archive, s, pathsOf(tests)); err != nil {
+		if err := unpack(ctx, builds.archive, s, tests, run.Locks); err != nil {
 			return fmt.Errorf("%s: %w", builds.archives.In, err)
 		}
 	}
-	c := &runChecker{suite: s, manifest: builds.manifests[s.ExecRoot], log: builds.log}
+	c := &runChecker{suite: s, manifest: builds.earlier[s.ExecRoot].manifest, log: builds.log}
 	c.warnOfOtherSettings(tests)
 	c.warnOfMovedRoots(tests)
 	if !s.Machine.HasCompiler() {
@@ -67,10 +70,10 @@ func describeFeatureChanges(lost, gained []string) string {
 	}
 	text := "features differ from the build's:"
 	if len(lost) > 0 {
-		text += " only the build had " + listSome(lost) + ";"
+		text += " only the build had " + diag.ListSome(lost) + ";"
 	}
 	if len(gained) > 0 {
-		text += " only this run has " + listSome(gained) + ";"
+		text += " only this run has " + diag.ListSome(gained) + ";"
 	}
 	return text + " tests that depend on them may not have been built to match"
 }
@@ -95,7 +98,7 @@ func (c *runChecker) warnOfMovedRoots(tests []*suite.Test) {
 	}
 	for _, root := range slices.Sorted(maps.Keys(byRoot)) {
 		c.log.Warnf("the build lines of %d test(s) embedded the old path %s, so they may work only there: %s",
-			len(byRoot[root]), root, listSome(byRoot[root]))
+			len(byRoot[root]), root, diag.ListSome(byRoot[root]))
 	}
 }
 
@@ -107,34 +110,62 @@ func (c *runChecker) warnOfCompiles(tests []*suite.Test, planner *plan.Planner) 
 			names = append(names, test.Path)
 		}
 	}
-	c.warnOfTests("%d test(s) compile on a run line, and will fail without a compiler: %s", names)
+	c.warnOnce(describeTests("%d test(s) compile on a run line, and will fail without a compiler: %s", names))
+}
+
+// doubts are the problems that leave it open which program a test has run.
+var doubts = []plan.BuildProblemKind{
+	plan.NotBuilt, plan.BuildFailed, plan.SourceChanged, plan.FilesMissing, plan.FilesChanged,
 }
 
 func (c *runChecker) add(test *suite.Test, p *plan.Plan, result *runner.Result) {
-	switch result.Verdict {
-	case runner.Pass, runner.FlakyPass:
-		if p.HasBuildProblem(plan.NotBuilt, plan.BuildFailed, plan.SourceChanged) {
-			c.passedUnbuilt = append(c.passedUnbuilt, test.Path)
+	record := c.manifest.Tests[test.Path]
+	if record != nil && result.Attempts > 0 && p.HasBuildLines && !p.HasBuildProblem(doubts...) {
+		tree := &manifest.Tree{ExecRoot: c.suite.ExecRoot}
+		c.rewritten = append(c.rewritten, c.manifest.RewrittenData(tree, test.Path)...)
+	}
+	passed := result.Verdict == runner.Pass || result.Verdict == runner.FlakyPass
+	xfailed := result.Verdict == runner.XFail
+	for _, problem := range p.BuildProblems {
+		entry := fmt.Sprintf("%s (%s)", test.Path, problem.Kind)
+		inDoubt := slices.Contains(doubts, problem.Kind)
+		switch {
+		case passed && inDoubt:
+			c.passedInDoubt = append(c.passedInDoubt, entry)
+		case xfailed && problem.Kind == plan.BuildFailed && record.Verdict == runner.XFail:
+			continue // the build has failed as XFAIL expects
+		case xfailed && inDoubt:
+			c.failedInDoubt = append(c.failedInDoubt, entry)
+		case xfailed:
+			c.notForHere = append(c.notForHere, entry)
+		default:
+			continue
 		}
-	case runner.XFail:
-		for _, problem := range p.BuildProblems {
-			if problem.Kind != plan.BuildFailed { // which may be just what XFAIL expects
-				c.hiddenByXFail = append(c.hiddenByXFail, fmt.Sprintf("%s (%s)", test.Path, problem.Kind))
-				break
-			}
-		}
+		return
 	}
 }
 
-func (c *runChecker) warnOfResults() {
-	c.warnOfTests("XFAIL may hide that %d test(s) had no fitting build: %s", c.hiddenByXFail)
-	c.warnOfTests("%d test(s) passed without a successful build of their present source: %s", c.passedUnbuilt)
+// end returns the findings that fail a strict run.
+func (c *runChecker) end() (findings []string) {
+	if len(c.rewritten) > 0 {
+		// Otherwise the next run would take what a test does to its own files for damage.
+		if err := manifest.StopChecking(c.suite.ExecRoot, c.rewritten); err != nil {
+			c.log.Warnf("could not note in the manifest that tests have changed their files: %v", err)
+		}
+	}
+	c.warnOnce(describeTests("XFAIL may hide that %d test(s) were not built for this machine: %s", c.notForHere))
+	findings = []string{
+		describeTests("XFAIL may hide that %d test(s) had no fitting build: %s", c.failedInDoubt),
+		describeTests("%d test(s) passed without a successful build of their present source: %s", c.passedInDoubt),
+	}
+	return slices.DeleteFunc(findings, func(text string) bool { return text == "" })
 }
 
-// warnOfTests takes a format for the number of tests and their names. It says nothing if there are none.
-func (c *runChecker) warnOfTests(format string, names []string) {
+// describeTests takes a format for the number of tests and their names. It returns "" if there are none.
+func describeTests(format string, names []string) string {
 	names = slices.Compact(slices.Sorted(slices.Values(names)))
-	if len(names) > 0 {
-		c.log.Warnf(format, len(names), listSome(names))
+	if len(names) == 0 {
+		return ""
 	}
+	return fmt.Sprintf(format, len(names), diag.ListSome(names))
 }

@@ -45,7 +45,7 @@ func pack(ctx context.Context, path, execRoot string, m *manifest.Manifest, log 
 	}
 	if len(packed.Missing) > 0 {
 		log.Warnf("%d file(s) have gone since they were built, so the archive lacks them: %s",
-			len(packed.Missing), listSome(packed.Missing))
+			len(packed.Missing), diag.ListSome(packed.Missing))
 	}
 	log.Notef("packed %d file(s) into %s", packed.Files, path)
 	return nil
@@ -53,8 +53,11 @@ func pack(ctx context.Context, path, execRoot string, m *manifest.Manifest, log 
 
 const notUnpacked = "its files were not unpacked here; give --archive again"
 
-// unpack puts the files of the named tests into the execution root, and their records into its manifest.
-func unpack(ctx context.Context, from *archive.Reader, s *suite.Suite, tests []string) (err error) {
+// unpack puts the files of the selected tests into the execution root, and their records into its manifest.
+func unpack(
+	ctx context.Context, from *archive.Reader, s *suite.Suite, selected []*suite.Test, locks *suite.Locks,
+) (err error) {
+	tests := pathsOf(selected)
 	local, err := manifest.Read(s.ExecRoot)
 	if err != nil && !errors.Is(err, manifest.ErrDamaged) {
 		return err
@@ -78,13 +81,15 @@ func unpack(ctx context.Context, from *archive.Reader, s *suite.Suite, tests []s
 	if err := staged.Check(mayBeSource); err != nil {
 		return err
 	}
-	// The tests count as not built while their files are replaced, in case we are killed half way.
-	if _, err := manifest.Update(s.ExecRoot, from.Manifest.Part(nil, notUnpacked), tests...); err != nil {
+	return locks.WithAll(ctx, selected, func() error { // another run may be executing the old files
+		// The tests count as not built while their files are replaced, in case we are killed half way.
+		if _, err := manifest.Update(s.ExecRoot, from.Manifest.Part(nil, notUnpacked), tests...); err != nil {
+			return err
+		}
+		if err := staged.Install(obsolete); err != nil {
+			return err
+		}
+		_, err := manifest.Update(s.ExecRoot, part)
 		return err
-	}
-	if err := staged.Install(obsolete); err != nil {
-		return err
-	}
-	_, err = manifest.Update(s.ExecRoot, part)
-	return err
+	})
 }

@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/prebuilt/archive"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 	"github.com/e2elit/e2elit/internal/report"
@@ -23,15 +23,42 @@ type Builds struct {
 	archives Archives
 	log      *diag.Log
 
-	file      *os.File                      // of archives.In
-	archive   *archive.Reader               // reads file
-	suites    int                           // the SYCL suites that have been loaded
-	manifests map[string]*manifest.Manifest // by execution root; only those of suites in run-only
+	file    *os.File                 // of archives.In
+	archive *archive.Reader          // reads file
+	suites  int                      // the SYCL suites that have been loaded
+	earlier map[string]*earlierBuild // by execution root; only for suites in run-only that have a manifest
+}
+
+// An earlierBuild is a manifest, and the present sources to compare it with.
+type earlierBuild struct {
+	manifest *manifest.Manifest
+	sources  *manifest.Sources
+}
+
+// RemoveOldArchive removes the archive that an earlier build left at path, so that it cannot pass for that of
+// a build which ends without one. Any other file stays. The path may be empty.
+func RemoveOldArchive(path string) error {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil
+	}
+	old, err := archive.Open(file)
+	if err == nil {
+		old.Close()
+	}
+	_ = file.Close() // it was only read
+	if err != nil {
+		return nil
+	}
+	return os.Remove(files.RealPath(path))
 }
 
 // Open checks the archive's path and format, so that a mistake there costs no time.
 func Open(archives Archives, log *diag.Log) (_ *Builds, err error) {
-	b := &Builds{archives: archives, log: log, manifests: map[string]*manifest.Manifest{}}
+	b := &Builds{archives: archives, log: log, earlier: map[string]*earlierBuild{}}
 	switch {
 	case archives.In != "" && archives.Out != "":
 		return nil, errors.New("--archive is for run-only and --archive-out for build-only; give one of them")
@@ -72,7 +99,7 @@ func (b *Builds) Load(in sycl.Inputs) (_ *sycl.Build, err error) {
 	} else if m, err = manifest.Read(in.Base.ExecRoot); m == nil {
 		return nil, err
 	}
-	b.manifests[in.Base.ExecRoot] = m
+	b.earlier[in.Base.ExecRoot] = &earlierBuild{m, &manifest.Sources{Root: in.Base.SourceRoot}}
 	return m.Builds[m.Latest], nil
 }
 
@@ -92,13 +119,4 @@ func (b *Builds) checkArchiveFits(in sycl.Inputs) error {
 			option, in.Base.SourceRoot)
 	}
 	return nil
-}
-
-// listSome lists the first few names, and counts the rest.
-func listSome(names []string) string {
-	const shown = 10
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
@@ -22,14 +23,18 @@ type buildRecorder struct {
 	suite *suite.Suite
 	run   Run
 
-	selected []string          // the paths of the suite's selected tests
-	sources  map[string]string // the hash of each, from before the first compile
-	before   manifest.Snapshot // the execution root at that time
-	deleted  []string          // tests of earlier builds that the suite no longer has
+	selected    []string          // the paths of the suite's selected tests
+	before      manifest.Snapshot // the execution root before the first test
+	deleted     []string          // tests of earlier builds that the suite no longer has
+	builtBefore []string          // the files of earlier builds
 
-	built    *manifest.Manifest  // of this run alone
-	commands map[string][]string // the build lines of each test that began them
-	saved    *manifest.Manifest  // of the whole root, once the run has ended
+	sources *manifest.Sources
+	inputs  sync.Map // by test, the hashes of its further sources, taken before it was compiled
+
+	left     map[string]manifest.Snapshot // by test, its files at the moment that it ended
+	built    *manifest.Manifest           // of this run alone
+	commands map[string][]string          // the build lines of each test that began them
+	saved    *manifest.Manifest           // of the whole root, once the run has ended
 }
 
 func (t *Tracker) addRecorder(s *suite.Suite, run Run) error {
@@ -45,18 +50,34 @@ func (t *Tracker) addRecorder(s *suite.Suite, run Run) error {
 	}
 	r := &buildRecorder{
 		suite: s, run: run,
-		sources: map[string]string{}, built: manifest.New(s.Machine.Record()), commands: map[string][]string{},
-	}
-	for _, test := range testsOf(s, run.Selected) {
-		r.selected = append(r.selected, test.Path)
-		r.sources[test.Path], _ = manifest.HashSource(test.Source()) // a test that cannot be read is UNRESOLVED
+		selected: pathsOf(testsOf(s, run.Selected)),
+		sources:  &manifest.Sources{Root: s.SourceRoot},
+		left:     map[string]manifest.Snapshot{},
+		built:    manifest.New(s.Machine.Record()),
+		commands: map[string][]string{},
 	}
 	if existing != nil {
 		r.deleted = deletedTests(existing, s.SourceRoot)
+		r.builtBefore = existing.Files()
 	}
 	r.before = r.tree().Scan(r.selected)
 	t.recorders[s] = r
+	if err := manifest.BeginBuild(s.ExecRoot, s.Machine.Record(), r.selected); err != nil {
+		return fmt.Errorf("could not save the manifest: %w", err)
+	}
 	return nil
+}
+
+// readSources hashes a test's sources before they are compiled, so that an edit during the compile shows as a change.
+func (r *buildRecorder) readSources(test *suite.Test, plans []*plan.Plan) {
+	r.sources.Hash(test.Path)
+	var commands []string
+	for _, p := range plans {
+		commands = append(commands, buildCommands(p)...)
+	}
+	if len(commands) > 0 {
+		r.inputs.Store(test.Path, r.sources.InputsOf(test.Path, commands, test.WorkDir()))
+	}
 }
 
 func deletedTests(m *manifest.Manifest, sourceRoot string) (names []string) {
@@ -89,7 +110,7 @@ func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Resul
 		Build: r.built.Latest, Outcome: manifest.NotBuilt, Verdict: result.Verdict, MayCompile: p.RunLinesCompile,
 	}
 	if p.File != nil {
-		record.Source = r.sources[test.Path]
+		record.Source = r.sources.Hash(test.Path)
 	}
 	commands := buildCommands(p)
 	switch {
@@ -98,7 +119,10 @@ func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Resul
 		record.Targets = p.Targets
 		record.UsesAOTTarget = slices.ContainsFunc(commands, r.suite.Machine.UsesAOTTarget)
 		record.EmbedsSourceRoot, record.EmbedsExecRoot = manifest.Embeds(commands, r.suite.SourceRoot, r.suite.ExecRoot)
+		inputs, _ := r.inputs.Load(test.Path)
+		record.Inputs, _ = inputs.(map[string]string)
 		r.commands[test.Path] = append(r.commands[test.Path], commands...)
+		r.left[test.Path] = (&manifest.Tree{ExecRoot: r.suite.ExecRoot}).ScanTemp(test.Path)
 	case r.suite.Machine.Mode == sycl.Full || r.commands[test.Path] != nil:
 		return // this result changed no built file, so the record that exists stays true
 	case r.run.NoExecute && result.Verdict != runner.Unsupported:
@@ -148,19 +172,41 @@ func comesAfterBuild(p *plan.Plan, failure *runner.Failure) bool {
 }
 
 func (r *buildRecorder) save() (err error) {
-	mode := r.suite.Machine.Mode
-	if mode == sycl.Full && len(r.commands) == 0 {
-		return nil
+	if len(r.commands) > 0 {
+		r.addFiles()
 	}
-	tree := r.tree()
-	r.built.AssignFiles(tree, r.before, tree.Scan(r.selected), r.commands)
-	if mode == sycl.BuildOnly {
+	if r.suite.Machine.Mode == sycl.BuildOnly {
 		r.addUnselected()
 	}
-	if r.saved, err = manifest.Update(r.suite.ExecRoot, r.built, r.deleted...); err != nil {
+	if r.saved, err = manifest.EndBuild(r.suite.ExecRoot, r.built, r.selected, r.deleted); err != nil {
 		return fmt.Errorf("could not save the manifest: %w", err)
 	}
 	return nil
+}
+
+// addFiles records what the builds wrote.
+func (r *buildRecorder) addFiles() {
+	tree := r.tree()
+	now := tree.Scan(r.selected)
+	for test, left := range r.left {
+		if left.ChangedIn(now) { // another run has built the test since, and the record is that run's to write
+			delete(r.commands, test)
+			r.built.Tests[test] = &manifest.Test{
+				Build: r.built.Latest, Outcome: manifest.NotBuilt, Verdict: runner.Skipped,
+				Reason: "something replaced its files before the build had ended",
+			}
+		}
+	}
+	r.built.AssignFiles(tree, r.before, now, r.commands)
+	r.built.AddDigests(tree, now)
+	// Where the execution root is among the sources, a generated header looks like one of them.
+	for _, name := range slices.Concat(r.builtBefore, r.built.Files()) {
+		if source, err := filepath.Rel(r.suite.SourceRoot, tree.Path(name)); err == nil && !manifest.InOutput(name) {
+			for _, record := range r.built.Tests {
+				delete(record.Inputs, filepath.ToSlash(source))
+			}
+		}
+	}
 }
 
 func (r *buildRecorder) addUnselected() {

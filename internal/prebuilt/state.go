@@ -1,6 +1,10 @@
 package prebuilt
 
 import (
+	"maps"
+	"slices"
+
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -9,10 +13,11 @@ import (
 // StateOf compares the manifest's record of a test with the files that are here now. It returns nil if the suite
 // is not in run-only, or has no manifest. It is safe for concurrent use once the suites are loaded.
 func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
-	m := b.manifests[t.Suite.ExecRoot]
-	if m == nil {
+	earlier := b.earlier[t.Suite.ExecRoot]
+	if earlier == nil {
 		return nil
 	}
+	m := earlier.manifest
 	record := m.Tests[t.Path]
 	if record == nil {
 		record = &manifest.Test{Outcome: manifest.NotBuilt, Reason: "no build-only run has seen this test"}
@@ -21,14 +26,17 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 	add := func(kind plan.BuildProblemKind, detail string) {
 		state.Problems = append(state.Problems, plan.BuildProblem{Kind: kind, Detail: detail})
 	}
-	switch record.Outcome {
-	case manifest.NotBuilt:
+	switch {
+	case record.Pending:
+		add(plan.NotBuilt, "the last run that was to build it was killed, or has not ended yet")
+		return state
+	case record.Outcome == manifest.NotBuilt:
 		add(plan.NotBuilt, record.Reason)
-	case manifest.Failed:
+	case record.Outcome == manifest.Failed:
 		add(plan.BuildFailed, record.Reason)
 	}
-	if hash, err := manifest.HashSource(t.Source()); err == nil && record.Source != "" && hash != record.Source {
-		add(plan.SourceChanged, t.Path+" is not the text that the build read")
+	if changed := changedSources(earlier.sources, t.Path, record); len(changed) > 0 {
+		add(plan.SourceChanged, diag.ListSome(changed)+" is not the text that the build read")
 	}
 	if record.Outcome == manifest.NotBuilt {
 		return state
@@ -36,8 +44,12 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 	state.Build = m.Builds[record.Build]
 	state.Targets = record.Targets
 	state.UsesAOTTarget = record.UsesAOTTarget
-	if missing := missingFiles(t.Suite, record); len(missing) > 0 {
-		add(plan.FilesMissing, "the build wrote "+listSome(missing))
+	difference := m.Compare(&manifest.Tree{ExecRoot: t.Suite.ExecRoot}, t.Path)
+	if len(difference.Missing) > 0 {
+		add(plan.FilesMissing, "the build wrote "+diag.ListSome(difference.Missing))
+	}
+	if len(difference.Changed) > 0 {
+		add(plan.FilesChanged, diag.ListSome(difference.Changed)+" is not what the build wrote")
 	}
 	if root := embeddedOldRoot(t.Suite, m, record); root != "" {
 		add(plan.PathChanged, "its build lines embedded "+root)
@@ -45,14 +57,16 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 	return state
 }
 
-func missingFiles(s *suite.Suite, record *manifest.Test) (missing []string) {
-	tree := manifest.Tree{ExecRoot: s.ExecRoot}
-	for _, name := range record.Files {
-		if tree.Lacks(name) {
-			missing = append(missing, name)
+func changedSources(sources *manifest.Sources, test string, record *manifest.Test) (changed []string) {
+	if record.Source != "" && sources.Hash(test) != record.Source {
+		changed = append(changed, test)
+	}
+	for _, name := range slices.Sorted(maps.Keys(record.Inputs)) {
+		if sources.Hash(name) != record.Inputs[name] {
+			changed = append(changed, name)
 		}
 	}
-	return missing
+	return changed
 }
 
 // embeddedOldRoot returns the root that a test's build lines put into its files, if the suite has moved since.

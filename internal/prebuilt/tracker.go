@@ -17,13 +17,15 @@ type Run struct {
 	Found    *suite.Found
 	Selected []*suite.Test
 	Planner  *plan.Planner
+	Locks    *suite.Locks
 	// OwnFiles are the files and folders that e2elit itself writes meanwhile. They are not taken for a build's.
 	OwnFiles  []string
 	NoExecute bool
+	Strict    bool
 }
 
 // A Tracker follows the results of one run. It records those of a build, and checks those of run-only against
-// the manifest. It is not safe for concurrent use.
+// the manifest. Only Starting is safe for concurrent use.
 type Tracker struct {
 	builds    *Builds
 	recorders map[*suite.Suite]*buildRecorder
@@ -43,8 +45,10 @@ func (b *Builds) Track(ctx context.Context, run Run) (*Tracker, error) {
 		case s.Machine == nil:
 		case s.Machine.Mode != sycl.RunOnly:
 			err = t.addRecorder(s, run)
-		case b.manifests[s.ExecRoot] != nil:
+		case b.earlier[s.ExecRoot] != nil:
 			err = t.addChecker(ctx, s, run)
+		case run.Strict:
+			b.log.Warnf("there is no manifest in %s, so nothing shows what the tests there were built from", s.ExecRoot)
 		}
 		if err != nil {
 			return nil, err
@@ -53,7 +57,15 @@ func (b *Builds) Track(ctx context.Context, run Run) (*Tracker, error) {
 	return t, nil
 }
 
-// Finished takes a test's result. The plan is nil if the run ended before the test was planned.
+// Starting is called on a worker with a test's plans, before they are executed.
+func (t *Tracker) Starting(test *suite.Test, plans []*plan.Plan) {
+	if recorder := t.recorders[test.Suite]; recorder != nil {
+		recorder.readSources(test, plans)
+	}
+}
+
+// Finished takes a test's result, while the test is still locked.
+// The plan is nil if the run ended before the test was planned.
 func (t *Tracker) Finished(test *suite.Test, p *plan.Plan, result *runner.Result) {
 	if plan.MachineOf(test) == nil {
 		return
@@ -69,15 +81,16 @@ func (t *Tracker) Finished(test *suite.Test, p *plan.Plan, result *runner.Result
 	}
 }
 
-// End saves the manifests of a build, and warns of the results of run-only that its build does not support.
-func (t *Tracker) End() (err error) {
+// End saves the manifests of a build. For run-only, it describes the results that the build does not support.
+func (t *Tracker) End() (findings []string, err error) {
 	for _, recorder := range t.recorders {
 		err = errors.Join(err, recorder.save())
 	}
 	for _, checker := range t.checkers {
-		checker.warnOfResults()
+		findings = append(findings, checker.end()...)
 	}
-	return err
+	slices.Sort(findings)
+	return findings, err
 }
 
 // testsOf returns those of the tests that are in a suite, sorted by path.

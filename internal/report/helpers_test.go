@@ -28,7 +28,8 @@ func wantError(t *testing.T, err error, text string) {
 }
 
 func result(path string, verdict runner.Verdict) *Test {
-	return &Test{Result: runner.Result{Test: runner.Test{Suite: "s", Path: path}, Verdict: verdict, Start: start}}
+	test := runner.Test{Suite: "s", Path: path}
+	return &Test{Result: runner.Result{Test: test, Verdict: verdict, Start: start, Attempts: 1}}
 }
 
 func runOf(tests ...*Test) *Run {
@@ -58,6 +59,11 @@ func fullRun() *Run {
 	r.Strict = true
 	r.IgnoreFail = true
 	r.StrictFindings = []string{"finding"}
+	r.Errors = []string{"error"}
+	r.Warnings = []string{"warning"}
+	r.LeastStatus = 143
+	r.Devices = []Device{{"gpu", "Arc", "intel_gpu_acm_g10", "1.6", 2}}
+	r.Tests[1].BuildProblems = []string{"not built: why"}
 	r.Counters = []Counter{{"Compile Cache", []Part{{"hits", 3}}}}
 	r.AddDeviceChange(runner.DeviceChanged{
 		Device: "gpu 0", State: runner.DeviceLost, Cause: "hung", Suspect: "s :: a",
@@ -82,10 +88,20 @@ func contents(t testing.TB, path string) string {
 	return string(text)
 }
 
+// write fails the test if a report cannot be written.
+func write(t *testing.T, files Files, r *Run) {
+	t.Helper()
+	before := len(r.Errors)
+	files.Write(t.Context(), r, nil)
+	if len(r.Errors) > before {
+		t.Fatal(r.Errors)
+	}
+}
+
 func render(t *testing.T, r *Run, format Format) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "report")
-	check(t, Files{Outputs: []Output{{format, path}}}.Write(r))
+	write(t, Files{Outputs: []Output{{format, path}}}, r)
 	return contents(t, path)
 }
 

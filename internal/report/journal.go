@@ -1,6 +1,7 @@
 package report
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -29,9 +30,13 @@ type journalLine struct {
 	Test    *record       `json:"test,omitempty"`    // result
 }
 
+// RemoveOldJournal is [Files.RemoveOld] for an event file. The path may be empty.
+func RemoveOldJournal(path string) error { return removeIfStartsWith(path, journalStart) }
+
 // CreateJournal starts a journal for a run that is to give a result for each of planned.
-func CreateJournal(path string, r *Run, planned []runner.Test) (*Journal, error) {
-	file, err := openStream(path)
+// Once ctx has ended, a pipe whose reader stalls is given up.
+func CreateJournal(ctx context.Context, path string, r *Run, planned []runner.Test) (*Journal, error) {
+	file, err := openStream(ctx, path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot write the event file: %w", err)
 	}
@@ -72,7 +77,9 @@ func (j *Journal) Err() error { return j.err }
 
 // Close records how the run ended, and returns the journal's first error.
 func (j *Journal) Close(r *Run) error {
-	j.write(journalLine{Event: "end", Elapsed: r.Elapsed.Seconds(), Run: factsOfRun(r)})
+	facts := factsOfRun(r)
+	facts.ExitStatus = r.ExitStatus()
+	j.write(journalLine{Event: "end", Elapsed: r.Elapsed.Seconds(), Run: facts})
 	j.fail(j.file.Close())
 	return j.err
 }

@@ -3,6 +3,9 @@ package report
 import (
 	"errors"
 	"slices"
+	"strings"
+
+	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
 // Merge joins all the shards of one selection, or else runs that have no test
@@ -30,6 +33,7 @@ func Merge(runs []*Run, names []string) (*Run, error) {
 		}
 		merged.addFactsOf(in.run)
 	}
+	merged.addProblemsOf(inputs)
 	merged.Tests = merged.Scheduled()
 	for position, t := range merged.Tests {
 		t.Order = position
@@ -81,14 +85,61 @@ func (r *Run) addFactsOf(part *Run) {
 	r.Strict = r.Strict || part.Strict
 	r.IgnoreFail = r.IgnoreFail && part.IgnoreFail
 	r.DeviceChanges = append(r.DeviceChanges, part.DeviceChanges...)
-	for _, finding := range part.StrictFindings {
-		if !slices.Contains(r.StrictFindings, finding) {
-			r.StrictFindings = append(r.StrictFindings, finding)
-		}
-	}
+	r.LeastStatus = max(r.LeastStatus, part.ExitStatus())
+	r.Devices = append(r.Devices, without(part.Devices, r.Devices)...)
 	for _, counter := range part.Counters {
 		r.addCounter(counter)
 	}
+}
+
+// addProblemsOf takes over the errors, findings and warnings of the inputs, and adds what only a merge can see.
+func (r *Run) addProblemsOf(inputs []mergeInput) {
+	allIdle := r.nothingExecuted() // which the merged run says for itself
+	r.Errors = gather(inputs, func(part *Run) []string { return part.Errors })
+	r.Warnings = gather(inputs, func(part *Run) []string { return part.Warnings })
+	r.StrictFindings = gather(inputs, func(part *Run) []string {
+		if part.nothingExecuted() && !allIdle {
+			return append(slices.Clip(part.StrictFindings), nothingExecuted)
+		}
+		return part.StrictFindings
+	})
+	if difference := describeDeviceDifference(inputs); difference != "" {
+		r.Warnings = slices.Insert(r.Warnings, 0, difference)
+	}
+}
+
+// gather returns each distinct text of the inputs once. Unless all of them have it, their names go before it.
+func gather(inputs []mergeInput, textsOf func(*Run) []string) (texts []string) {
+	names := map[string][]string{}
+	for _, in := range inputs {
+		for _, text := range textsOf(in.run) {
+			if names[text] == nil {
+				texts = append(texts, text)
+			}
+			names[text] = slices.Compact(append(names[text], in.name))
+		}
+	}
+	for i, text := range texts {
+		if len(names[text]) < len(inputs) {
+			texts[i] = diag.ListSome(names[text]) + ": " + text
+		}
+	}
+	return texts
+}
+
+// describeDeviceDifference returns "" if all shards saw the same devices. A report of an early release names none.
+func describeDeviceDifference(inputs []mergeInput) string {
+	shards := slices.DeleteFunc(slices.Clone(inputs), func(in mergeInput) bool {
+		return in.run.Shard == nil || len(in.run.Devices) == 0
+	})
+	seen := gather(shards, func(part *Run) []string {
+		return []string{strings.Join(slices.Sorted(slices.Values(convert(part.Devices, Device.String))), ", ")}
+	})
+	if len(seen) < 2 {
+		return ""
+	}
+	return "the shards saw different devices, so a test may not have run on all that it applies to:\n  " +
+		strings.Join(seen, "\n  ")
 }
 
 func (r *Run) addCounter(counter Counter) {

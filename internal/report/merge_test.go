@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
+	"github.com/e2elit/e2elit/internal/testkit/testenv"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -106,5 +108,78 @@ func TestMergeAddsUpFacts(t *testing.T) {
 		len(merged.LostDevices()), merged.ExitStatus())
 	if want := "[Compile Cache: 1 misses, 4 hits] 4 3 -1 2 1 143"; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func drawRun(t *rapid.T, tests []*Test) *Run {
+	r := runOf(tests...)
+	rare := func(name string) bool { return rapid.IntRange(0, 7).Draw(t, name) == 0 }
+	r.Strict = rapid.Bool().Draw(t, "strict")
+	r.IgnoreFail = rapid.Bool().Draw(t, "ignore")
+	if rare("error") {
+		r.Errors = []string{"error"}
+	}
+	if rare("finding") {
+		r.StrictFindings = []string{"finding"}
+	}
+	if rare("stop") {
+		r.Stop.Kind = MaxTime
+	}
+	return r
+}
+
+func TestNoReportIsGreenerThanItsRuns(t *testing.T) {
+	reread := func(t *rapid.T, r *Run, failuresOnly bool) *Run {
+		var written bytes.Buffer
+		err := writeJSON(&written, r.reported(failuresOnly))
+		if err == nil {
+			r, err = decode(&written)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	testenv.Property(t, func(t *rapid.T) {
+		var stored []*Run
+		worst := 0
+		for part := range rapid.IntRange(1, 3).Draw(t, "runs") {
+			var tests []*Test
+			for i := range rapid.IntRange(0, 2).Draw(t, "tests") {
+				test := result(fmt.Sprint(part, "/", i), rapid.SampledFrom(Categories).Draw(t, "category").Verdict)
+				test.Attempts = rapid.IntRange(0, 3).Draw(t, "attempts")
+				tests = append(tests, test)
+			}
+			r := drawRun(t, tests)
+			worst = max(worst, r.ExitStatus())
+			if got := reread(t, r, true).ExitStatus(); got != r.ExitStatus() {
+				t.Fatalf("status %d has become %d in a report of failures only", r.ExitStatus(), got)
+			}
+			old := reread(t, r, false)
+			old.LeastStatus = 0 // as in a report of the first release
+			stored = append(stored, old)
+		}
+		merged, err := merge(stored...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		merged = reread(t, merged, false)
+		explained := merged.HasFailures() || len(merged.Problems()) > 0
+		if merged.ExitStatus() < worst || worst > 0 && !explained {
+			t.Fatalf("status %d has become %d, with the problems %q", worst, merged.ExitStatus(), merged.Problems())
+		}
+	})
+}
+
+func TestReadingAShardKeepsOnlyItsOwnResults(t *testing.T) {
+	ofOtherShard := result("other", runner.Excluded)
+	ofOtherShard.Start = time.Time{}
+	r := runOf(result("own", runner.Pass), ofOtherShard)
+	r.Selected = 1
+	r.Shard = &Shard{Index: 1, Count: 2}
+	read, err := readText(t, journalOf(t, r))
+	check(t, err)
+	if len(read.Tests) != 1 || read.ExitStatus() != 0 {
+		t.Errorf("%d results, and status %d", len(read.Tests), read.ExitStatus())
 	}
 }

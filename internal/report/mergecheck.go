@@ -10,6 +10,11 @@ import (
 func checkInputs(inputs []mergeInput) error {
 	first := inputs[0]
 	for _, in := range inputs {
+		if in.run.Start.IsZero() && len(in.run.Errors) > 0 {
+			return fmt.Errorf("%s is of a run that could not start: %s", in.name, in.run.Errors[0])
+		}
+	}
+	for _, in := range inputs {
 		if err := checkCompatible(first, in); err != nil {
 			return err
 		}
@@ -111,9 +116,9 @@ func checkDisjoint(inputs []mergeInput) error {
 
 func checkComplete(inputs []mergeInput) error {
 	for _, in := range inputs {
-		if len(in.run.Tests) < in.run.Selected {
+		if results := in.run.results(); results < in.run.Selected {
 			return fmt.Errorf("a test is missing from %s: it has %d of its %d results",
-				in.name, len(in.run.Tests), in.run.Selected)
+				in.name, results, in.run.Selected)
 		}
 	}
 	return nil

@@ -53,6 +53,7 @@ func decode(file io.Reader) (*Run, error) {
 		r.Close()
 		return nil, err
 	}
+	r.checkComplete()
 	return r, nil
 }
 
@@ -155,8 +156,12 @@ func (d *reportReader) sequence(opening json.Delim, element func() error) error 
 
 func (r *Run) addRecord(rec *record) error {
 	t, err := rec.test(len(r.Tests))
-	if err == nil {
+	if err != nil {
+		return err
+	}
+	// Each shard's event file lists the whole suite. Keeping that would make a merge grow with shards times tests.
+	if r.Shard == nil || !t.unselected() {
 		r.Add(t)
 	}
-	return err
+	return nil
 }

@@ -2,9 +2,11 @@ package report
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,8 +23,9 @@ func TestFullRunSetsEveryField(t *testing.T) {
 
 func journalOf(t testing.TB, r *Run) string {
 	path := filepath.Join(t.TempDir(), "events")
-	planned := convert(r.Tests, func(t *Test) runner.Test { return t.Test })
-	j, err := CreateJournal(path, &Run{Start: r.Start}, planned)
+	selected := slices.DeleteFunc(slices.Clone(r.Tests), (*Test).unselected)
+	planned := convert(selected, func(t *Test) runner.Test { return t.Test })
+	j, err := CreateJournal(context.Background(), path, &Run{Start: r.Start, Shard: r.Shard}, planned)
 	check(t, err)
 	for _, test := range r.Tests {
 		j.Event(runner.Started{Test: test.Test})

@@ -27,6 +27,10 @@ type runFacts struct {
 	IgnoreFail     bool           `json:"ignore_fail,omitempty"`
 	FailuresOnly   bool           `json:"failures_only,omitempty"`
 	StrictFindings []string       `json:"strict_findings,omitempty"`
+	Errors         []string       `json:"errors,omitempty"`
+	Warnings       []string       `json:"warnings,omitempty"`
+	ExitStatus     int            `json:"exit_status,omitempty"`
+	Devices        []Device       `json:"devices,omitempty"`
 	Counters       []Counter      `json:"counters,omitempty"`
 	DeviceChanges  []deviceChange `json:"device_changes,omitempty"`
 }
@@ -42,7 +46,8 @@ func factsOfRun(r *Run) *runFacts {
 	return &runFacts{
 		Format: formatVersion, Start: r.Start.UTC(), Workers: r.Workers, Selected: r.Selected,
 		Shard: r.Shard, Stop: r.Stop, Strict: r.Strict, IgnoreFail: r.IgnoreFail, FailuresOnly: r.FailuresOnly,
-		StrictFindings: r.StrictFindings, Counters: r.Counters,
+		StrictFindings: r.StrictFindings, Errors: r.Errors, Warnings: r.Warnings, ExitStatus: r.LeastStatus,
+		Devices: r.Devices, Counters: r.Counters,
 		DeviceChanges: convert(r.DeviceChanges, func(c runner.DeviceChanged) deviceChange { return deviceChange(c) }),
 	}
 }
@@ -54,6 +59,9 @@ func (f *runFacts) applyTo(r *Run) error {
 	if s := f.Shard; s != nil && (s.Index < 1 || s.Index > s.Count) {
 		return fmt.Errorf("there is no shard %d of %d", s.Index, s.Count)
 	}
+	if f.ExitStatus < 0 || f.ExitStatus > 255 {
+		return fmt.Errorf("%d is not an exit status", f.ExitStatus)
+	}
 	r.Start = f.Start
 	r.Workers = f.Workers
 	r.Selected = f.Selected
@@ -63,6 +71,10 @@ func (f *runFacts) applyTo(r *Run) error {
 	r.IgnoreFail = f.IgnoreFail
 	r.FailuresOnly = f.FailuresOnly
 	r.StrictFindings = f.StrictFindings
+	r.Errors = f.Errors
+	r.Warnings = f.Warnings
+	r.LeastStatus = f.ExitStatus
+	r.Devices = f.Devices
 	r.Counters = f.Counters
 	r.DeviceChanges = convert(f.DeviceChanges, func(c deviceChange) runner.DeviceChanged {
 		return runner.DeviceChanged(c)
@@ -116,6 +128,7 @@ type testFacts struct {
 	Devices       []deviceResult `json:"devices,omitempty"`
 	Spans         []span         `json:"spans,omitempty"`
 	Leaks         []string       `json:"leaks,omitempty"`
+	BuildProblems []string       `json:"build_problems,omitempty"`
 }
 
 type failure struct {
@@ -158,7 +171,7 @@ func recordOf(t *Test) (*record, error) {
 		identity: identity(t.Test), Order: t.Order, Part: t.Part, Start: t.Start.UTC(), Worker: t.Worker,
 		Reason: t.Reason, Unmet: t.Unmet, Attempts: t.Attempts, MaxAttempts: t.MaxAttempts,
 		Repeats: t.Repeats, FailedRepeats: t.FailedRepeats, Quarantined: t.Quarantined,
-		Failure: failureOf(t.Failure), Rerun: t.Rerun, Leaks: t.Leaks,
+		Failure: failureOf(t.Failure), Rerun: t.Rerun, Leaks: t.Leaks, BuildProblems: t.BuildProblems,
 		Devices: convert(t.Devices, func(d runner.DeviceResult) deviceResult { return deviceResult(d) }),
 		Spans: convert(t.Spans, func(s runner.Span) span {
 			return span{s.Phase, s.Device, s.Worker, s.Start.UTC(), s.Elapsed.Seconds()}
@@ -181,7 +194,7 @@ func (rec *record) test(position int) (*Test, error) {
 		}
 		f.Order = position
 	}
-	return &Test{Order: f.Order, Part: f.Part, Rerun: f.Rerun, Result: runner.Result{
+	result := runner.Result{
 		Test: runner.Test(f.identity), Verdict: rec.Code, Log: rec.Output, Reason: f.Reason, Unmet: f.Unmet,
 		Start: f.Start, Elapsed: duration(rec.Elapsed), Worker: f.Worker,
 		Attempts: f.Attempts, MaxAttempts: f.MaxAttempts, Repeats: f.Repeats, FailedRepeats: f.FailedRepeats,
@@ -192,7 +205,8 @@ func (rec *record) test(position int) (*Test, error) {
 				Phase: s.Phase, Device: s.Device, Worker: s.Worker, Start: s.Start, Elapsed: duration(s.Elapsed),
 			}
 		}),
-	}}, nil
+	}
+	return &Test{Result: result, Order: f.Order, Part: f.Part, Rerun: f.Rerun, BuildProblems: f.BuildProblems}, nil
 }
 
 func duration(seconds float64) time.Duration {

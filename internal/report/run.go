@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -22,10 +23,20 @@ type Run struct {
 	Shard    *Shard // nil unless the run is one shard of several
 	Stop     Stop
 
-	Strict         bool
-	IgnoreFail     bool
-	StrictFindings []string // problems in the set-up that are errors with --strict
-	Counters       []Counter
+	Strict     bool
+	IgnoreFail bool
+	// Errors are failures of e2elit itself, such as a manifest that could not be saved. They make the status 2.
+	Errors []string
+	// StrictFindings are errors with --strict, and warnings without it. [Run.Findings] adds those that results show.
+	StrictFindings []string
+	// Warnings never affect the status.
+	Warnings []string
+	// LeastStatus is the status that the run ended with or, after a merge, the highest of its inputs.
+	// It is zero for a run that is still going on.
+	LeastStatus int
+
+	Devices  []Device // the selected ones; after a merge, those of all inputs
+	Counters []Counter
 
 	Tests         []*Test // in the order of Add
 	DeviceChanges []runner.DeviceChanged
@@ -36,6 +47,22 @@ type Run struct {
 	FailuresOnly bool
 
 	logs *spool
+}
+
+// A Device is a selector, and the hardware that it stood for.
+type Device struct {
+	Selector     string `json:"selector"`
+	Name         string `json:"name"`
+	Architecture string `json:"architecture,omitempty"`
+	Driver       string `json:"driver,omitempty"`
+	Count        int    `json:"count"` // how many devices are behind the selector
+}
+
+func (d Device) String() string {
+	if d.Count > 1 {
+		return fmt.Sprintf("%s (%d times %s, driver %s)", d.Selector, d.Count, d.Name, d.Driver)
+	}
+	return fmt.Sprintf("%s (%s, driver %s)", d.Selector, d.Name, d.Driver)
 }
 
 // A Shard places a run among those that share a selection.
@@ -75,6 +102,8 @@ type Test struct {
 	Order int    // the scheduled position
 	Rerun string // the command that reruns a failure
 	Part  int    // in a merged run, which of the inputs it came from, from 1
+	// BuildProblems says, in run-only, what was wrong with the build whose files the test ran on.
+	BuildProblems []string
 
 	spooled *extent
 }
@@ -94,6 +123,12 @@ func (t *Test) Output() (string, error) {
 // selected and then excluded, as by --exclude-xfail, has a start time.
 func (t *Test) unselected() bool { return t.Verdict == runner.Excluded && t.Start.IsZero() }
 
+// assumed reports whether the verdict is that of --no-execute. A result that lit wrote has neither a start
+// time nor attempts.
+func (t *Test) assumed() bool {
+	return (t.Verdict == runner.Pass || t.Verdict == runner.XPass) && !t.Start.IsZero() && t.Attempts == 0
+}
+
 // Add records a result and takes over its log, which may move to a temporary file.
 func (r *Run) Add(t *Test) {
 	if r.DropLogs {
@@ -107,6 +142,13 @@ func (r *Run) Add(t *Test) {
 		t.Log = ""
 	}
 	r.Tests = append(r.Tests, t)
+}
+
+// AddError records a failure of e2elit itself, unless it is nil or known already.
+func (r *Run) AddError(err error) {
+	if err != nil && !slices.Contains(r.Errors, err.Error()) && r.Stop.Message != err.Error() {
+		r.Errors = append(r.Errors, err.Error())
+	}
 }
 
 // AddDeviceChange records a change in a device's health.

@@ -16,6 +16,9 @@ func TestExitStatus(t *testing.T) {
 	leak := func(r *Run) { r.Tests[0].Leaks = []string{"pid 1"} }
 	quarantine := func(r *Run) { r.Tests[0].Quarantined = true }
 	finding := func(r *Run) { r.StrictFindings = []string{"x"} }
+	ownError := func(r *Run) { r.Errors = []string{"x"} }
+	warning := func(r *Run) { r.Warnings = []string{"x"} }
+	assumed := func(r *Run) { r.Tests[0].Attempts = 0 }
 	lost := change(runner.DeviceLost)
 	down := change(runner.DeviceDown)
 	emptyShard := func(r *Run) {
@@ -43,6 +46,10 @@ func TestExitStatus(t *testing.T) {
 		"nothing executed":         {runner.Unsupported, nil, 0},
 		"strict, nothing executed": {runner.Unsupported, setup{strict}, 1},
 		"strict, empty shard":      {runner.Excluded, setup{strict, emptyShard}, 0},
+		"own error":                {runner.Pass, setup{ignore, ownError}, 2},
+		"strict, warning":          {runner.Pass, setup{strict, warning}, 0},
+		"--no-execute":             {runner.Pass, setup{assumed}, 0},
+		"strict, --no-execute":     {runner.Pass, setup{strict, assumed}, 1},
 		"leak":                     {runner.Pass, setup{leak}, 0},
 		"strict, leak":             {runner.Pass, setup{strict, ignore, leak}, 1},
 		"strict, finding":          {runner.Pass, setup{strict, finding}, 1},

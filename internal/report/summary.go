@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/e2elit/e2elit/runner"
 )
@@ -63,8 +64,10 @@ func (c Counter) String() string {
 
 // Problems describes what went wrong apart from failing tests, for the top of a page.
 func (r *Run) Problems() []string {
-	const maxWarnings = 10
 	var problems []string
+	for _, text := range r.Errors {
+		problems = append(problems, "Error: "+text)
+	}
 	if r.Stop.Kind != "" {
 		problems = append(problems, "Cut short: "+r.Stop.String())
 	}
@@ -75,12 +78,30 @@ func (r *Run) Problems() []string {
 		}
 		problems = append(problems, problem)
 	}
-	warnings := r.Warnings()
-	if more := len(warnings) - maxWarnings; more > 0 {
-		warnings = append(warnings[:maxWarnings], fmt.Sprintf("%d more like these", more))
+	if skipped := r.count(isSkipped); skipped > 0 && len(problems) == 0 {
+		problems = append(problems, fmt.Sprintf("Cut short: %d test(s) were skipped", skipped))
 	}
-	for _, warning := range warnings {
-		problems = append(problems, "Warning: "+warning)
+	findings, label := r.Findings(), "Warning: "
+	if r.Strict {
+		label = "Error (--strict): "
 	}
-	return problems
+	problems = append(problems, firstFew(label, findings)...)
+	return append(problems, firstFew("Warning: ", without(r.Warnings, findings))...)
+}
+
+// firstFew puts a label before each of the first texts, and counts the rest.
+func firstFew(label string, texts []string) (lines []string) {
+	const most = 10
+	for _, text := range texts[:min(most, len(texts))] {
+		lines = append(lines, label+text)
+	}
+	if len(texts) > most {
+		lines = append(lines, fmt.Sprintf("%s%d more like these", label, len(texts)-most))
+	}
+	return lines
+}
+
+// without returns the items of list that are not in other.
+func without[T comparable](list, other []T) []T {
+	return slices.DeleteFunc(slices.Clone(list), func(item T) bool { return slices.Contains(other, item) })
 }

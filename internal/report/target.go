@@ -1,12 +1,14 @@
 package report
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/e2elit/e2elit/internal/base/files"
 )
@@ -32,7 +34,7 @@ func CheckWritable(path string) error {
 }
 
 // writeFile replaces a file whole or not at all, and writes straight into anything else.
-func writeFile(path string, write func(io.Writer) error) error {
+func writeFile(ctx context.Context, path string, write func(io.Writer) error) error {
 	file, err := regularTarget(path)
 	if err != nil {
 		return err
@@ -40,7 +42,7 @@ func writeFile(path string, write func(io.Writer) error) error {
 	if file != "" {
 		return files.WriteAtomic(file, write)
 	}
-	stream, err := openStream(path)
+	stream, err := openStream(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -76,15 +78,42 @@ func regularTarget(path string) (string, error) {
 	}
 }
 
-// openStream opens path to be written from its start. Our own output is
-// continued instead: /dev/stdout may be the file that holds the console's text.
-func openStream(path string) (io.WriteCloser, error) {
-	if info, err := os.Stat(path); err == nil {
-		if own := ownStream(info); own != nil {
-			return nopCloser{own}, nil
-		}
+func isStream(path string) bool {
+	file, err := regularTarget(path)
+	return err == nil && file == ""
+}
+
+// startsWith reports whether the first bytes of a regular file match. It is false if the file cannot be read.
+func startsWith(path string, start *regexp.Regexp) bool {
+	if isStream(path) {
+		return false
 	}
-	return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = file.Close() }() // it was only read
+	head := make([]byte, 1024)
+	size, _ := io.ReadFull(file, head) // the file may be shorter
+	return start.Match(head[:size])
+}
+
+var shardStart = regexp.MustCompile(`"run": \{.*"shard":\{`)
+
+// IsShard reports whether a file is the JSON report of one shard.
+func IsShard(path string) bool { return startsWith(path, shardStart) }
+
+// removeIfStartsWith removes the regular file that path leads to, if its first bytes match.
+func removeIfStartsWith(path string, start *regexp.Regexp) error {
+	target, err := regularTarget(path)
+	if err != nil || !startsWith(path, start) { // CheckWritable reports a bad path
+		return nil
+	}
+	// A folder that cannot be written may still hold a file that can.
+	if err := os.Remove(target); err != nil && !errors.Is(err, fs.ErrNotExist) && os.Truncate(target, 0) != nil {
+		return fmt.Errorf("cannot remove the report of an earlier run: %w", err)
+	}
+	return nil
 }
 
 func ownStream(target fs.FileInfo) *os.File {
@@ -95,7 +124,3 @@ func ownStream(target fs.FileInfo) *os.File {
 	}
 	return nil
 }
-
-type nopCloser struct{ io.Writer }
-
-func (nopCloser) Close() error { return nil }

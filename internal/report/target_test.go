@@ -13,7 +13,7 @@ import (
 func writeTo(t *testing.T, path string) {
 	t.Helper()
 	check(t, CheckWritable(path))
-	check(t, Files{Outputs: []Output{{XUnit, path}}}.Write(fullRun()))
+	write(t, Files{Outputs: []Output{{XUnit, path}}}, fullRun())
 }
 
 func TestWriteThroughALink(t *testing.T) {

@@ -1,11 +1,14 @@
 package report
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -15,14 +18,18 @@ type Format struct {
 	Name string
 	// Render writes a run whose tests are in scheduled order.
 	Render func(io.Writer, *Run) error
+	// Start matches the first bytes of such a report.
+	Start *regexp.Regexp
 }
 
 // The formats that lit has too.
 var (
-	JSON      = Format{"JSON", writeJSON}
-	XUnit     = Format{"xunit", writeXUnit}
-	ResultDB  = Format{"ResultDB", writeResultDB}
-	TimeTrace = Format{"time trace", writeTimeTrace}
+	JSON      = Format{"JSON", writeJSON, litJSONStart}
+	XUnit     = Format{"xunit", writeXUnit, regexp.MustCompile(`^<\?xml[^>]*>\s*<testsuites`)}
+	ResultDB  = Format{"ResultDB", writeResultDB, litJSONStart}
+	TimeTrace = Format{"time trace", writeTimeTrace, regexp.MustCompile(`^\{\s*"traceEvents"`)}
+
+	litJSONStart = regexp.MustCompile(`^\{\s*"__version__"`)
 )
 
 // An Output is a report to write.
@@ -48,31 +55,85 @@ func (f Files) Check() error {
 	return nil
 }
 
-// Write writes every report that it can, and returns the errors of the others.
-func (f Files) Write(r *Run) error {
-	if len(f.Outputs) == 0 {
+// RemoveOld removes the reports that an earlier run left at the paths, so that they cannot pass for this run's
+// if it ends without writing any. A file that is not such a report stays until a report replaces it.
+func (f Files) RemoveOld() (err error) {
+	if f.UniqueNames {
 		return nil
 	}
-	view := r.reported(f.FailuresOnly)
-	var errs []error
 	for _, output := range f.Outputs {
-		path := output.Path
-		if f.UniqueNames {
-			path = uniqueName(path)
-		}
-		err := writeFile(path, func(w io.Writer) error { return output.Format.Render(w, view) })
-		if err != nil {
-			errs = append(errs, fmt.Errorf("cannot write the %s report: %w", output.Format.Name, err))
-		}
+		err = errors.Join(err, removeIfStartsWith(output.Path, output.Format.Start))
 	}
-	return errors.Join(errs...)
+	return err
 }
 
-// reported returns the run as reports show it. A shard lists only its own
+// Write writes every report that it can and then, unless it is nil, ends the journal. Whatever fails is added to
+// the run's errors, and the files that were written before are written again, so that none hides the failure.
+// Once ctx has ended, a pipe whose reader stalls is given up.
+func (f Files) Write(ctx context.Context, r *Run, journal *Journal) {
+	outputs := slices.Clone(f.Outputs)
+	for i := range outputs {
+		if f.UniqueNames {
+			outputs[i].Path = uniqueName(outputs[i].Path)
+		}
+	}
+	// Files come before pipes, which can block.
+	files := slices.DeleteFunc(slices.Clone(outputs), func(o Output) bool { return isStream(o.Path) })
+	streams := slices.DeleteFunc(outputs, func(o Output) bool { return !isStream(o.Path) })
+	if journal != nil && journal.Err() != nil {
+		r.AddError(journal.Err())
+	}
+	errorsBefore := len(r.Errors)
+	files = f.writeEach(ctx, r, files)
+	f.writeEach(ctx, r, streams)
+	if len(r.Errors) > errorsBefore && r.Stop.Kind == "" { // what ended the wait for a pipe
+		r.Stop = StopFor(context.Cause(ctx))
+	}
+	if journal != nil {
+		r.AddError(journal.Close(r))
+	}
+	if len(r.Errors) > errorsBefore {
+		f.writeEach(ctx, r, files)
+	}
+}
+
+// writeEach returns the outputs that it has written.
+func (f Files) writeEach(ctx context.Context, r *Run, outputs []Output) (written []Output) {
+	for _, output := range outputs {
+		view := r.reported(f.FailuresOnly)
+		err := writeFile(ctx, output.Path, func(w io.Writer) error { return output.Format.Render(w, view) })
+		if err == nil {
+			written = append(written, output)
+		} else {
+			r.AddError(fmt.Errorf("cannot write the %s report: %w", output.Format.Name, err))
+		}
+	}
+	return written
+}
+
+// WriteSetUpError writes reports that hold nothing but the reason why a run could not start. It leaves alone
+// pipes, and the files that [Files.RemoveOld] did not take for reports.
+func (f Files) WriteSetUpError(ctx context.Context, cause error) {
+	f.Outputs = slices.DeleteFunc(slices.Clone(f.Outputs), func(o Output) bool {
+		_, err := os.Stat(o.Path)
+		return err == nil && !f.UniqueNames
+	})
+	r := &Run{Errors: []string{cause.Error()}}
+	if signal, ok := errors.AsType[SignalError](context.Cause(ctx)); ok {
+		r.Stop = StopFor(signal)
+	}
+	f.Write(ctx, r, nil) // if that fails too, the cause is still the error to show
+}
+
+// reported returns the run as reports show it. A shard keeps to its own
 // tests, so that the shards' reports together name no test twice.
 func (r *Run) reported(failuresOnly bool) *Run {
 	view := *r
-	view.FailuresOnly = r.FailuresOnly || failuresOnly
+	view.LeastStatus = r.ExitStatus()
+	if failuresOnly {
+		view.StrictFindings = r.Findings()
+		view.FailuresOnly = true
+	}
 	view.Tests = slices.DeleteFunc(r.Scheduled(), func(t *Test) bool {
 		return r.Shard != nil && t.unselected() || failuresOnly && !t.Verdict.IsFailure()
 	})

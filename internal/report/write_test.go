@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -58,7 +59,9 @@ func FuzzXUnitIsValid(f *testing.F) {
 		failed, skipped := result(text, runner.Fail), result(text, runner.Skipped)
 		failed.Log, skipped.Reason = text, text
 		var out bytes.Buffer
-		check(t, writeXUnit(&out, runOf(failed, skipped)))
+		r := runOf(failed, skipped)
+		r.Stop.Kind = MaxFailures
+		check(t, writeXUnit(&out, r))
 		var parsed struct {
 			Failures []string `xml:"testsuite>testcase>failure"`
 		}
@@ -78,7 +81,7 @@ func TestWhichTestsAreReported(t *testing.T) {
 		result("xfail", runner.Excluded), unselected)
 	names := func(failuresOnly bool) string {
 		path := filepath.Join(t.TempDir(), "report")
-		check(t, Files{Outputs: []Output{{XUnit, path}}, FailuresOnly: failuresOnly}.Write(r))
+		write(t, Files{Outputs: []Output{{XUnit, path}}, FailuresOnly: failuresOnly}, r)
 		return fmt.Sprint(regexp.MustCompile(`\w*(failed|passed|xfail|unselected)\b`).FindAllString(
 			regexp.MustCompile(`message="[^"]*"`).ReplaceAllString(contents(t, path), ""), -1))
 	}
@@ -93,9 +96,15 @@ func TestWhichTestsAreReported(t *testing.T) {
 func TestOneFailingReportDoesNotStopTheOthers(t *testing.T) {
 	dir := t.TempDir()
 	outputs := []Output{{JSON, filepath.Join(dir, "absent", "a.json")}, {XUnit, filepath.Join(dir, "b.xml")}}
-	wantError(t, Files{Outputs: outputs, UniqueNames: true}.Write(fullRun()), "cannot write the JSON report")
-	if found, _ := filepath.Glob(filepath.Join(dir, "b.????????.xml")); len(found) != 1 {
-		t.Errorf("found %v, want one xunit report with a unique name", found)
+	slices.Reverse(outputs) // so that the good one is written before the error is known
+	r := runOf(result("a", runner.Pass))
+	Files{Outputs: outputs, UniqueNames: true}.Write(t.Context(), r, nil)
+	found, _ := filepath.Glob(filepath.Join(dir, "b.????????.xml"))
+	if len(found) != 1 || r.ExitStatus() != 2 {
+		t.Fatalf("found %v with status %d, want one xunit report with a unique name", found, r.ExitStatus())
+	}
+	if text := contents(t, found[0]); !strings.Contains(text, "cannot write the JSON report") {
+		t.Errorf("the other report hides the error: %s", text)
 	}
 }
 

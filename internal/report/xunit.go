@@ -13,29 +13,65 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
+// An xunitWriter writes lit's xunit report, with the limits and the unique names that CI services need.
+type xunitWriter struct {
+	out   *bufio.Writer
+	logs  logBudget
+	names map[[2]string]bool // the class and the name of each test case so far
+}
+
 func writeXUnit(out io.Writer, r *Run) error {
 	tests := slices.Clone(r.Tests)
 	slices.SortFunc(tests, func(a, b *Test) int {
 		return cmp.Or(
 			strings.Compare(a.Test.Suite, b.Test.Suite),
 			comparePaths(a.Test.Path, b.Test.Path),
+			strings.Compare(a.Test.File, b.Test.File),
 			a.Order-b.Order,
 		)
 	})
-	w := bufio.NewWriter(out)
-	fmt.Fprintf(w, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites time=\"%.2f\">\n", r.Elapsed.Seconds())
+	x := &xunitWriter{out: bufio.NewWriter(out), names: map[[2]string]bool{}}
+	var err error
+	if x.logs, err = newLogBudget(tests); err != nil {
+		return err
+	}
+	fmt.Fprintf(x.out, "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites time=\"%.2f\">\n", r.Elapsed.Seconds())
 	for len(tests) > 0 {
 		end := 1
 		for end < len(tests) && tests[end].Test.Suite == tests[0].Test.Suite {
 			end++
 		}
-		if err := writeSuite(w, tests[:end]); err != nil {
+		if err := x.writeSuite(tests[:end]); err != nil {
 			return err
 		}
 		tests = tests[end:]
 	}
-	fmt.Fprint(w, "</testsuites>\n")
-	return w.Flush()
+	x.writeProblems(r)
+	fmt.Fprint(x.out, "</testsuites>\n")
+	return x.out.Flush()
+}
+
+// writeProblems adds a suite for what went wrong apart from failing tests. If that fails the run, the suite has
+// a failing test case, because some CI steps judge a run by this file alone.
+func (x *xunitWriter) writeProblems(r *Run) {
+	problems := r.Problems()
+	stoppedByFailures := r.Stop.Kind == MaxFailures && r.statusApartFromFailures() == 1 // which the tests show
+	failsRun := r.statusApartFromFailures() > 0 && !stoppedByFailures || r.ExitStatus() > 0 && !r.HasFailures()
+	text := cdata(Excerpt(strings.Join(problems, "\n"), maxProblemsText))
+	switch {
+	case failsRun:
+		fmt.Fprintf(x.out, `<testsuite name="e2elit" tests="1" failures="1" skipped="0" time="0.00">
+<testcase classname="e2elit" name="the run as a whole" time="0.00">
+  <failure message="exit status %d">%s</failure>
+</testcase>
+</testsuite>
+`, r.ExitStatus(), text)
+	case len(problems) > 0:
+		fmt.Fprintf(x.out, `<testsuite name="e2elit" tests="0" failures="0" skipped="0" time="0.00">
+<system-err>%s</system-err>
+</testsuite>
+`, text)
+	}
 }
 
 // comparePaths orders paths by their components, so "a/b" comes before "a.b".
@@ -54,52 +90,69 @@ func comparePaths(a, b string) int {
 	return cmp.Compare(len(a), len(b))
 }
 
-func writeSuite(w io.Writer, tests []*Test) error {
+func (x *xunitWriter) writeSuite(tests []*Test) error {
 	var failures, skipped int
 	var elapsed time.Duration
 	for _, t := range tests {
 		elapsed += t.Elapsed
-		if t.Verdict.IsFailure() {
+		if t.FailsRun() {
 			failures++
-		} else if !ran(t.Verdict) {
+		} else if t.Verdict.IsFailure() || !ran(t.Verdict) {
 			skipped++
 		}
 	}
 	suite := strings.ReplaceAll(tests[0].Test.Suite, ".", "-")
-	fmt.Fprintf(w, "<testsuite name=%s tests=\"%d\" failures=\"%d\" skipped=\"%d\" time=\"%.2f\">\n",
+	fmt.Fprintf(x.out, "<testsuite name=%s tests=\"%d\" failures=\"%d\" skipped=\"%d\" time=\"%.2f\">\n",
 		attribute(suite), len(tests), failures, skipped, elapsed.Seconds())
 	for _, t := range tests {
-		if err := writeCase(w, suite, t); err != nil {
+		if err := x.writeCase(suite, t); err != nil {
 			return err
 		}
 	}
-	fmt.Fprint(w, "</testsuite>\n")
+	fmt.Fprint(x.out, "</testsuite>\n")
 	return nil
 }
 
-func writeCase(w io.Writer, suite string, t *Test) error {
-	dir, name := path.Split(t.Test.Path)
-	class := suite + "." + cmp.Or(strings.ReplaceAll(strings.TrimSuffix(dir, "/"), ".", "_"), suite)
-	if t.Test.Variant != "" {
-		name += " [" + t.Test.Variant + "]"
-	}
-	fmt.Fprintf(w, `<testcase classname=%s name=%s time="%.2f"`,
+func (x *xunitWriter) writeCase(suite string, t *Test) error {
+	class, name := x.uniqueName(suite, t)
+	fmt.Fprintf(x.out, `<testcase classname=%s name=%s time="%.2f"`,
 		attribute(class), attribute(name), t.Elapsed.Seconds())
+	log, err := x.logs.element(t)
 	switch {
+	case t.FailsRun():
+		fmt.Fprint(x.out, ">\n  <failure>", log, "</failure>\n</testcase>\n")
 	case t.Verdict.IsFailure():
-		log, err := t.Output()
-		if err != nil {
-			return err
-		}
-		// Invalid characters are dropped first: dropping one could otherwise complete a "]]>".
-		log = strings.ReplaceAll(xmlCharacters(log), "]]>", "]]]]><![CDATA[>")
-		fmt.Fprint(w, ">\n  <failure><![CDATA[", log, "]]></failure>\n</testcase>\n")
+		fmt.Fprint(x.out, ">\n  <skipped message=", attribute(string(t.Verdict)+" in quarantine"), "/>\n")
+		fmt.Fprint(x.out, "  <system-out>", log, "</system-out>\n</testcase>\n")
 	case !ran(t.Verdict):
-		fmt.Fprint(w, ">\n  <skipped message=", attribute(skipMessage(t)), "/>\n</testcase>\n")
+		fmt.Fprint(x.out, ">\n  <skipped message=", attribute(skipMessage(t)), "/>\n</testcase>\n")
 	default:
-		fmt.Fprint(w, "/>\n")
+		fmt.Fprint(x.out, "/>\n")
 	}
-	return nil
+	return err
+}
+
+// uniqueName returns lit's class and name, which can be the same for several tests: a.b/t and a_b/t, say, or
+// the tests of two suites with one name. CI services keep only one of those, so later ones get a number.
+func (x *xunitWriter) uniqueName(suite string, t *Test) (class, name string) {
+	dir, file := path.Split(t.Test.Path)
+	class = xmlCharacters(suite + "." + cmp.Or(strings.ReplaceAll(strings.TrimSuffix(dir, "/"), ".", "_"), suite))
+	if t.Test.Variant != "" {
+		file += " [" + t.Test.Variant + "]"
+	}
+	file = xmlCharacters(file)
+	name = file
+	for number := 2; x.names[[2]string{class, name}]; number++ {
+		name = fmt.Sprintf("%s (%d)", file, number)
+	}
+	x.names[[2]string{class, name}] = true
+	return class, name
+}
+
+// cdata returns text as the content of an element.
+func cdata(text string) string {
+	// Invalid characters are dropped first: dropping one could otherwise complete a "]]>".
+	return "<![CDATA[" + strings.ReplaceAll(xmlCharacters(text), "]]>", "]]]]><![CDATA[>") + "]]>"
 }
 
 func skipMessage(t *Test) string {

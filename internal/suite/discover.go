@@ -61,6 +61,8 @@ var ErrNoTests = errors.New("did not discover any tests for provided path(s)")
 type Found struct {
 	Suites []*Suite
 	Tests  []Test
+	// EmptyPaths has a message for each path that named no test. They have been logged as warnings.
+	EmptyPaths []string
 	// Shared holds what configurations have set for the whole run.
 	Shared pyconfig.Shared
 }
@@ -91,7 +93,9 @@ func Discover(ctx context.Context, paths []string, options Options) (*Found, err
 			return nil, err
 		}
 		if len(f.found.Tests) == before {
-			f.options.Log.Warnf("input '%s' contained no tests", argument)
+			message := fmt.Sprintf("input '%s' contained no tests", argument)
+			f.options.Log.Warnf("%s", message)
+			f.found.EmptyPaths = append(f.found.EmptyPaths, message)
 		}
 	}
 	if count := f.options.Log.Count(diag.Error); count > 0 {

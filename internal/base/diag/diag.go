@@ -3,6 +3,7 @@ package diag
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 )
 
@@ -30,6 +31,8 @@ type Log struct {
 	write  func(line string)
 	counts [Debug + 1]int
 	seen   map[string]bool
+	// warnings holds the first warnings, shown or not.
+	warnings []string
 }
 
 // New returns a log that hands each message up to level to write, without a final newline.
@@ -54,11 +57,14 @@ func (l *Log) Report(level Level, origin, text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.counts[level]++
-	if level > l.level {
-		return
-	}
 	if origin != "" {
 		origin += ": "
+	}
+	if level == Warning && len(l.warnings) < maxKeptWarnings {
+		l.warnings = append(l.warnings, fmt.Sprintf("%s%.2000s", origin, text))
+	}
+	if level > l.level {
+		return
 	}
 	l.write(fmt.Sprintf("%s: %s%s: %s", l.program, origin, Names[level], text))
 }
@@ -86,6 +92,19 @@ func (l *Log) Count(level Level) int {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.counts[level]
+}
+
+const maxKeptWarnings = 200
+
+// Warnings returns the warnings so far, shown or not. Of very many, it gives the first ones and a count of the rest.
+func (l *Log) Warnings() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	warnings := slices.Clone(l.warnings)
+	if more := l.counts[Warning] - len(warnings); more > 0 {
+		warnings = append(warnings, fmt.Sprintf("%d more warning(s)", more))
+	}
+	return warnings
 }
 
 // Shown returns the least severe level that is printed.

@@ -44,6 +44,13 @@ func (l *Lock) take(wait bool) (bool, error) {
 	return taken, nil
 }
 
+// TryLockByte is TryLock for one byte of the file, so that one file can hold many independent locks.
+// Use either this or locks on the whole file. On Unix systems other than Linux, it excludes only other processes.
+func (l *Lock) TryLockByte(offset int64) (bool, error) { return tryLockByte(l.file, offset) }
+
+// UnlockByte releases what TryLockByte took.
+func (l *Lock) UnlockByte(offset int64) { unlockByte(l.file, offset) }
+
 // Close releases all that was taken.
 func (l *Lock) Close() {
 	if l.held {

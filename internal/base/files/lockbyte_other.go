@@ -1,6 +1,8 @@
-//go:build !linux
+//go:build unix && !linux
 
 package files
 
-// TryLockByte locks a single byte on Linux. Here it locks the whole file.
-func (l *Lock) TryLockByte(int64) (bool, error) { return l.TryLock() }
+import "golang.org/x/sys/unix"
+
+// setByteLock takes a lock that belongs to the process.
+const setByteLock = unix.F_SETLK

@@ -3,12 +3,10 @@
 package manifest
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"path"
 	"slices"
 
@@ -27,6 +25,8 @@ type Manifest struct {
 	Tests   map[string]*Test       `json:"tests"` // by path in the suite
 	// Shared holds, by folder of tests, what their builds wrote outside their own %t.
 	Shared map[string][]string `json:"shared,omitempty"`
+	// Digests holds the SHA-256 of the regular files that the builds wrote.
+	Digests map[string]string `json:"digests,omitempty"`
 }
 
 // An Outcome says how far a test's build lines got.
@@ -42,12 +42,16 @@ const (
 // A Test is the record of one test file.
 type Test struct {
 	Build   string         `json:"build"`            // a key of Manifest.Builds
-	Source  string         `json:"source,omitempty"` // from HashSource; empty if the file was not read
+	Source  string         `json:"source,omitempty"` // from Sources.Hash; empty if the file was not read
 	Outcome Outcome        `json:"outcome"`
 	Verdict runner.Verdict `json:"verdict"`
 	Reason  string         `json:"reason,omitempty"` // why it is not Built
 	Targets []string       `json:"targets,omitempty"`
 	Files   []string       `json:"files,omitempty"` // folders and links too
+	// Inputs holds the hash of each further source file that it was built from, by path in the suite.
+	Inputs map[string]string `json:"inputs,omitempty"`
+	// Pending says that a later build has selected the test, and has not recorded its end.
+	Pending bool `json:"pending,omitempty"`
 
 	UsesAOTTarget    bool `json:"uses_gpu_aot_target,omitempty"`
 	EmbedsSourceRoot bool `json:"embeds_source_root,omitempty"`
@@ -72,16 +76,8 @@ func newEmpty(latest string) *Manifest {
 		Builds:  map[string]*sycl.Build{},
 		Tests:   map[string]*Test{},
 		Shared:  map[string][]string{},
+		Digests: map[string]string{},
 	}
-}
-
-// HashSource identifies a test's text, whichever line ends a checkout gave it.
-func HashSource(file string) (string, error) {
-	text, err := os.ReadFile(file)
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("%x", sha256.Sum256(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")))), nil
 }
 
 // precedence decides which of a test's two records is kept: one of a run that began its build lines,
@@ -105,6 +101,10 @@ func (m *Manifest) Add(later *Manifest) {
 			m.Tests[name] = test
 		}
 	}
+	for _, name := range later.Files() {
+		delete(m.Digests, name)
+	}
+	maps.Copy(m.Digests, later.Digests)
 	for dir, files := range later.Shared {
 		m.Shared[dir] = distinct(slices.Concat(m.Shared[dir], files))
 	}
@@ -124,6 +124,11 @@ func (m *Manifest) Part(tests []string, reason string) *Manifest {
 			if shared := m.Shared[path.Dir(name)]; shared != nil && test.Outcome != NotBuilt {
 				part.Shared[path.Dir(name)] = shared
 			}
+		}
+	}
+	for _, name := range part.Files() {
+		if digest := m.Digests[name]; digest != "" {
+			part.Digests[name] = digest
 		}
 	}
 	return part

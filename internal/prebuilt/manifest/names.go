@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"encoding/hex"
+	"maps"
 	"regexp"
 	"strings"
 	"unicode/utf8"
@@ -43,7 +44,18 @@ func (m *Manifest) mapPaths(convert func(string) string) *Manifest {
 		}
 		return converted
 	}
+	convertKeys := func(hashes map[string]string) (converted map[string]string) {
+		for name, hash := range hashes {
+			if converted == nil {
+				converted = map[string]string{}
+			}
+			converted[convert(name)] = hash
+		}
+		return converted
+	}
 	result := newEmpty(m.Latest)
+	result.Version = m.Version
+	maps.Copy(result.Digests, convertKeys(m.Digests))
 	for id, original := range m.Builds {
 		build := *original
 		build.SourceRoot = convert(build.SourceRoot)
@@ -53,6 +65,7 @@ func (m *Manifest) mapPaths(convert func(string) string) *Manifest {
 	for name, original := range m.Tests {
 		test := *original
 		test.Files = convertAll(test.Files)
+		test.Inputs = convertKeys(test.Inputs)
 		result.Tests[convert(name)] = &test
 	}
 	for dir, files := range m.Shared {

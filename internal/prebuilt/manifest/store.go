@@ -14,6 +14,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/runner"
 )
 
 const (
@@ -111,9 +112,53 @@ func (m *Manifest) Encode(w io.Writer) error {
 	return encoder.Encode(m.mapPaths(escapeName))
 }
 
-// Update adds a run to the manifest of an execution root, and returns the result. The records of the tests
-// in forget are dropped first. Concurrent callers keep each other's records. A damaged manifest is replaced.
+// Update adds a run to the manifest of an execution root, and returns the result.
+// The records of the tests in forget are dropped first.
 func Update(execRoot string, run *Manifest, forget ...string) (*Manifest, error) {
+	return edit(execRoot, run.Builds[run.Latest], func(m *Manifest) {
+		for _, name := range forget {
+			delete(m.Tests, name)
+		}
+		m.Add(run)
+	})
+}
+
+// BeginBuild marks the tests that a run is about to build as pending. If the run is killed, the marks stay.
+func BeginBuild(execRoot string, build *sycl.Build, tests []string) error {
+	_, err := edit(execRoot, build, func(m *Manifest) {
+		for _, name := range tests {
+			if m.Tests[name] == nil {
+				m.Tests[name] = &Test{
+					Build: m.Latest, Outcome: NotBuilt, Verdict: runner.Excluded, Reason: "no run has built it yet",
+				}
+			}
+			m.Tests[name].Pending = true
+		}
+	})
+	return err
+}
+
+// EndBuild is Update for a run that called BeginBuild with the given tests. If run has no record,
+// its build does not become the latest.
+func EndBuild(execRoot string, run *Manifest, tests, forget []string) (*Manifest, error) {
+	return edit(execRoot, run.Builds[run.Latest], func(m *Manifest) {
+		for _, name := range forget {
+			delete(m.Tests, name)
+		}
+		if len(run.Tests) > 0 {
+			m.Add(run)
+		}
+		for _, name := range tests {
+			if test := m.Tests[name]; test != nil {
+				test.Pending = false
+			}
+		}
+	})
+}
+
+// edit changes the manifest of an execution root. Concurrent callers keep each other's changes.
+// A missing or damaged manifest is replaced by a new one for build or, if that is nil, left as it is.
+func edit(execRoot string, build *sycl.Build, change func(*Manifest)) (*Manifest, error) {
 	if err := os.MkdirAll(execRoot, 0o777); err != nil {
 		return nil, err
 	}
@@ -129,15 +174,16 @@ func Update(execRoot string, run *Manifest, forget ...string) (*Manifest, error)
 	if err != nil && !errors.Is(err, ErrDamaged) {
 		return nil, err
 	}
+	if m == nil && build == nil {
+		return nil, nil
+	}
 	if m == nil {
-		m = New(run.Builds[run.Latest])
+		m = New(build)
 	}
-	for _, name := range forget {
-		delete(m.Tests, name)
-	}
-	m.Add(run)
+	change(m)
 	m.dropUnusedBuilds()
 	m.dropDeletedFiles(&Tree{ExecRoot: execRoot})
+	m.dropUnusedDigests()
 	return m, files.WriteAtomic(filepath.Join(execRoot, FileName), m.Encode)
 }
 
@@ -149,6 +195,14 @@ func (m *Manifest) dropDeletedFiles(tree *Tree) {
 			delete(m.Shared, dir)
 		}
 	}
+}
+
+func (m *Manifest) dropUnusedDigests() {
+	listed := m.Files()
+	maps.DeleteFunc(m.Digests, func(name, _ string) bool {
+		_, found := slices.BinarySearch(listed, name)
+		return !found
+	})
 }
 
 func (m *Manifest) dropUnusedBuilds() {

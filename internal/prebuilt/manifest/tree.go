@@ -57,6 +57,32 @@ func (t *Tree) scan(dir string, testDirs map[string]bool, found Snapshot) {
 	}
 }
 
+// ScanTemp lists what is right below Output and begins with the %t of a test.
+func (t *Tree) ScanTemp(test string) Snapshot {
+	dir := path.Join(path.Dir(test), outputName)
+	found := Snapshot{}
+	entries, _ := os.ReadDir(t.Path(dir))
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), path.Base(test)+".tmp") {
+			continue
+		}
+		if info, err := entry.Info(); err == nil {
+			found[path.Join(dir, entry.Name())] = info
+		}
+	}
+	return found
+}
+
+// ChangedIn reports whether any of the files is different in a later snapshot.
+func (s Snapshot) ChangedIn(later Snapshot) bool {
+	for name, info := range s {
+		if later[name] != nil && changed(info, later[name]) {
+			return true
+		}
+	}
+	return false
+}
+
 func (t *Tree) ignores(name string, info fs.FileInfo) bool {
 	isSpecial := info.Mode().Type()&^(fs.ModeDir|fs.ModeSymlink) != 0 // a socket, a pipe or a device
 	ofOtherTool := slices.Contains(neverBuilt, info.Name()) && !InOutput(name)

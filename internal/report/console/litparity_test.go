@@ -94,7 +94,7 @@ func TestReportsAreLits(t *testing.T) {
 	ignoredValues := regexp.MustCompile(`("(?:elapsed|duration|start_time|dur|ts|pid)": ).*`)
 	ourKeys := regexp.MustCompile(`(?m)^      "e2elit": .*\n|^  "e2elit": \{\n(    .*\n)*  \},\n`)
 	compare := func(r *report.Run, format report.Format, theirs string) {
-		check(t, report.Files{Outputs: []report.Output{{Format: format, Path: "ours"}}}.Write(r))
+		report.Files{Outputs: []report.Output{{Format: format, Path: "ours"}}}.Write(t.Context(), r, nil)
 		var texts []string
 		for _, path := range []string{"ours", theirs} {
 			text, err := os.ReadFile(path)

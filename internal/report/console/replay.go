@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"errors"
 	"io"
 
@@ -8,11 +9,21 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
+// ShowWarnings prints the warnings of a run that was not followed as it happened.
+func (c *Console) ShowWarnings(warnings []string) {
+	for _, warning := range warnings {
+		c.Message("e2elit: warning: " + warning)
+	}
+}
+
 // Replay writes the reports of a run that has ended, prints it, and returns its exit status.
-func Replay(run *report.Run, files report.Files, options Options, stdout, stderr io.Writer) (status int, err error) {
-	err = files.Write(run)
+func Replay(
+	ctx context.Context, run *report.Run, files report.Files, options Options, stdout, stderr io.Writer,
+) (status int, err error) {
+	files.Write(ctx, run, nil)
 	out := New(stdout, stderr, options, func() {})
 	defer out.Close()
+	defer context.AfterFunc(ctx, out.Stopping)()
 	if options.Results != Off {
 		out.Begin(run.Selected, len(run.Tests), run.Workers)
 		for _, t := range run.Scheduled() {
@@ -26,6 +37,7 @@ func Replay(run *report.Run, files report.Files, options Options, stdout, stderr
 			out.Result(shown)
 		}
 	}
+	out.ShowWarnings(run.Warnings)
 	out.Summary(run)
 	return run.ExitStatus(), err
 }

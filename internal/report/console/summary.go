@@ -156,14 +156,18 @@ func (c *Console) writeFooter(w io.Writer, r *report.Run) {
 	}
 }
 
+// closingMessages leaves out a finding that only repeats one of the run's warnings, which have been shown.
 func closingMessages(r *report.Run) string {
 	var text strings.Builder
-	for _, warning := range r.Warnings() {
+	for _, finding := range r.Findings() {
 		if r.Strict {
-			fmt.Fprintf(&text, "e2elit: error: %s (--strict)\n", warning)
-		} else {
-			fmt.Fprintf(&text, "e2elit: warning: %s\n", warning)
+			fmt.Fprintf(&text, "e2elit: error: %s (--strict)\n", finding)
+		} else if !slices.Contains(r.Warnings, finding) {
+			fmt.Fprintf(&text, "e2elit: warning: %s\n", finding)
 		}
+	}
+	for _, message := range r.Errors {
+		fmt.Fprintf(&text, "e2elit: error: %s\n", message)
 	}
 	if r.HasFailures() && r.ExitStatus() == 0 {
 		text.WriteString("\nExiting with status 0 instead of 1 because '--ignore-fail' was specified.\n")

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -37,6 +38,8 @@ func startBrowser(t testing.TB) *browser {
 		"--remote-debugging-pipe", "--user-data-dir="+profile)
 	if os.Geteuid() == 0 {
 		cmd.Args = append(cmd.Args, "--no-sandbox") // Chromium does not start as root otherwise
+	} else if runtime.GOOS == "linux" {
+		testenv.Permitted(t, "user namespaces, for Chromium's sandbox", "unshare", "--user", "true")
 	}
 	theirIn, in, err := os.Pipe()
 	check(t, err)
@@ -131,7 +134,7 @@ func (b *browser) setScheme(scheme string) {
 func (b *browser) open(r *report.Run) {
 	b.t.Helper()
 	path := filepath.Join(b.t.TempDir(), "report.html")
-	check(b.t, report.Files{Outputs: []report.Output{{Format: Format, Path: path}}}.Write(r))
+	report.Files{Outputs: []report.Output{{Format: Format, Path: path}}}.Write(b.t.Context(), r, nil)
 	b.send("Page.navigate", object{"url": (&url.URL{Scheme: "file", Path: path}).String()})
 	b.await(func(m message) bool { return m.Method == "Page.loadEventFired" })
 }

@@ -147,6 +147,9 @@ func notes(t *report.Test) []string {
 	if t.Quarantined {
 		notes = append(notes, "In quarantine: a failure does not fail the run")
 	}
+	for _, problem := range t.BuildProblems {
+		notes = append(notes, "Problem of the build: "+problem)
+	}
 	for _, leak := range t.Leaks {
 		notes = append(notes, "Left a process running: "+leak)
 	}

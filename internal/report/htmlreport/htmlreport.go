@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"regexp"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/report"
@@ -22,7 +23,7 @@ var files embed.FS
 var scripts = []string{"util.js", "model.js", "grid.js", "detail.js", "lanes.js", "timeline.js", "main.js"}
 
 // Format is the HTML report.
-var Format = report.Format{Name: "HTML", Render: writePage}
+var Format = report.Format{Name: "HTML", Render: writePage, Start: regexp.MustCompile(`<title>e2elit report<`)}
 
 func writePage(out io.Writer, r *report.Run) error {
 	style := source("style.css")

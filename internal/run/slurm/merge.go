@@ -1,6 +1,7 @@
 package slurm
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +14,7 @@ import (
 
 // finish merges the shards' results, writes the reports and prints the summary.
 // stopped is why the run was cut short, or nil.
-func (c *coordinator) finish(stopped error) (status int, err error) {
+func (c *coordinator) finish(ctx context.Context, stopped error) (status int, err error) {
 	runs, names, absent := c.readJournals()
 	defer func() {
 		for _, run := range runs {
@@ -40,9 +41,11 @@ func (c *coordinator) finish(stopped error) (status int, err error) {
 	if missing := c.progress.total - merged.Selected; missing > 0 {
 		c.options.Log.Warnf("the reports lack the %d test(s) of %s", missing, nameShards(absent))
 	}
-	err = errors.Join(c.options.Reports.Write(merged), c.writeEvents(merged))
+	journal, err := c.writeEvents(ctx, merged)
+	merged.AddError(err)
+	c.options.Reports.Write(ctx, merged, journal)
 	c.progress.console.Summary(merged)
-	return merged.ExitStatus(), err
+	return merged.ExitStatus(), nil
 }
 
 func asError(message string) error {
@@ -106,21 +109,22 @@ func (c *coordinator) problems() string {
 	return strings.Join(lines, "\n")
 }
 
-// writeEvents writes the --events file. That waits until the end, because a later attempt may replace a result.
-func (c *coordinator) writeEvents(merged *report.Run) error {
+// writeEvents writes all but the end of the --events file, if there is one.
+// That waits until the end, because a later attempt may replace a result.
+func (c *coordinator) writeEvents(ctx context.Context, merged *report.Run) (*report.Journal, error) {
 	if c.options.EventsFile == "" {
-		return nil
+		return nil, nil
 	}
 	var planned []runner.Test
 	for _, t := range merged.Tests {
 		planned = append(planned, t.Test)
 	}
-	journal, err := report.CreateJournal(c.options.EventsFile, merged, planned)
+	journal, err := report.CreateJournal(ctx, c.options.EventsFile, merged, planned)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, t := range merged.Tests {
 		journal.Result(t)
 	}
-	return journal.Close(merged)
+	return journal, nil
 }

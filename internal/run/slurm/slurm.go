@@ -99,7 +99,7 @@ func runWith(ctx context.Context, options Options, slurm client) (status int, er
 	if stopped != nil {
 		c.cancel()
 	}
-	status, err = c.finish(stopped)
+	status, err = c.finish(ctx, stopped)
 	if err != nil || c.problems() != "" {
 		c.options.Log.Notef("the shards' files are kept in %s", c.dir)
 	} else {

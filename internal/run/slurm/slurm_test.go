@@ -71,7 +71,7 @@ func (c *fakeCluster) attempt(restarts, status int, verdicts ...runner.Verdict) 
 	tests := []runner.Test{{Suite: "s", Path: "a"}, {Suite: "s", Path: "b"}}
 	shard := &report.Shard{Index: 1, Count: 1, Total: 2, Digest: report.NamesDigest([]string{"s :: a", "s :: b"})}
 	run := &report.Run{Workers: 1, Selected: 2, Shard: shard}
-	journal, err := report.CreateJournal(stem+journalSuffix, run, tests)
+	journal, err := report.CreateJournal(context.Background(), stem+journalSuffix, run, tests)
 	c.check(err)
 	for i, verdict := range verdicts {
 		journal.Result(&report.Test{Order: i, Result: runner.Result{Test: tests[i], Verdict: verdict}})

@@ -20,7 +20,7 @@ import (
 // execute runs the selected tests. However that ends, the summary and the reports are written.
 func execute(
 	ctx context.Context, w *workspace.Workspace, selected *selection.Selection, tracker *prebuilt.Tracker,
-	options *Options,
+	locks *suite.Locks, options *Options,
 ) (status int, err error) {
 	compileCache := w.Cache()
 	runnerOptions, err := newRunnerOptions(w.Found, compileCache, options)
@@ -28,26 +28,19 @@ func execute(
 		return 0, err
 	}
 	runnerOptions.Workers = min(runnerOptions.Workers, len(selected.Chosen))
-	record := &report.Run{
-		Start:          time.Now(),
-		Workers:        runnerOptions.Workers,
-		Selected:       selected.Results(),
-		Shard:          selected.Shard,
-		Strict:         options.Strict,
-		IgnoreFail:     options.IgnoreFail,
-		StrictFindings: strictFindings(w.Found, options),
-		DropLogs:       len(options.Reports.Outputs) == 0 && !options.Console.GitHub,
-	}
+	record := newRecord(w.Found, options)
+	record.Workers = runnerOptions.Workers
+	record.Selected = selected.Results()
+	record.Shard = selected.Shard
 	defer record.Close()
-	queue := newJobQueue(selected.Chosen, w.Planner)
+	queue := newJobQueue(selected.Chosen, w.Planner, tracker, locks)
 	out := &recorder{
 		options: options, queue: queue, tracker: tracker, cache: compileCache, record: record,
 		times: map[*suite.Suite]history.Times{}, warnings: plan.WarningSet{},
 	}
-	if err := out.openJournal(); err != nil {
-		return 0, err
-	}
 
+	// Of the reasons that stop the tests, only a signal also keeps the archive from being packed.
+	signalCtx := ctx
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	out.stop = stop
@@ -59,14 +52,20 @@ func execute(
 		defer time.AfterFunc(options.MaxTime, func() { stop(report.ErrMaxTime) }).Stop()
 	}
 
+	journalErr := out.openJournal(ctx)
+	if journalErr != nil {
+		stop(journalErr)
+	}
 	out.begin(selected.Excluded)
 	cause := runner.Run(ctx, queue.jobs(), runnerOptions, out.handle)
 	record.Stop = report.StopFor(cause)
+	record.AddError(journalErr)
 	if cause != nil {
 		stop(cause)
 	}
 	record.Elapsed = time.Since(record.Start)
-	return out.end(ctx)
+	endBuilds(signalCtx, tracker, record)
+	return out.end(ctx), nil
 }
 
 func newRunnerOptions(found *suite.Found, compileCache *cache.Cache, options *Options) (runner.Options, error) {
@@ -78,17 +77,4 @@ func newRunnerOptions(found *suite.Found, compileCache *cache.Cache, options *Op
 	}
 	err := addDevices(&o, found.Machines(), options)
 	return o, err
-}
-
-// strictFindings returns what is known before the first test, and fails a run with --strict.
-func strictFindings(found *suite.Found, options *Options) (findings []string) {
-	if options.Workspace.Plan.NoExecute && options.Strict {
-		findings = append(findings, "--no-execute executes no test")
-	}
-	for _, machine := range found.Machines() {
-		for _, selector := range machine.Unmatched {
-			findings = append(findings, selector.String()+" matched no device")
-		}
-	}
-	return findings
 }

@@ -4,7 +4,9 @@ import (
 	"slices"
 
 	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/prebuilt"
 	"github.com/e2elit/e2elit/internal/run/selection"
+	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -13,19 +15,28 @@ import (
 type jobQueue struct {
 	items   []*selection.Item
 	planner *plan.Planner
+	tracker *prebuilt.Tracker
+	locks   *suite.Locks
 	// pending holds, for each job, the plans that have no result yet. A worker sets a job's entry before
 	// the job sends its first event, and after that only the receiver of events touches it.
 	pending [][]*plan.Plan
 }
 
-func newJobQueue(items []*selection.Item, planner *plan.Planner) *jobQueue {
-	return &jobQueue{items: items, planner: planner, pending: make([][]*plan.Plan, len(items))}
+func newJobQueue(
+	items []*selection.Item, planner *plan.Planner, tracker *prebuilt.Tracker, locks *suite.Locks,
+) *jobQueue {
+	pending := make([][]*plan.Plan, len(items))
+	return &jobQueue{items: items, planner: planner, tracker: tracker, locks: locks, pending: pending}
 }
 
+// jobs returns jobs that lock their test before it is planned, because planning looks at the files of its build.
 func (q *jobQueue) jobs() []runner.Job {
 	jobs := make([]runner.Job, len(q.items))
 	for i, item := range q.items {
 		jobs[i] = runner.Job{Tests: item.Results, Plan: func() []runner.Plan { return q.plan(i) }}
+		if !item.Declined {
+			jobs[i].Ready = func() bool { return q.locks.TryLock(item.Test) }
+		}
 	}
 	return jobs
 }
@@ -41,15 +52,22 @@ func (q *jobQueue) plan(job int) (forRunner []runner.Plan) {
 			forRunner = append(forRunner, p.Plan)
 		}
 	}
+	q.tracker.Starting(item.Test, q.pending[job])
 	return forRunner
 }
 
-// takePlan returns the plan of a job's next result, or nil if the job was never planned.
-func (q *jobQueue) takePlan(job int) *plan.Plan {
+// nextPlan returns the plan of a job's next result, or nil if the job was never planned.
+func (q *jobQueue) nextPlan(job int) *plan.Plan {
 	if len(q.pending[job]) == 0 {
 		return nil
 	}
-	p := q.pending[job][0]
+	return q.pending[job][0]
+}
+
+// dropPlan is called when the result of nextPlan has been recorded. After a job's last, it unlocks the test.
+func (q *jobQueue) dropPlan(job int) {
 	q.pending[job] = slices.Delete(q.pending[job], 0, 1)
-	return p
+	if len(q.pending[job]) == 0 {
+		q.locks.Unlock(q.items[job].Test)
+	}
 }

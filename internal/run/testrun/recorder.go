@@ -35,7 +35,7 @@ type recorder struct {
 	warnings plan.WarningSet
 }
 
-func (r *recorder) openJournal() (err error) {
+func (r *recorder) openJournal(ctx context.Context) (err error) {
 	if r.options.EventsFile == "" {
 		return nil
 	}
@@ -43,7 +43,7 @@ func (r *recorder) openJournal() (err error) {
 	for _, item := range r.queue.items {
 		planned = append(planned, item.Results...)
 	}
-	r.journal, err = report.CreateJournal(r.options.EventsFile, r.record, planned)
+	r.journal, err = report.CreateJournal(ctx, r.options.EventsFile, r.record, planned)
 	return err
 }
 
@@ -88,13 +88,17 @@ func (r *recorder) handleResult(finished runner.Finished) {
 	if finished.StopsRun {
 		r.console.Stopping() // do not block on a stalled stdout after the last allowed failure
 	}
-	p := r.queue.takePlan(finished.Job)
-	if p != nil {
-		r.warnings.Add(p)
-	}
+	p := r.queue.nextPlan(finished.Job)
 	if !item.Declined {
 		r.noteTime(item.Test, t)
 		r.tracker.Finished(item.Test, p, finished.Result)
+	}
+	if p != nil {
+		r.warnings.Add(p)
+		for _, problem := range p.BuildProblems {
+			t.BuildProblems = append(t.BuildProblems, problem.String())
+		}
+		r.queue.dropPlan(finished.Job)
 	}
 	// The result is stored first, because the console may block.
 	// Storing takes the log away, so the console gets a copy.
@@ -124,14 +128,12 @@ func (r *recorder) noteTime(test *suite.Test, t *report.Test) {
 }
 
 // end writes the files before the summary, because a slow reader of the console can block us.
-func (r *recorder) end(ctx context.Context) (status int, err error) {
+func (r *recorder) end(ctx context.Context) (status int) {
 	log := r.options.log()
 	r.warnings.Report(log)
-	staleErr := r.summarizeCache()
-	if r.journal != nil {
-		err = r.journal.Close(r.record)
-	}
-	err = errors.Join(err, r.tracker.End(), r.options.Reports.Write(r.record), staleErr)
+	r.record.AddError(r.summarizeCache())
+	r.record.Warnings = log.Warnings()
+	r.options.Reports.Write(ctx, r.record, r.journal)
 	for s, times := range r.times {
 		if err := history.Record(s.ExecRoot, s.SourceRoot, times); err != nil {
 			log.Warnf("could not save test times: %v", err)
@@ -145,7 +147,7 @@ func (r *recorder) end(ctx context.Context) (status int, err error) {
 	if r.record.ExitStatus() == 0 && errors.Is(context.Cause(ctx), report.ErrOutputClosed) {
 		r.record.Stop = report.StopFor(report.ErrOutputClosed)
 	}
-	return r.record.ExitStatus(), err
+	return r.record.ExitStatus()
 }
 
 // summarizeCache adds the compile cache's line to the summary. It returns an error if an entry was stale.

@@ -49,46 +49,78 @@ type Options struct {
 func (o *Options) log() *diag.Log { return o.Workspace.Suite.Log }
 
 // Run returns the exit status. An error means that the set-up is at fault, or that ctx ended before any test.
+// The reports then hold that error.
 func Run(ctx context.Context, options *Options) (status int, err error) {
-	// The files come first, so that a bad path costs no time.
-	if err := checkOutputs(options); err != nil {
-		return 0, err
+	if options.Listing != (Listing{}) {
+		return 0, listOnly(ctx, options)
 	}
-	quarantined, err := readQuarantine(options.QuarantineFile)
-	if err != nil {
-		return 0, fmt.Errorf("--quarantine: %w", err)
-	}
+	// The file of --balance may be one of the old reports, so it is read before they go.
 	times, err := selection.ReadTimes(options.BalanceFile)
 	if err != nil {
-		return 0, fmt.Errorf("--balance: %w", err)
+		err = fmt.Errorf("--balance: %w", err)
 	}
+	if err = errors.Join(err, RemoveOldOutputs(options)); err == nil {
+		status, err = run(ctx, options, times)
+	}
+	if err != nil {
+		options.Reports.WriteSetUpError(ctx, err)
+	}
+	return status, err
+}
 
-	w, err := openWorkspace(ctx, options, quarantined)
+// RemoveOldOutputs removes the reports, the event file and the archive of an earlier run that has the same options.
+func RemoveOldOutputs(options *Options) error {
+	return errors.Join(
+		options.Reports.RemoveOld(),
+		report.RemoveOldJournal(options.EventsFile),
+		prebuilt.RemoveOldArchive(options.Workspace.Archives.Out),
+	)
+}
+
+func listOnly(ctx context.Context, options *Options) error {
+	w, err := openWorkspace(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	return list(w.Found.Tests, options)
+}
+
+func run(ctx context.Context, options *Options, times selection.Times) (status int, err error) {
+	if err := checkOutputs(options); err != nil { // first, so that a bad path costs no time
+		return 0, err
+	}
+	w, err := openWorkspace(ctx, options)
 	if err != nil {
 		return 0, err
 	}
 	defer w.Close()
-	if len(w.Found.Tests) == 0 {
-		return 0, suite.ErrNoTests
-	}
-	if options.Listing != (Listing{}) {
-		return 0, list(w.Found.Tests, options)
-	}
 	selected, err := selectTests(w, options, times)
 	if err != nil {
 		return 0, err
 	}
-	tracker, err := trackBuilds(ctx, w, selected, options)
+	locks := suite.NewLocks(options.log())
+	defer locks.Close()
+	tracker, err := trackBuilds(ctx, w, selected, locks, options)
 	if err != nil {
 		return 0, err
 	}
 	if selected == nil {
-		empty := report.Run{Strict: options.Strict}
-		status, err = empty.ExitStatus(), tracker.End()
-	} else {
-		status, err = execute(ctx, w, selected, tracker, options)
+		return endEmptyRun(ctx, w.Found, tracker, options), nil
 	}
-	return status, errors.Join(err, tracker.Pack(ctx))
+	return execute(ctx, w, selected, tracker, locks, options)
+}
+
+// endEmptyRun writes the reports of a run whose filters have left no test. Like lit, it prints no summary.
+func endEmptyRun(ctx context.Context, found *suite.Found, tracker *prebuilt.Tracker, options *Options) (status int) {
+	record := newRecord(found, options)
+	endBuilds(ctx, tracker, record)
+	record.Warnings = options.log().Warnings()
+	options.Reports.Write(ctx, record, nil)
+	for _, message := range record.Errors {
+		options.log().Report(diag.Error, "", message)
+	}
+	return record.ExitStatus()
 }
 
 func checkOutputs(options *Options) error {
@@ -103,16 +135,24 @@ func checkOutputs(options *Options) error {
 	return report.CheckWritable(options.EventsFile)
 }
 
-func openWorkspace(
-	ctx context.Context, options *Options, quarantined func(runner.Test) bool,
-) (*workspace.Workspace, error) {
+// openWorkspace returns an error if the paths name no test.
+func openWorkspace(ctx context.Context, options *Options) (*workspace.Workspace, error) {
+	quarantined, err := readQuarantine(options.QuarantineFile)
+	if err != nil {
+		return nil, fmt.Errorf("--quarantine: %w", err)
+	}
 	o := options.Workspace
 	o.WillExecute = true
 	o.Plan.Quarantined = quarantined
 	o.Live.KeepMasks = o.Plan.Spread
 	o.Suite.LitConfig.Order = string(options.Selection.Order)
 	o.Suite.LitConfig.UpdateTests = options.Runner.UpdateTests
-	return workspace.Open(ctx, options.Paths, o)
+	w, err := workspace.Open(ctx, options.Paths, o)
+	if err == nil && len(w.Found.Tests) == 0 {
+		w.Close()
+		return nil, suite.ErrNoTests
+	}
+	return w, err
 }
 
 // selectTests returns nil if the filters match nothing and that is allowed.
@@ -144,11 +184,13 @@ func selectTests(w *workspace.Workspace, options *Options, times selection.Times
 
 // trackBuilds accepts a nil selection.
 func trackBuilds(
-	ctx context.Context, w *workspace.Workspace, selected *selection.Selection, options *Options,
+	ctx context.Context, w *workspace.Workspace, selected *selection.Selection, locks *suite.Locks, options *Options,
 ) (*prebuilt.Tracker, error) {
 	run := prebuilt.Run{
 		Found:     w.Found,
 		Planner:   w.Planner,
+		Locks:     locks,
+		Strict:    options.Strict,
 		OwnFiles:  append(w.OwnFolders(), options.EventsFile, options.Workspace.Archives.Out),
 		NoExecute: options.Workspace.Plan.NoExecute,
 	}
