@@ -159,7 +159,7 @@ func (r *Run) addRecord(rec *record) error {
 	if err != nil {
 		return err
 	}
-	// Each shard's event file lists the whole suite. Keeping that would make a merge grow with shards times tests.
+	// In the first release, each shard's event file lists the whole suite. A merge must not keep all those lists.
 	if r.Shard == nil || !t.unselected() {
 		r.Add(t)
 	}

@@ -25,8 +25,8 @@ type Manifest struct {
 	Tests   map[string]*Test       `json:"tests"` // by path in the suite
 	// Shared holds, by folder of tests, what their builds wrote outside their own %t.
 	Shared map[string][]string `json:"shared,omitempty"`
-	// Digests holds the SHA-256 of the regular files that the builds wrote.
-	Digests map[string]string `json:"digests,omitempty"`
+	// Digests describes the regular files that the builds wrote.
+	Digests map[string]Digest `json:"digests,omitempty"`
 }
 
 // An Outcome says how far a test's build lines got.
@@ -76,7 +76,7 @@ func newEmpty(latest string) *Manifest {
 		Builds:  map[string]*sycl.Build{},
 		Tests:   map[string]*Test{},
 		Shared:  map[string][]string{},
-		Digests: map[string]string{},
+		Digests: map[string]Digest{},
 	}
 }
 
@@ -127,7 +127,7 @@ func (m *Manifest) Part(tests []string, reason string) *Manifest {
 		}
 	}
 	for _, name := range part.Files() {
-		if digest := m.Digests[name]; digest != "" {
+		if digest, known := m.Digests[name]; known {
 			part.Digests[name] = digest
 		}
 	}

@@ -44,18 +44,9 @@ func (m *Manifest) mapPaths(convert func(string) string) *Manifest {
 		}
 		return converted
 	}
-	convertKeys := func(hashes map[string]string) (converted map[string]string) {
-		for name, hash := range hashes {
-			if converted == nil {
-				converted = map[string]string{}
-			}
-			converted[convert(name)] = hash
-		}
-		return converted
-	}
 	result := newEmpty(m.Latest)
 	result.Version = m.Version
-	maps.Copy(result.Digests, convertKeys(m.Digests))
+	maps.Copy(result.Digests, convertKeys(m.Digests, convert))
 	for id, original := range m.Builds {
 		build := *original
 		build.SourceRoot = convert(build.SourceRoot)
@@ -65,11 +56,23 @@ func (m *Manifest) mapPaths(convert func(string) string) *Manifest {
 	for name, original := range m.Tests {
 		test := *original
 		test.Files = convertAll(test.Files)
-		test.Inputs = convertKeys(test.Inputs)
+		test.Inputs = convertKeys(test.Inputs, convert)
 		result.Tests[convert(name)] = &test
 	}
 	for dir, files := range m.Shared {
 		result.Shared[convert(dir)] = convertAll(files)
 	}
 	return result
+}
+
+// convertKeys returns nil for an empty map.
+func convertKeys[V any](byName map[string]V, convert func(string) string) map[string]V {
+	if len(byName) == 0 {
+		return nil
+	}
+	converted := make(map[string]V, len(byName))
+	for name, value := range byName {
+		converted[convert(name)] = value
+	}
+	return converted
 }

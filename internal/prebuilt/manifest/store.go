@@ -199,7 +199,7 @@ func (m *Manifest) dropDeletedFiles(tree *Tree) {
 
 func (m *Manifest) dropUnusedDigests() {
 	listed := m.Files()
-	maps.DeleteFunc(m.Digests, func(name, _ string) bool {
+	maps.DeleteFunc(m.Digests, func(name string, _ Digest) bool {
 		_, found := slices.BinarySearch(listed, name)
 		return !found
 	})

@@ -51,7 +51,12 @@ func (r *recorder) begin(excluded []runner.Test) {
 	r.console.Begin(r.record.Selected, r.record.Selected+len(excluded), r.record.Workers)
 	for i, test := range excluded {
 		result := runner.Result{Test: test, Verdict: runner.Excluded}
-		r.store(&report.Test{Result: result, Order: len(r.queue.items) + i})
+		t := &report.Test{Result: result, Order: len(r.queue.items) + i}
+		if r.record.Shard == nil {
+			r.store(t)
+		} else {
+			r.record.Add(t) // for the summary; in the event file, every shard would list the whole suite
+		}
 	}
 }
 
