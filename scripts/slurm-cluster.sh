@@ -7,6 +7,10 @@
 # The logs are in $SLURM_CLUSTER_DIR. To cut a node's power:
 #
 #   kill -KILL "$(cat "$SLURM_CLUSTER_DIR/node1.power")"
+#
+# To make a node's Prolog fail, as a GPU health check might:
+#
+#   touch "$SLURM_CLUSTER_DIR/node1.unhealthy"
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 dir=/run/slurm-cluster
@@ -35,10 +39,16 @@ write_configuration() {
 		SelectTypeParameters=CR_CPU
 		SchedulerParameters=batch_sched_delay=0,sched_interval=1
 		SlurmdTimeout=30
+		Prolog=$dir/prolog
 		NodeName=node1 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=1 Port=17001
 		NodeName=node2 NodeHostname=localhost NodeAddr=127.0.0.1 CPUs=1 Port=17002
 		PartitionName=main Nodes=node1,node2 Default=YES
 	END
+	cat >"$dir/prolog" <<-END
+		#!/bin/sh
+		[ ! -e "$dir/\$SLURMD_NODENAME.unhealthy" ]
+	END
+	chmod +x "$dir/prolog"
 }
 
 # start NAME COMMAND...: in a session of its own, where Ctrl-C does not reach it.
