@@ -22,7 +22,7 @@ import (
 func init() { subcommands = append(subcommands, newSlurmCommand) }
 
 func newSlurmCommand() *cobra.Command {
-	var o slurm.Options
+	o := slurm.Options{BlockedTimeout: slurm.DefaultBlockedTimeout}
 	var attempt string
 	command := &cobra.Command{
 		Use:   "slurm --shards N [--sbatch 'OPTIONS'] -- RUN-ARGUMENTS",
@@ -36,19 +36,21 @@ The nodes must see this program, the suite and the working directory at the same
 			case attempt != "":
 				return runAttempt(command.Context(), attempt, args)
 			case o.Shards == 0 || command.ArgsLenAtDash() != 0:
-				return fmt.Errorf("slurm takes --shards N, then --, then the arguments of a run; see %s --help",
-					command.CommandPath())
+				return slurmUsageError(command,
+					errors.New("slurm takes --shards N, then --, then the arguments of a run"))
 			}
 			if err := errors.Join(divideArguments(args, &o), removeOldOutputs(args)); err != nil {
 				return err
 			}
 			status, err := slurm.Run(command.Context(), o)
 			if err != nil {
+				err = errors.Join(err, o.Reports.RemoveOld()) // one that --balance reads was kept for the shards
 				o.Reports.WriteSetUpError(command.Context(), err)
 			}
 			return asError(status, err)
 		},
 	}
+	command.SetFlagErrorFunc(slurmUsageError)
 	g := groupOf(command, "Options")
 	g.count("shards N", "Divide the tests among N tasks.", &o.Shards)
 	g.value("sbatch OPTIONS", "Options for sbatch, which give each task its resources.", func(text string) error {
@@ -56,10 +58,23 @@ The nodes must see this program, the suite and the working directory at the same
 		o.Sbatch = append(o.Sbatch, options...)
 		return err
 	})
+	g.count("max-running N", "Run at most N shards at once, as %N does in sbatch's --array.", &o.MaxRunning)
+	g.seconds("blocked-timeout SECONDS",
+		"Give up a task that Slurm cannot start without a person's help after this long (default 30).",
+		0, &o.BlockedTimeout)
 	g.text("work-dir DIR",
 		"Keep the shards' files below DIR, which the nodes share, in place of the working directory.", &o.WorkDir)
 	g.text("attempt STEM", "How the batch script runs a shard.", &attempt).Hidden = true
 	return command
+}
+
+// slurmUsageError is for a mistake in slurm's own options. It also removes the reports of an earlier run.
+func slurmUsageError(command *cobra.Command, err error) error {
+	err = fmt.Errorf("%w; see %s --help", err, command.CommandPath())
+	if dash := slices.Index(os.Args, "--"); dash >= 0 {
+		return errors.Join(err, removeOldOutputs(os.Args[dash+1:]))
+	}
+	return err
 }
 
 // notOnSlurm gives the reason against each option that a sharded run cannot take.
@@ -100,6 +115,7 @@ func divideArguments(args []string, o *slurm.Options) (err error) {
 	}
 	o.Arguments = append(o.Arguments, "--diagnostic-level="+diag.Names[f.suite.level], "--")
 	o.Arguments = append(o.Arguments, flags.Args()...)
+	o.AllowEmptyRuns = f.options.AllowEmptyRuns
 	o.Reports = f.options.Reports
 	o.EventsFile = f.options.EventsFile
 	o.Console = f.options.Console

@@ -117,10 +117,10 @@ func (s clusterSuite) run(args ...string) (finish func(status int, wanted ...str
 }
 
 // startHeld returns once 3-gate.test blocks the first shard, after one result.
-func (s clusterSuite) startHeld(sbatch string) (*os.Process, func(int, ...string) string) {
+func (s clusterSuite) startHeld(sbatch string, options ...string) (*os.Process, func(int, ...string) string) {
 	s.write("../close", "")
-	process, finish := s.start("slurm", "--shards=2", "--sbatch", sbatch,
-		"--", "--order=lexical", "-j1", "-o", "slurm.json", "suite")
+	args := append([]string{"slurm", "--shards=2", "--sbatch", sbatch}, options...)
+	process, finish := s.start(append(args, "--", "--order=lexical", "-j1", "-o", "slurm.json", "suite")...)
 	s.await("the gate is reached", func() bool {
 		_, err := os.Stat(filepath.Join(s.dir, "../held"))
 		return err == nil
@@ -155,6 +155,17 @@ func (s clusterSuite) heldTask() (job, node string) {
 	}
 	s.Fatal("the first shard is not in the queue")
 	return "", ""
+}
+
+// failHeldNode cuts the power of the first shard's node, and returns its name.
+func (s clusterSuite) failHeldNode() string {
+	_, node := s.heldTask()
+	pid, err := strconv.Atoi(s.call("cat", filepath.Join(os.Getenv("SLURM_CLUSTER_DIR"), node+".power")))
+	if err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil {
+		s.Fatalf("cannot stop %s: %v", node, err)
+	}
+	s.call("scontrol", "update", "nodename="+node, "state=down", "reason=test") // sooner than SlurmdTimeout would
+	return node
 }
 
 func (s clusterSuite) verdicts(name string) map[string]runner.Verdict {
@@ -238,7 +249,7 @@ func TestSlurmSurvivesLosses(t *testing.T) {
 	}
 	t.Run("requeue", func(t *testing.T) {
 		s := newClusterSuite(t)
-		_, finish := s.startHeld("--requeue")
+		_, finish := s.startHeld("")
 		job, _ := s.heldTask()
 		s.call("scontrol", "requeue", job)
 		if out := finish(1, "Slurm has started shard 1 again", "(6 of 6)"); strings.Count(out, "submitted") != 1 {
@@ -248,13 +259,8 @@ func TestSlurmSurvivesLosses(t *testing.T) {
 	})
 	t.Run("node", func(t *testing.T) {
 		s := newClusterSuite(t)
-		_, finish := s.startHeld("")
-		_, node := s.heldTask()
-		pid, err := strconv.Atoi(s.call("cat", filepath.Join(os.Getenv("SLURM_CLUSTER_DIR"), node+".power")))
-		if err != nil || syscall.Kill(pid, syscall.SIGKILL) != nil {
-			t.Fatalf("cannot stop %s: %v", node, err)
-		}
-		s.call("scontrol", "update", "nodename="+node, "state=down", "reason=test") // sooner than SlurmdTimeout would
+		_, finish := s.startHeld("--no-requeue")
+		node := s.failHeldNode()
 		finish(1, fmt.Sprintf("shard 1 is lost: on %s, its node failed", node), "submitted shard 1 as job", "(6 of 6)")
 		s.requireLocalVerdicts("slurm.json")
 	})
@@ -278,7 +284,7 @@ func TestSlurmStops(t *testing.T) {
 			if got := s.verdicts("slurm.json"); !maps.Equal(got, want) {
 				t.Errorf("the report has %q", got)
 			}
-			s.await("the queue is empty", func() bool { return s.call("squeue", "--noheader") == "" })
+			s.awaitEmptyQueue()
 			s.requireOnly("slurm.json", "suite")
 		})
 	}
@@ -319,6 +325,8 @@ func TestSlurmUsageErrors(t *testing.T) {
 		"--shards=2 -- --filter-failed suite":      "--filter-failed is not allowed",
 		"--shards=2 -- -o absent/a.json suite":     "create its directory first",
 		"--shards=2 --sbatch=--array=1-9 -- suite": "cannot hold --array",
+		"--shards=2 --sbatch=-HQ -- suite":         "cannot hold -Q",
+		"--shards=2 --max-running=0 -- suite":      "at least 1",
 		"--shards=2 --sbatch=' -- suite":           "never closed",
 	} {
 		s.run(append([]string{"slurm"}, strings.Fields(args)...)...)(2, message)

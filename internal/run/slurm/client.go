@@ -35,44 +35,55 @@ type client struct {
 	call func(ctx context.Context, name string, args ...string) (stdout, stderr string, err error)
 }
 
-// refusedOptions are the options of sbatch that would keep e2elit from following the shards.
-var refusedOptions = []string{"-a", "--array", "-Q", "--quiet", "-W", "--wait", "--test-only", "--wrap"}
+const (
+	// submitTimeout allows for sbatch's own retries while the queue is full.
+	submitTimeout = 10 * time.Minute
+	// callTimeout is for the other commands. It is well above Slurm's default MessageTimeout.
+	callTimeout = time.Minute
+)
 
-func checkSbatchOptions(options []string) error {
-	for _, option := range options {
-		name, _, _ := strings.Cut(option, "=")
-		if !strings.HasPrefix(name, "--") {
-			name = name[:min(len(name), 2)]
-		}
-		if slices.Contains(refusedOptions, name) {
-			return fmt.Errorf(
-				"--sbatch cannot hold %s, because e2elit submits and follows the job array itself", name)
-		}
+// ask runs a command about a job or its cluster.
+func (c client) ask(ctx context.Context, j jobArray, name string, args ...string) (stdout, stderr string, err error) {
+	ctx, release := context.WithTimeout(ctx, callTimeout)
+	defer release()
+	stdout, stderr, err = c.call(ctx, name, append(j.clusterOption(), args...)...)
+	switch {
+	case err != nil && ctx.Err() != nil:
+		err = fmt.Errorf("%s gave no answer", name)
+	case err != nil:
+		err = fmt.Errorf("%s failed: %s", name, cmp.Or(stderr, err.Error()))
 	}
-	return nil
+	return stdout, stderr, err
 }
 
 var jobLine = regexp.MustCompile(`(?m)^(\d+)(?:;(\S+))?$`)
 
-// submit starts one task for each shard. It also returns what sbatch printed on stderr.
+// submit starts one task for each shard, at most maxRunning at once unless that is 0.
+// It also returns what sbatch printed on stderr.
 // A later option overrides an earlier one, so the user's come after our defaults and before the required ones.
-func (c client) submit(shards []int, options, script []string) (j jobArray, messages string, err error) {
-	// Slurm would requeue without limit a shard that takes down every node it gets.
-	defaults := []string{"--parsable", "--job-name=e2elit", "--no-requeue", "--output=/dev/null"}
-	// If the user's last option lacks its value, it consumes this second --parsable and not --array.
-	required := []string{"--parsable", "--array=" + ranges(shards)}
-	args := slices.Concat(defaults, options, required, script)
-	stdout, stderr, err := c.call(context.Background(), "sbatch", args...)
-	if err != nil {
+func (c client) submit(
+	ctx context.Context, shards []int, maxRunning int, options, script []string,
+) (j jobArray, messages string, err error) {
+	// With --requeue, a failed Prolog holds the task. Without it, Slurm cancels the task, just as a user would.
+	defaults := []string{"--parsable", "--job-name=e2elit", "--requeue", "--output=/dev/null"}
+	array := ranges(shards)
+	if maxRunning > 0 {
+		array += "%" + strconv.Itoa(maxRunning)
+	}
+	// If a site's own option lacks its value, it consumes this second --parsable and not --array.
+	required := []string{"--parsable", "--array=" + array}
+	ctx, release := context.WithTimeout(ctx, submitTimeout)
+	defer release()
+	stdout, stderr, err := c.call(ctx, "sbatch", slices.Concat(defaults, options, required, script)...)
+	match := jobLine.FindStringSubmatch(stdout)
+	switch {
+	case match != nil && (err == nil || ctx.Err() != nil):
+		return jobArray{match[1], match[2]}, stderr, nil
+	case err != nil && ctx.Err() == nil:
 		return jobArray{}, "", fmt.Errorf("sbatch refused the job:\n%s", cmp.Or(stderr, err.Error()))
 	}
-	match := jobLine.FindStringSubmatch(stdout)
-	if match == nil {
-		printed := strings.TrimSpace(stdout + "\n" + stderr)
-		err := fmt.Errorf("sbatch gave no job ID; look for the job with squeue. It printed: %s", printed)
-		return jobArray{}, "", err
-	}
-	return jobArray{match[1], match[2]}, stderr, nil
+	printed := cmp.Or(strings.TrimSpace(stdout+"\n"+stderr), "nothing")
+	return jobArray{}, "", fmt.Errorf("sbatch gave no job ID; look for the job with squeue. It printed: %s", printed)
 }
 
 // ranges writes ascending numbers as in "1-3,7".
@@ -95,13 +106,12 @@ func ranges(numbers []int) string {
 
 // tasks returns a job's tasks by index. Slurm forgets those that ended more than MinJobAge ago.
 func (c client) tasks(ctx context.Context, j jobArray) (map[int]task, error) {
-	args := append(j.clusterOption(),
+	stdout, stderr, err := c.ask(ctx, j, "squeue",
 		"--noheader", "--array", "--states=all", "--jobs="+j.id, "--format=%F|%K|%T|%N|%r")
-	stdout, stderr, err := c.call(ctx, "squeue", args...)
 	// squeue exits with 1 for every error, so only its message shows that the job is forgotten.
 	forgotten := strings.Contains(stderr, "Invalid job id specified")
 	if err != nil && !forgotten {
-		return nil, fmt.Errorf("squeue failed: %s", cmp.Or(stderr, err.Error()))
+		return nil, err
 	}
 	return parseTasks(stdout, j.id), nil
 }
@@ -122,20 +132,52 @@ func parseTasks(text, id string) map[int]task {
 	return tasks
 }
 
-func (c client) cancel(j jobArray, options ...string) error {
-	const timeout = 30 * time.Second
-	ctx, release := context.WithTimeout(context.Background(), timeout)
-	defer release()
-	args := slices.Concat(j.clusterOption(), options, []string{j.id})
-	if _, stderr, err := c.call(ctx, "scancel", args...); err != nil {
-		return fmt.Errorf("cancel job %s yourself, because scancel failed: %s", j.id, cmp.Or(stderr, err.Error()))
-	}
-	return nil
+// placement returns where a job's queued tasks may run: their partitions, separated by commas, and any --nodelist.
+func (c client) placement(ctx context.Context, j jobArray) (partitions, nodeList string, err error) {
+	stdout, _, err := c.ask(ctx, j, "squeue", "--noheader", "--states=PENDING", "--jobs="+j.id, "--format=%P|%n")
+	lines := strings.Split(strings.TrimSpace(stdout), "\n")
+	partitions, nodeList, _ = strings.Cut(lines[len(lines)-1], "|") // --clusters adds a heading
+	return partitions, nodeList, err
 }
 
-// droppedVariables are prefixes of the environment variables that Slurm's commands do not get. They could
-// filter out our jobs, make a command prompt or wait, or give a task the restart count of an enclosing job.
-var droppedVariables = []string{"SQUEUE_", "SCANCEL_", "SBATCH_WAIT=", "SLURM_RESTART_COUNT="}
+type nodeHealth int
+
+const (
+	unknownHealth nodeHealth = iota
+	inService
+	outOfService
+)
+
+// outOfServiceStates matches the states of sinfo in which a node gets no new job until an administrator acts.
+var outOfServiceStates = regexp.MustCompile(`^(drain|down|fail|inval)`)
+
+// nodes returns the health of the nodes that options of sinfo select. It returns none if sinfo fails.
+func (c client) nodes(ctx context.Context, j jobArray, selection ...string) map[string]nodeHealth {
+	args := append([]string{"--noheader", "--Node", "--format=%N|%T"}, selection...)
+	stdout, _, _ := c.ask(ctx, j, "sinfo", args...)
+	nodes := map[string]nodeHealth{}
+	for line := range strings.Lines(stdout) {
+		name, state, found := strings.Cut(line, "|")
+		if outOfServiceStates.MatchString(state) {
+			nodes[name] = outOfService
+		} else if found {
+			nodes[name] = inService
+		}
+	}
+	return nodes
+}
+
+// cancel calls scancel. The arguments name the job or some of its tasks.
+func (c client) cancel(ctx context.Context, j jobArray, args ...string) error {
+	_, _, err := c.ask(ctx, j, "scancel", args...)
+	return err
+}
+
+// droppedVariables are prefixes of the environment variables that Slurm's commands do not get. They could filter
+// out our jobs and nodes, stand for a refused option, or give a task the restart count of an enclosing job.
+var droppedVariables = []string{
+	"SQUEUE_", "SCANCEL_", "SINFO_", "SBATCH_WAIT=", "SBATCH_ARRAY_INX=", "SLURM_RESTART_COUNT=",
+}
 
 func callSlurm(ctx context.Context, name string, args ...string) (stdout, stderr string, err error) {
 	var out, messages bytes.Buffer

@@ -48,17 +48,6 @@ func FuzzParseTasks(f *testing.F) {
 	})
 }
 
-func TestSbatchOptions(t *testing.T) {
-	for option, refused := range map[string]bool{
-		"-a1-3": true, "--array=1": true, "--wait": true, "--wrap=x": true,
-		"--wait-all-nodes=1": false, "--account=a": false, "-A": false, "-": false, "": false,
-	} {
-		if err := checkSbatchOptions([]string{option}); (err != nil) != refused {
-			t.Errorf("%q: %v", option, err)
-		}
-	}
-}
-
 func TestTailWaitsForTheEndOfALine(t *testing.T) {
 	follower := tail{path: filepath.Join(t.TempDir(), "journal")}
 	var lines []string

@@ -2,7 +2,9 @@ package slurm
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 
 	"github.com/e2elit/e2elit/internal/base/files"
@@ -15,6 +17,8 @@ type exitRecord struct {
 	Format int    `json:"format"`
 	Status int    `json:"status"`
 	Error  string `json:"error,omitempty"`
+	// NoEvents says that the run made no event file, as when the filters leave no test.
+	NoEvents bool `json:"no_events,omitempty"`
 }
 
 func (e *exitRecord) signalled() bool { return e.Status > 128 }
@@ -23,7 +27,8 @@ func (e *exitRecord) signalled() bool { return e.Status > 128 }
 // and records the exit status and any set-up error.
 func Attempt(stem string, run func(eventsFile string) (status int, err error)) (int, error) {
 	status, err := run(stem + journalSuffix)
-	record := exitRecord{Format: exitRecordFormat, Status: status}
+	_, statErr := os.Stat(stem + journalSuffix)
+	record := exitRecord{Format: exitRecordFormat, Status: status, NoEvents: errors.Is(statErr, fs.ErrNotExist)}
 	if err != nil {
 		record.Error = err.Error()
 	}

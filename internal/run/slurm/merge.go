@@ -1,10 +1,10 @@
 package slurm
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -21,31 +21,79 @@ func (c *coordinator) finish(ctx context.Context, stopped error) (status int, er
 			run.Close()
 		}
 	}()
-	stop := c.stopReason(stopped)
 	merged := &report.Run{}
-	switch {
+	switch stop := c.stopReason(stopped); {
 	case len(runs) > 0:
 		merged, err = merge(runs, names, stop.Kind == "")
+		if err != nil && stop.Kind == "" { // the shards do not add up to one run, but their results are still of use
+			stopped = err
+			if merged, err = merge(runs, names, false); err != nil {
+				return 0, stopped
+			}
+		}
 		if err != nil {
 			return 0, errors.Join(err, asError(c.problems()))
 		}
 	case stop.Kind == report.Infrastructure:
 		return 0, errors.New(stop.Message)
-	case stop.Kind == "": // the filters left no test, and --allow-empty-runs permits that
-		return c.shards[0].exit().Status, nil
+	case stop.Kind == "": // the filters left no test, which fails a shard only under --strict
+		merged.Strict = slices.ContainsFunc(c.shards, func(s *shard) bool { return s.exit().Status != 0 })
 	}
 	defer merged.Close()
-	if stop.Kind != "" {
-		merged.Stop = stop
-	}
+	c.addStop(merged, stopped)
 	if missing := c.progress.total - merged.Selected; missing > 0 {
 		c.options.Log.Warnf("the reports lack the %d test(s) of %s", missing, nameShards(absent))
 	}
+	c.shareWarnings(merged, runs)
 	journal, err := c.writeEvents(ctx, merged)
 	merged.AddError(err)
 	c.options.Reports.Write(ctx, merged, journal)
 	c.progress.console.Summary(merged)
+	c.keepFolder = len(merged.Errors) > 0
 	return merged.ExitStatus(), nil
+}
+
+// addStop records why the run is incomplete, if it is. A reason that another one outranks becomes an error.
+func (c *coordinator) addStop(merged *report.Run, stopped error) {
+	stop, ofShards := c.stopReason(stopped), merged.Stop
+	if stop.Kind == "" {
+		return
+	}
+	merged.Stop = stop
+	merged.LeastStatus = 0 // the signal that ended a shard is not the whole run's, whose status is now at least 2
+	if ofShards.Kind == report.Infrastructure {
+		merged.AddError(asError(ofShards.Message))
+	}
+	if stop.Kind != report.Infrastructure {
+		merged.AddError(asError(c.problems()))
+	}
+}
+
+// shareWarnings puts this process's warnings into the reports, and prints those that the merge has added.
+// The shards' own warnings were printed as they came.
+func (c *coordinator) shareWarnings(merged *report.Run, runs []*report.Run) {
+	printed := map[string]bool{}
+	for _, run := range runs {
+		for _, warning := range run.Warnings {
+			printed[warning] = true
+		}
+	}
+	own := c.options.Log.Warnings()
+	for _, warning := range merged.Warnings {
+		_, afterShardNames, _ := strings.Cut(warning, ": ")
+		if !printed[warning] && !printed[afterShardNames] {
+			c.options.Log.Warnf("%s", warning)
+		}
+	}
+	merged.Warnings = append(merged.Warnings, own...)
+}
+
+// requireStatusAtMost gives a finished shard a problem if it ended worse than its results show.
+func (s *shard) requireStatusAtMost(shown int) {
+	if s.problem == "" && s.finished() && s.exit().Status > shown {
+		s.problem = fmt.Sprintf("it exited with status %d, which the results do not show; its last message: %s",
+			s.exit().Status, cmp.Or(s.latest().lastMessage, "none"))
+	}
 }
 
 func asError(message string) error {
@@ -65,13 +113,15 @@ func (c *coordinator) readJournals() (runs []*report.Run, names []string, absent
 		}
 		run, err := report.Read(a.journal.path)
 		if err == nil {
+			s.requireStatusAtMost(run.ExitStatus())
 			runs = append(runs, run)
 			names = append(names, fmt.Sprint("shard ", s.number))
 			continue
 		}
 		absent = append(absent, s.number)
-		if s.problem == "" && !errors.Is(err, fs.ErrNotExist) {
-			s.problem = err.Error()
+		selectedNothing := c.options.AllowEmptyRuns && s.finished() && s.exit().NoEvents && s.exit().Status <= 1
+		if s.problem == "" && !selectedNothing {
+			s.problem = "its results cannot be read: " + err.Error()
 		}
 	}
 	return runs, names, absent

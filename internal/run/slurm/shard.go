@@ -12,9 +12,30 @@ type shard struct {
 	job         jobArray // of its latest submission
 	submissions int
 	attempts    []*attempt
-	endedAt     time.Time // when Slurm first said that its task is over
 	closed      bool
 	problem     string // what went wrong, apart from failing tests
+
+	task             task      // what squeue said last
+	taskSince        time.Time // when it first gave that state
+	blockedSince     time.Time // when it first gave a reason that may keep the task queued for good
+	launchFailure    string    // why the task did not start on its node
+	cancelledBySlurm bool      // together with a task that failed to launch
+	lost             bool      // it waits to be submitted again
+}
+
+// observe records what squeue says.
+func (s *shard) observe(t task) {
+	if s.taskSince.IsZero() || t.state != s.task.state {
+		s.taskSince = time.Now()
+	}
+	s.task = t
+	switch {
+	case t.queued() && t.reason == "None": // a reason reverts to this while the scheduler reconsiders the task
+	case !t.mayBeBlocked():
+		s.blockedSince = time.Time{}
+	case s.blockedSince.IsZero():
+		s.blockedSince = time.Now()
+	}
 }
 
 // latest returns the last attempt in the shard's current job, or nil.
@@ -39,6 +60,14 @@ func (s *shard) exit() *exitRecord {
 // Slurm signals a task's tests before e2elit, which may record them as failures and exit normally.
 func (s *shard) finished() bool {
 	return s.exit() != nil && !s.exit().signalled() && !s.latest().requeued
+}
+
+// requeuedTooOften reports whether Slurm has started the shard more than maxTries times, or is about to.
+func (s *shard) requeuedTooOften() bool {
+	if s.task.queued() {
+		return len(s.attempts) >= maxTries
+	}
+	return len(s.attempts) > maxTries && !s.finished()
 }
 
 // close stops following the shard. The problem is empty if nothing went wrong.

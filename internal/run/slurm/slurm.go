@@ -10,6 +10,8 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
+	"time"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
@@ -22,6 +24,10 @@ type Options struct {
 	Sbatch  []string // the user's options for sbatch
 	WorkDir string   // holds the run's folder; empty for the working directory
 
+	MaxRunning     int           // how many shards may run at once; 0 for any number
+	BlockedTimeout time.Duration // how long a task may be queued for a reason that only a person can remove
+	AllowEmptyRuns bool          // a shard may end without results, because the filters left no test
+
 	Program   string   // e2elit's absolute path
 	Arguments []string // of each shard's run, apart from its number: --NAME=VALUE options, and paths
 
@@ -32,6 +38,8 @@ type Options struct {
 
 	Log            *diag.Log
 	Stdout, Stderr io.Writer
+
+	unlimitedRequeues bool // Sbatch holds --requeue
 }
 
 // A coordinator submits the shards, follows them and merges their results.
@@ -43,6 +51,8 @@ type coordinator struct {
 	shards   []*shard
 	attempts map[attemptID]*attempt
 	progress *progress
+
+	keepFolder bool // the run has an error, such as a report that could not be written
 }
 
 // Run returns the exit status of the whole run. When ctx ends, it cancels its jobs and reports what has finished.
@@ -61,9 +71,11 @@ func (o *Options) check() error {
 	if o.Shards > maxShards {
 		return fmt.Errorf("--shards can be at most %d", maxShards)
 	}
-	if err := errors.Join(checkSbatchOptions(o.Sbatch), o.Reports.Check()); err != nil {
+	sbatchOptions, err := checkSbatchOptions(o.Sbatch)
+	if err := errors.Join(err, o.Reports.Check()); err != nil {
 		return err
 	}
+	o.unlimitedRequeues = slices.Contains(sbatchOptions, "--requeue")
 	if o.EventsFile != "" {
 		if err := report.CheckWritable(o.EventsFile); err != nil {
 			return err
@@ -85,22 +97,24 @@ func runWith(ctx context.Context, options Options, slurm client) (status int, er
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	out := console.New(options.Stdout, options.Stderr, options.Console, func() { stop(report.ErrOutputClosed) })
+	unregister := context.AfterFunc(ctx, out.Stopping)
+	defer unregister() // after Close, which also waits for the reader
 	defer out.Close()
 	options.Log.Redirect(out.Message)
 	c.progress = newProgress(out, options.Log)
 
-	if err := c.submit(c.shards); err != nil {
+	if err := c.submit(ctx, c.shards); err != nil {
 		c.removeFolder()
 		return 0, err
 	}
-	unregister := context.AfterFunc(ctx, out.Stopping)
-	defer unregister()
 	stopped := c.watch(ctx)
+	waitForScancel := func() {}
 	if stopped != nil {
-		c.cancel()
+		waitForScancel = c.cancel()
 	}
 	status, err = c.finish(ctx, stopped)
-	if err != nil || c.problems() != "" {
+	waitForScancel()
+	if err != nil || c.keepFolder || c.problems() != "" {
 		c.options.Log.Notef("the shards' files are kept in %s", c.dir)
 	} else {
 		c.removeFolder()
@@ -128,21 +142,6 @@ func (c *coordinator) prepare() error {
 	for number := 1; number <= c.options.Shards; number++ {
 		c.shards = append(c.shards, &shard{number: number})
 	}
-	return nil
-}
-
-func (c *coordinator) submit(shards []*shard) error {
-	j, messages, err := c.client.submit(numbers(shards), c.options.Sbatch, c.script)
-	if err != nil {
-		return err
-	}
-	if messages != "" {
-		c.progress.console.Message(messages)
-	}
-	for _, s := range shards {
-		*s = shard{number: s.number, job: j, submissions: s.submissions + 1, attempts: s.attempts}
-	}
-	c.options.Log.Notef("submitted %s as job %s", nameShards(numbers(shards)), j.id)
 	return nil
 }
 

@@ -22,18 +22,34 @@ import (
 // A fakeCluster simulates Slurm and a node for a run of one shard with the tests a and b, on a fake clock.
 // It covers what takes minutes, or cannot be caused on demand, in the real cluster of cmd/e2elit's tests.
 type fakeCluster struct {
-	t        *testing.T
-	mu       sync.Mutex
-	dir      string
-	job      int
-	state    string                 // empty if Slurm has forgotten the job
-	down     map[string]bool        // the commands that fail
-	onSubmit []func(c *fakeCluster) // one for each submission, the last one repeated
-	calls    []string
-	stop     context.CancelCauseFunc
+	t          *testing.T
+	mu         sync.Mutex
+	dir        string
+	job        int
+	state      string // empty if Slurm has forgotten the job
+	reason     string
+	health     string          // the node's state in sinfo
+	hung       map[string]bool // the commands that never answer
+	partitions string
+	down       map[string]bool        // the commands that fail
+	onSubmit   []func(c *fakeCluster) // one for each submission, the last one repeated
+	calls      []string
+	stop       context.CancelCauseFunc
 }
 
-func (c *fakeCluster) call(_ context.Context, name string, args ...string) (stdout, stderr string, err error) {
+func (c *fakeCluster) call(ctx context.Context, name string, args ...string) (stdout, stderr string, err error) {
+	stdout, stderr, err = c.answer(name, args)
+	c.mu.Lock()
+	hung := c.hung[name]
+	c.mu.Unlock()
+	if hung {
+		<-ctx.Done()
+		return "", "", ctx.Err()
+	}
+	return stdout, stderr, err
+}
+
+func (c *fakeCluster) answer(name string, args []string) (stdout, stderr string, err error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.calls = append(c.calls, name+" "+strings.Join(args, " "))
@@ -44,12 +60,17 @@ func (c *fakeCluster) call(_ context.Context, name string, args ...string) (stdo
 		c.dir = args[slices.Index(args, "e2elit")-1]
 		c.job++
 		c.state = "RUNNING"
+		c.reason = "None"
 		c.onSubmit[min(c.job, len(c.onSubmit))-1](c)
 		return fmt.Sprintf("%d;west\n", c.job), "", nil
+	case name == "sinfo":
+		return "CLUSTER: west\nn1|" + c.health + "\n", "", nil
+	case slices.Contains(args, "--format=%P|%n"):
+		return "CLUSTER: west\n" + c.partitions + "|\n", "", nil
 	case name == "squeue" && c.state == "":
 		return "", "slurm_load_jobs error: Invalid job id specified", errors.New("exit status 1")
 	}
-	return fmt.Sprintf("CLUSTER: west\n%d|1|%s|n1|None\n", c.job, c.state), "", nil
+	return fmt.Sprintf("CLUSTER: west\n%d|1|%s|n1|%s\n", c.job, c.state, c.reason), "", nil
 }
 
 func (c *fakeCluster) check(err error) {
@@ -88,6 +109,38 @@ func ends(state string, status int, verdicts ...runner.Verdict) func(*fakeCluste
 		c.attempt(0, status, verdicts...)
 		c.state = state
 	}
+}
+
+// shows makes squeue give a state and a reason, and sinfo the node's health.
+func shows(state, reason, health string) func(*fakeCluster) {
+	return func(c *fakeCluster) {
+		c.state = state
+		c.reason = reason
+		c.health = health
+	}
+}
+
+// waitsAnHour keeps the task in the queue, and then lets it succeed.
+func waitsAnHour(reason, health, partitions string) func(*fakeCluster) {
+	return func(c *fakeCluster) {
+		shows("PENDING", reason, health)(c)
+		c.partitions = partitions
+		c.after(time.Hour, succeeds)
+	}
+}
+
+// requeuesFiveTimes starts the shard every ten minutes, and lets the sixth attempt succeed.
+func requeuesFiveTimes(c *fakeCluster) {
+	for restarts := range 5 {
+		c.after(time.Duration(restarts)*10*time.Minute, func(c *fakeCluster) {
+			c.attempt(restarts, killed, pass)
+			c.state = "PENDING"
+		})
+	}
+	c.after(50*time.Minute, func(c *fakeCluster) {
+		c.attempt(5, 0, pass, pass)
+		c.state = "COMPLETED"
+	})
 }
 
 func (c *fakeCluster) count(command string) (n int) {
@@ -142,6 +195,47 @@ var scenarios = map[string]scenario{
 			c.state = "COMPLETED"
 		})
 	}), 0, 1, []string{"Slurm has started shard 1 again"}},
+	"requeues are bounded": {onSubmit(requeuesFiveTimes), 2, 1, []string{"lost 3 times", "Slurm requeued it"}},
+	"a failed Prolog cancels the task": {
+		onSubmit(shows("CANCELLED", "None", "drained"), succeeds), 0, 2, []string{"on n1, it did not start"}},
+	"a failed Prolog fails the task": {
+		onSubmit(shows("FAILED", "JobLaunchFailure", "drained*"), succeeds), 0, 2, []string{"failed Prolog"}},
+	"a failed Prolog leaves the task running": {
+		onSubmit(shows("RUNNING", "None", "draining"), succeeds), 0, 2, []string{"failed Prolog"}},
+	"a failed Prolog, and sinfo fails": {onSubmit(func(c *fakeCluster) {
+		c.state = "CANCELLED"
+		c.down["sinfo"] = true
+	}, succeeds), 0, 2, []string{"cancelled before it started"}},
+	"failed Prologs are bounded": {onSubmit(shows("CANCELLED", "None", "drained")), 2, 3, []string{"lost 3 times"}},
+	"a user cancels a task during its Prolog": {
+		onSubmit(shows("CANCELLED", "None", "idle")), 2, 1, []string{"on n1, it was cancelled"}},
+	"a user cancels a task on a draining node": {onSubmit(func(c *fakeCluster) {
+		ends("CANCELLED", 143, pass)(c)
+		c.health = "draining"
+	}), 2, 1, []string{"on n1, it was cancelled"}},
+	"a slow Prolog": {
+		onSubmit(func(c *fakeCluster) { c.after(time.Hour, succeeds) }), 0, 1, []string{"Passed: 2"}},
+	"the reason of a blocked task keeps changing": {onSubmit(func(c *fakeCluster) {
+		for i := range 360 {
+			reason := []string{"ReqNodeNotAvail", "None", "NodeDown"}[i%3]
+			c.after(time.Duration(i)*10*time.Second, shows("PENDING", reason, "down"))
+		}
+		c.after(time.Hour, succeeds)
+	}), 2, 1, []string{"Slurm cannot start it"}},
+	"holds after a requeue are bounded": {
+		onSubmit(shows("PENDING", "launch failed requeued held", "drained")), 2, 3, []string{"lost 3 times"}},
+	"a held task that cannot be cancelled is not submitted again": {onSubmit(func(c *fakeCluster) {
+		c.state = "SPECIAL_EXIT"
+		c.down["scancel"] = true
+	}), 2, 1, []string{"cancel job 1 yourself"}},
+	"squeue hangs, and the shard finishes": {onSubmit(func(c *fakeCluster) {
+		succeeds(c)
+		c.hung["squeue"] = true
+	}), 0, 1, []string{"squeue gave no answer", "Passed: 2"}},
+	"sbatch hangs": {
+		onSubmit(func(c *fakeCluster) { c.hung["sbatch"] = true }), 2, 1, []string{"sbatch gave no job ID"}},
+	"the exit status is worse than the results": {
+		onSubmit(ends("FAILED", 1, pass, pass)), 2, 1, []string{"status 1, which the results do not show"}},
 	"squeue fails for a while": {onSubmit(func(c *fakeCluster) {
 		ends("NODE_FAIL", killed)(c)
 		c.down["squeue"] = true
@@ -175,15 +269,24 @@ func (c *fakeCluster) after(delay time.Duration, act func(*fakeCluster)) {
 	})
 }
 
-func simulate(t *testing.T, onSubmit []func(*fakeCluster)) (c *fakeCluster, status int, output string) {
+func simulate(
+	t *testing.T, onSubmit []func(*fakeCluster), adjust ...func(*Options),
+) (c *fakeCluster, status int, output string) {
 	ctx, stop := context.WithCancelCause(t.Context())
 	defer stop(nil)
-	c = &fakeCluster{t: t, onSubmit: onSubmit, down: map[string]bool{}, stop: stop}
+	c = &fakeCluster{
+		t: t, onSubmit: onSubmit, down: map[string]bool{}, hung: map[string]bool{}, stop: stop,
+		health: "allocated", partitions: "gpu",
+	}
 	var out strings.Builder
-	status, err := runWith(ctx, Options{
+	options := Options{
 		Shards: 1, WorkDir: t.TempDir(), Program: "e2elit", Console: console.Options{Results: console.All},
-		Log: diag.New("e2elit", diag.Note, nil), Stdout: &out, Stderr: &out,
-	}, client{c.call})
+		BlockedTimeout: DefaultBlockedTimeout, Log: diag.New("e2elit", diag.Note, nil), Stdout: &out, Stderr: &out,
+	}
+	for _, change := range adjust {
+		change(&options)
+	}
+	status, err := runWith(ctx, options, client{c.call})
 	if err != nil {
 		return c, 2, out.String() + err.Error()
 	}

@@ -11,6 +11,7 @@ type taskEnd struct {
 	resubmit     bool // the shard may succeed on another node
 	trustResults bool // Slurm did not stop the task, so the results of a finished shard are valid
 	waitForFiles bool // the shard may have finished, and its files are not yet visible here
+	cancel       bool // Slurm still has the task, and would keep it
 }
 
 // finalStates holds the states in which a task is over. In any other, as after a requeue, Slurm may still run it.
@@ -27,14 +28,19 @@ var finalStates = map[string]taskEnd{
 	"COMPLETED":     {trustResults: true, waitForFiles: true},
 }
 
-// queuedStates are those of a task that is not on a node.
-var queuedStates = []string{"PENDING", "REQUEUED", "REQUEUE_FED", "REQUEUE_HOLD", "RESV_DEL_HOLD", "SPECIAL_EXIT"}
-
-// taskEnd reports whether the shard's task is over, and how it ended.
-func (s *shard) taskEnd(t task) (end taskEnd, over bool) {
+// taskEnd reports whether the shard's task is over or of no more use, and how it ended.
+func (s *shard) taskEnd() (end taskEnd, over bool) {
+	t := s.task
 	end, over = finalStates[t.state]
 	a := s.latest()
 	switch {
+	case t.heldAfterRequeue():
+		cause := fmt.Sprintf("Slurm requeued and held it (%s), as after a failed Prolog", t.reason)
+		return taskEnd{cause: cause, resubmit: true, cancel: true}, true
+	case a == nil && s.launchFailure != "" && (over || t.state == "RUNNING"):
+		return taskEnd{cause: s.launchFailure, resubmit: true, cancel: !over}, true
+	case s.cancelledBySlurm && t.state == "CANCELLED":
+		end = taskEnd{cause: "Slurm cancelled its job array when another task failed to start", resubmit: true}
 	case a == nil && t.state == "": // as when one waiting task of several is cancelled
 		end = taskEnd{cause: "it left the queue without starting", waitForFiles: true}
 	case !over || end.cause != "":

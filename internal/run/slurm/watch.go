@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +12,9 @@ import (
 )
 
 const (
-	maxSubmissions = 3
-	readEvery      = 500 * time.Millisecond
+	// maxTries bounds how often a shard is submitted, and how often it starts. It may take down every node it gets.
+	maxTries  = 3
+	readEvery = 500 * time.Millisecond
 	// Slurm's manual asks programs not to overload the controller, so the pause between calls of squeue grows.
 	minQueryPause = time.Second
 	maxQueryPause = 30 * time.Second
@@ -72,7 +72,7 @@ func (c *coordinator) openShards() []*shard {
 
 func (c *coordinator) openJobs() (jobs []jobArray) {
 	for _, s := range c.openShards() {
-		if !slices.Contains(jobs, s.job) {
+		if !s.lost && !slices.Contains(jobs, s.job) {
 			jobs = append(jobs, s.job)
 		}
 	}
@@ -94,7 +94,7 @@ func (c *coordinator) readFiles() (grew bool) {
 		if a := s.latest(); a != nil && a.follow(c.progress) {
 			grew = true
 		}
-		if s.finished() && time.Since(s.latest().endedAt) > confirmationTimeout {
+		if s.finished() && !s.lost && time.Since(s.latest().endedAt) > confirmationTimeout {
 			s.accept()
 		}
 	}
@@ -122,85 +122,90 @@ func (c *coordinator) warnOfProblems() {
 
 // query asks Slurm about the open shards, and acts on those whose tasks are over.
 func (c *coordinator) query(ctx context.Context) error {
-	tasks := map[jobArray]map[int]task{}
 	for _, j := range c.openJobs() {
-		byIndex, err := c.client.tasks(ctx, j)
-		if err != nil {
+		if err := c.queryJob(ctx, j); err != nil {
 			return err
 		}
-		tasks[j] = byIndex
 	}
-	taskOf := func(s *shard) task { return cmp.Or(tasks[s.job][s.number], tasks[s.job][unstarted]) }
-	c.noteWaiting(taskOf)
-	c.readFiles() // a shard may have ended since the last look
-	var lost []*shard
-	for _, s := range c.openShards() {
-		if isLost := c.applyState(s, taskOf(s)); isLost {
-			lost = append(lost, s)
-		}
-	}
-	if len(lost) > 0 && ctx.Err() == nil {
-		c.resubmit(lost)
-	}
+	c.resubmit(ctx)
 	c.warnOfProblems()
 	return nil
 }
 
-// noteWaiting prints why tasks are queued. A queued task that had started is marked as requeued.
-func (c *coordinator) noteWaiting(taskOf func(*shard) task) {
-	waiting := map[string][]int{}
-	for _, s := range c.openShards() {
-		t := taskOf(s)
-		if !slices.Contains(queuedStates, t.state) {
-			continue
-		}
-		waiting[t.reason] = append(waiting[t.reason], s.number)
-		if s.latest() != nil {
-			s.latest().requeued = true
+func (c *coordinator) queryJob(ctx context.Context, j jobArray) error {
+	tasks, err := c.client.tasks(ctx, j)
+	if err != nil {
+		return err
+	}
+	ofJob := func() []*shard {
+		return slices.DeleteFunc(c.openShards(), func(s *shard) bool { return s.job != j || s.lost })
+	}
+	for _, s := range ofJob() {
+		s.observe(cmp.Or(tasks[s.number], tasks[unstarted]))
+	}
+	c.noteWaiting(ofJob())
+	c.readFiles() // a shard may have ended since the last look
+	shards := ofJob()
+	c.findLaunchFailures(ctx, j, shards)
+	ends := c.taskEnds(ctx, j, shards)
+
+	var useless []string
+	for _, s := range shards {
+		if ends[s].cancel {
+			useless = append(useless, fmt.Sprintf("%s_%d", j.id, s.number))
 		}
 	}
-	for _, reason := range slices.Sorted(maps.Keys(waiting)) {
-		if reason != "None" && c.options.Log.First("waiting: "+reason) {
-			c.options.Log.Notef("%s waiting in the queue (%s)", nameShards(waiting[reason]), reason)
+	if len(useless) > 0 {
+		if err := c.client.cancel(ctx, j, useless...); err != nil {
+			return err // the shards stay open, so the next query tries again
 		}
 	}
+	for _, s := range shards {
+		if end, over := ends[s]; over {
+			c.applyEnd(s, end)
+		}
+	}
+	return nil
 }
 
-// applyState closes a shard that has finished or is given up. It reports whether the shard is to be submitted again.
-func (c *coordinator) applyState(s *shard, t task) (lost bool) {
-	end, over := s.taskEnd(t)
-	if !over {
-		s.endedAt = time.Time{}
-		return false
+// taskEnds returns the end of each shard's task that is over, or that is not worth waiting for.
+func (c *coordinator) taskEnds(ctx context.Context, j jobArray, shards []*shard) map[*shard]taskEnd {
+	ends := map[*shard]taskEnd{}
+	blocked := c.blockedShards(ctx, j, shards)
+	for _, s := range shards {
+		end, over := s.taskEnd()
+		switch {
+		case over:
+			ends[s] = end
+		case blocked[s] != "":
+			ends[s] = taskEnd{cause: blocked[s], cancel: true}
+		case s.requeuedTooOften() && !c.options.unlimitedRequeues:
+			ends[s] = taskEnd{cause: "Slurm requeued it", resubmit: true, cancel: true}
+		}
 	}
+	return ends
+}
+
+// applyEnd closes a shard that has finished or is given up, or marks it as lost.
+func (c *coordinator) applyEnd(s *shard, end taskEnd) {
 	if end.trustResults && s.finished() {
 		s.accept()
-		return false
+		return
 	}
-	if s.endedAt.IsZero() {
-		s.endedAt = time.Now()
+	if end.waitForFiles && time.Since(s.taskSince) < fileDelay {
+		return
 	}
-	if end.waitForFiles && time.Since(s.endedAt) < fileDelay {
-		return false
+	if s.task.node != "" {
+		end.cause = "on " + s.task.node + ", " + end.cause
 	}
-	if t.node != "" {
-		end.cause = "on " + t.node + ", " + end.cause
-	}
+	tries := max(s.submissions, len(s.attempts))
 	switch {
 	case !end.resubmit:
 		s.close(end.cause)
-	case s.submissions == maxSubmissions:
-		s.close(fmt.Sprintf("lost %d times; the last time, %s", s.submissions, end.cause))
+	case tries >= maxTries:
+		s.close(fmt.Sprintf("lost %d times; the last time, %s", tries, end.cause))
 	default:
+		s.lost = true
 		c.options.Log.Warnf("shard %d is lost: %s", s.number, end.cause)
-	}
-	return !s.closed
-}
-
-func (c *coordinator) resubmit(lost []*shard) {
-	if err := c.submit(lost); err != nil {
-		for _, s := range lost {
-			s.close("lost, and then " + err.Error())
-		}
 	}
 }
