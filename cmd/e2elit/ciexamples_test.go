@@ -1,12 +1,17 @@
+//go:build unix
+
 package main
 
 import (
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
@@ -26,7 +31,29 @@ func TestExampleWorkflowPassesActionlint(t *testing.T) {
 }
 
 // exampleCommand matches a command with the lines of options that are folded into it.
-var exampleCommand = regexp.MustCompile(`(?m)^ *(?:- |run: )?e2elit (.*(?:\n +--.*)*)`)
+var exampleCommand = regexp.MustCompile(`(?m)^ *(?:- |run: )?((?:exec )?e2elit (.*(?:\n +--.*)*))`)
+
+func TestCancelledExampleStepsLeaveTheirReports(t *testing.T) {
+	testenv.Program(t, "bash")
+	for _, path := range []string{githubExample, gitlabExample} {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			text, err := os.ReadFile(path)
+			must(t, err)
+			steps := exampleCommand.FindAllStringSubmatch(string(text), -1)
+			params := scriptParams(t, func(env *testscript.Env) error {
+				for i, name := range []string{"build.sh", "shard.sh", "merge.sh"} {
+					folded := strings.Join(strings.Fields(steps[i][1]), " ")
+					if err := os.WriteFile(filepath.Join(env.WorkDir, name), []byte(folded), 0o666); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
+			params.Files = []string{"testdata/ciexample.txtar"}
+			testscript.Run(t, params)
+		})
+	}
+}
 
 func TestExamplePipelinesUseOptionsThatExist(t *testing.T) {
 	for _, path := range []string{githubExample, gitlabExample} {
@@ -36,7 +63,7 @@ func TestExamplePipelinesUseOptionsThatExist(t *testing.T) {
 		}
 		var commands []string
 		for _, match := range exampleCommand.FindAllStringSubmatch(string(text), -1) {
-			line := strings.Join(strings.Fields(match[1]), " ")
+			line := strings.Join(strings.Fields(match[2]), " ")
 			args, err := words.Split(os.Expand(line, func(string) string { return "1" }))
 			if err != nil {
 				t.Fatal(err)

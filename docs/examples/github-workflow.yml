@@ -1,6 +1,7 @@
 # Builds the suite once, runs it in shards on each kind of GPU, and merges each kind's results.
 # Save it as .github/workflows/e2e.yml, and change the suite's path, the runners' labels and the selectors.
 # Every runner has e2elit on PATH. The builder also has the SYCL compiler, and the GPU runners have sycl-ls.
+# Keep each `exec`: on a cancel GitHub signals only the step's shell, which does not pass the signal on.
 name: End-to-end tests
 
 on:
@@ -20,25 +21,27 @@ jobs:
     outputs:
       archive: ${{ steps.upload.outputs.artifact-id }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/cache/restore@v4
+      - uses: actions/checkout@v7
+      - uses: actions/cache/restore@v6
         with:
           path: compile-cache
           key: e2elit-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: e2elit-
       - name: Build the tests
+        id: build
         run: >-
-          e2elit -sv "$SUITE" --exec-root build-e2e --cache-dir compile-cache
+          exec e2elit -sv "$SUITE" --exec-root build-e2e --cache-dir compile-cache
           --param test-mode=build-only --param sycl_build_targets=spir --archive-out tests.tar.zst
       # One test that does not compile should cost neither the cache nor the other tests' runs.
-      - uses: actions/cache/save@v4
-        if: ${{ !cancelled() }}
+      # If the build was skipped, the workspace may still hold an earlier run's files.
+      - uses: actions/cache/save@v6
+        if: ${{ !cancelled() && steps.build.outcome != 'skipped' }}
         with:
           path: compile-cache
           key: e2elit-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         id: upload
-        if: ${{ !cancelled() }}
+        if: ${{ !cancelled() && steps.build.outcome != 'skipped' }}
         with:
           name: tests
           path: tests.tar.zst
@@ -66,17 +69,19 @@ jobs:
       DEVICES: ${{ matrix.devices }}
       SHARD: ${{ matrix.shard }}
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           name: tests
       - name: Run one shard
+        id: shard
         run: >-
-          e2elit -sv "$SUITE" --exec-root build-e2e
+          exec e2elit -sv "$SUITE" --exec-root build-e2e
           --param test-mode=run-only --archive tests.tar.zst --param "sycl_devices=$DEVICES"
           --num-shards 4 --run-shard "$SHARD" --timeout 600 --strict -o "shard-$SHARD.json"
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+      # A cancelled run also writes its report.
+      - uses: actions/upload-artifact@v7
+        if: ${{ always() && steps.shard.outcome != 'skipped' }}
         with:
           name: shard-${{ matrix.kind }}-${{ matrix.shard }}
           path: shard-${{ matrix.shard }}.json
@@ -92,15 +97,16 @@ jobs:
     runs-on: [self-hosted, linux]
     steps:
       # It also clears the workspace, where an earlier run's report could stand in for a missing shard.
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: shard-${{ matrix.kind }}-*
           merge-multiple: true
       - name: Merge the shards
-        run: e2elit merge -o report.json --html report.html shard-*.json
-      - uses: actions/upload-artifact@v4
-        if: ${{ !cancelled() }}
+        id: merge
+        run: exec e2elit merge -o report.json --html report.html shard-*.json
+      - uses: actions/upload-artifact@v7
+        if: ${{ always() && steps.merge.outcome != 'skipped' }}
         with:
           name: report-${{ matrix.kind }}
           path: |

@@ -1,10 +1,16 @@
 # Builds the suite once, runs it in shards on each kind of GPU, and merges each kind's results.
 # Save it as .gitlab-ci.yml, and change the suite's path, the runners' tags and the selectors.
 # Every runner has e2elit on PATH. The builder also has the SYCL compiler, and the GPU runners have sycl-ls.
+# `exec` lets a signal to the shell reach e2elit. No later line of the script runs, so keep it last.
 stages: [build, run, merge]
+
+# A job that reaches its timeout uploads nothing, so the script ends before that, and a shard earlier still.
+default:
+  timeout: 1h
 
 variables:
   SUITE: test-e2e
+  RUNNER_SCRIPT_TIMEOUT: 55m
 
 # One test that does not compile should cost neither the cache nor the other tests' runs.
 build:
@@ -12,7 +18,7 @@ build:
   tags: [linux]
   script:
     - >-
-      e2elit -sv "$SUITE" --exec-root build-e2e --cache-dir compile-cache
+      exec e2elit -sv "$SUITE" --exec-root build-e2e --cache-dir compile-cache
       --param test-mode=build-only --param sycl_build_targets=spir --archive-out tests.tar.zst
   cache:
     key: e2elit
@@ -30,9 +36,10 @@ build:
   parallel: 4
   script:
     - >-
-      e2elit -sv "$SUITE" --exec-root build-e2e
+      exec e2elit -sv "$SUITE" --exec-root build-e2e
       --param test-mode=run-only --archive tests.tar.zst --param "sycl_devices=$DEVICES"
-      --num-shards "$CI_NODE_TOTAL" --run-shard "$CI_NODE_INDEX" --timeout 600 --strict -o "shard-$CI_NODE_INDEX.json"
+      --num-shards "$CI_NODE_TOTAL" --run-shard "$CI_NODE_INDEX"
+      --timeout 600 --max-time 3000 --strict -o "shard-$CI_NODE_INDEX.json"
   artifacts:
     paths: ["shard-*.json"]
     when: always
@@ -42,7 +49,7 @@ build:
   tags: [linux]
   when: always
   script:
-    - e2elit merge -o report.json --html report.html --xunit-xml-output report.xml shard-*.json
+    - exec e2elit merge -o report.json --html report.html --xunit-xml-output report.xml shard-*.json
   artifacts:
     paths: [report.json, report.html]
     reports:
