@@ -172,5 +172,5 @@ func (c *Cache) save(counts Counts) error {
 		stats.Bytes, evictErr = c.store.Evict(c.options.MaxBytes)
 	}
 	_, err = store.Write(c.store.Record("stats"), stats)
-	return errors.Join(evictErr, err, c.files.Save())
+	return cmp.Or(evictErr, err, c.files.Save()) // on a full disk, all have one cause
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/cache/host"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/shell"
@@ -22,9 +23,60 @@ import (
 const maxProbeOutput = 64 << 10
 
 // run calls the compiler for one probe. The entries expand its arguments.
+// SourceDir is on the cache's disk. A failure which that disk may have caused must not pass for
+// an absent feature, so the probe is then repeated in TempDir.
 func (p *prober) run(ctx context.Context, probe config.Probe, entries []substitutions.Entry) (ProbeResult, error) {
+	source := filepath.Join(p.options.SourceDir, probeName(probe)+".cpp")
+	written, err := writeProbeSource(source, probe.Source)
+	var result ProbeResult
+	if err != nil {
+		err = fmt.Errorf("the probe for %s: %w", probe.Feature, err)
+	} else {
+		result, err = p.compile(ctx, probe, source, entries)
+	}
+	if result.Passed || p.options.SourceDir == p.options.TempDir || isSourceUsable(source, written) {
+		return result, err
+	}
+	uncached := &prober{builder: p.builder, options: p.options}
+	uncached.options.SourceDir = p.options.TempDir
+	return uncached.run(ctx, probe, entries)
+}
+
+// probeName is a hash of the probe, so that the compile cache finds its source on the next run.
+func probeName(probe config.Probe) string {
+	digest := sha256.Sum256([]byte(probe.Source + "\x00" + probe.Arguments))
+	return fmt.Sprintf(".probe-%x", digest[:8]) // hidden, so that a cache inside a suite adds no tests
+}
+
+// writeProbeSource writes text to path, unless it is there already, and describes the file.
+func writeProbeSource(path, text string) (os.FileInfo, error) {
+	if stored, err := os.ReadFile(path); err != nil || string(stored) != text {
+		err := files.WriteAtomic(path, func(w io.Writer) error {
+			_, err := io.WriteString(w, text)
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return os.Stat(path)
+}
+
+// isSourceUsable reports whether a source is still the file that was written, in a folder with room for outputs.
+func isSourceUsable(path string, written os.FileInfo) bool {
+	now, err := os.Stat(path)
+	if err != nil || written == nil || host.StampOf(now) != host.StampOf(written) {
+		return false
+	}
+	dir := filepath.Dir(path)
+	return host.CheckWritable(dir) == nil && !host.IsNearlyFull(dir)
+}
+
+func (p *prober) compile(
+	ctx context.Context, probe config.Probe, source string, entries []substitutions.Entry,
+) (ProbeResult, error) {
 	m := p.builder.machine
-	arguments, err := p.prepare(probe, entries)
+	arguments, err := p.arguments(probe, source, entries)
 	if err != nil {
 		return ProbeResult{}, fmt.Errorf("the probe for %s: %w", probe.Feature, err)
 	}
@@ -54,24 +106,11 @@ func (p *prober) run(ctx context.Context, probe config.Probe, entries []substitu
 	return ProbeResult{Feature: probe.Feature, Command: command, Passed: status == 0, Output: output}, nil
 }
 
-// prepare writes the probe's source and returns the compiler's arguments.
-// The file is named after a hash of the probe, so that the compile cache finds it on the next run.
-func (p *prober) prepare(probe config.Probe, entries []substitutions.Entry) ([]string, error) {
-	digest := sha256.Sum256([]byte(probe.Source + "\x00" + probe.Arguments))
-	name := fmt.Sprintf(".probe-%x", digest[:8]) // hidden, so that a cache inside a suite adds no tests
-	source := filepath.Join(p.options.SourceDir, name+".cpp")
-	if stored, err := os.ReadFile(source); err != nil || string(stored) != probe.Source {
-		err := files.WriteAtomic(source, func(w io.Writer) error {
-			_, err := io.WriteString(w, probe.Source)
-			return err
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
+// arguments expands a probe's arguments.
+func (p *prober) arguments(probe config.Probe, source string, entries []substitutions.Entry) ([]string, error) {
 	table := substitutions.NewTable(entries, []substitutions.Entry{
 		{Key: "%s", Value: substitutions.Word(source)},
-		{Key: "%t", Value: substitutions.Word(filepath.Join(p.options.TempDir, name+".out"))},
+		{Key: "%t", Value: substitutions.Word(filepath.Join(p.options.TempDir, probeName(probe)+".out"))},
 	})
 	text, err := table.Expand("compiler "+probe.Arguments, nil)
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/hostinfo"
 	"github.com/e2elit/e2elit/internal/cache"
+	"github.com/e2elit/e2elit/internal/cache/host"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
@@ -67,7 +68,7 @@ func (h *liveHost) probe(ctx context.Context, in sycl.Inputs) (*sycl.Machine, er
 			options.SourceDir = sources
 			options.Cache = h.openCache
 		} else {
-			h.log.Warnf("compiling without a cache: %v; give --cache-dir or --no-cache", err)
+			h.warnOfCache("compiling without a cache: %v; give --cache-dir or --no-cache", err)
 		}
 	}
 	return sycl.Probe(ctx, in, options)
@@ -87,11 +88,14 @@ func (h *liveHost) prepareCacheDir() (sources string, err error) {
 	if err := os.MkdirAll(sources, 0o777); err != nil {
 		return "", err
 	}
-	trial, err := os.MkdirTemp(sources, "writable-")
-	if err != nil {
-		return "", err
+	return sources, host.CheckWritable(sources)
+}
+
+// warnOfCache reports only the first trouble with the cache's folder, which every suite and compiler shares.
+func (h *liveHost) warnOfCache(format string, err error) {
+	if h.log.First("the compile cache's folder") {
+		h.log.Warnf(format, err)
 	}
-	return sources, os.Remove(trial)
 }
 
 // openCache returns the cache as the probes use it, or nil.
@@ -103,7 +107,7 @@ func (h *liveHost) openCache(compiler string) proc.Interceptor {
 		options.TempDir = h.tempDir
 		opened, err := cache.Open(options)
 		if err != nil {
-			h.log.Warnf("compiling without a cache: %v", err)
+			h.warnOfCache("compiling without a cache: %v", err)
 			return nil
 		}
 		h.caches[compiler] = opened
@@ -114,7 +118,7 @@ func (h *liveHost) openCache(compiler string) proc.Interceptor {
 func (h *liveHost) close() {
 	for _, c := range h.caches {
 		if err := c.Close(); err != nil {
-			h.log.Warnf("the compile cache: %v", err)
+			h.warnOfCache("%v", err)
 		}
 	}
 	proc.Shutdown()

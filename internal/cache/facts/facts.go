@@ -3,6 +3,7 @@
 package facts
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -86,7 +87,7 @@ func (f *Files) Unsaved() bool {
 
 // Save stores the digests and scans for later runs.
 func (f *Files) Save() error {
-	return errors.Join(f.digests.save(), f.binaries.save(), f.sources.save())
+	return cmp.Or(f.digests.save(), f.binaries.save(), f.sources.save())
 }
 
 // AllTrue reports whether every fact is still true.

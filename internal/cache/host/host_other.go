@@ -24,7 +24,7 @@ func ClockBarrier() time.Time { return time.Now() }
 func IsRemote(string) bool { return true }
 
 // IsNearlyFull reports whether small writes under a path may have failed for lack of space.
-func IsNearlyFull(string) bool { return true }
+func IsNearlyFull(string) bool { return false }
 
 // MemoryFile returns a nameless file that needs no disk space.
 func MemoryFile() (*os.File, error) { return nil, errors.ErrUnsupported }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -91,7 +92,7 @@ func (s Store) Evict(limit int64) (int64, error) {
 			}
 		}
 		if unwanted {
-			err = errors.Join(err, ignoreMissing(os.Remove(f.path)))
+			err = cmp.Or(err, ignoreMissing(os.Remove(f.path)))
 		}
 	}
 	return kept, err
