@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/activetime"
 	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
@@ -31,7 +32,7 @@ func (l Lister) List(ctx context.Context, variables ...string) ([]Device, error)
 		l.Timeout = DefaultTimeout
 	}
 	args := append(slices.Clone(l.Command), "--verbose")
-	limited, cancel := context.WithTimeout(ctx, l.Timeout)
+	limited, cancel := activetime.WithTimeout(ctx, l.Timeout)
 	defer cancel()
 	command := proc.Command{Path: args[0], Args: args, Dir: l.Dir, Env: environ.With(l.Env, variables...)}
 	out, err := proc.Capture(limited, command, "")

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/activetime"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/shell"
 )
@@ -55,6 +56,9 @@ func (x *execution) runAttempt(ctx context.Context, options attemptOptions) atte
 	}
 	a := newAttempt(x, options)
 	err := a.runCommands(ctx)
+	if proc.IsHostFault(err) && awaitStop(ctx) == nil { // a signal to the whole job may have ended a keeper
+		x.scheduler.stopForFault(x.test.Name(), err)
+	}
 	a.setVerdict(ctx, err)
 	a.result.log = formatLog(a.plan, a.result.verdict, a.output)
 	if a.result.verdict.IsFailure() && a.result.cause != deviceFailed {
@@ -135,16 +139,20 @@ var errTimeout = errors.New("the test's time is up")
 func (a *attempt) withTimeLimit(ctx context.Context, span Span, work func(context.Context) error) error {
 	if a.plan.Timeout > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeoutCause(ctx, a.plan.Timeout-a.timeUsed, errTimeout)
+		ctx, cancel = activetime.WithTimeoutCause(ctx, a.plan.Timeout-a.timeUsed, errTimeout)
 		defer cancel()
 	}
 	span.Worker = a.execution.worker.number
 	span.Start = time.Now()
+	started := activetime.Now()
 	err := work(ctx)
 	span.Elapsed = time.Since(span.Start)
-	a.timeUsed += span.Elapsed
+	a.timeUsed += activetime.Now() - started
 	a.execution.addSpan(span)
-	if err == nil && slices.Contains(stopSignals, -a.output.status) {
+	if proc.IsHostFault(err) {
+		return err
+	}
+	if err == nil && proc.DiedOfOutsideSignal(a.output.status) {
 		err = awaitStop(ctx)
 	}
 	if err != nil && errors.Is(context.Cause(ctx), errTimeout) {
@@ -152,9 +160,6 @@ func (a *attempt) withTimeLimit(ctx context.Context, span Span, work func(contex
 	}
 	return err
 }
-
-// stopSignals are SIGHUP, SIGINT and SIGTERM.
-var stopSignals = []int{1, 2, 15}
 
 // awaitStop waits a moment to see whether the run is being stopped. A batch system signals every process
 // of a job, so a test may die before e2elit gets its own signal. That test is Skipped, not a failure.
@@ -188,6 +193,9 @@ func (a *attempt) closeTree() {
 func (a *attempt) setVerdict(ctx context.Context, err error) {
 	switch {
 	case a.result.verdict != "": // a step found its device lost
+	case a.result.cause == causeUnknown:
+		a.result.verdict = Skipped
+		a.result.failure = nil
 	case errors.Is(err, errTimeout):
 		a.result.verdict = Timeout
 		a.output.status = killedStatus

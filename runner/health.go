@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/e2elit/e2elit/internal/base/activetime"
 )
 
 // A step that fails on a device says nothing about its test until the device is known to work. So the
@@ -27,6 +29,7 @@ const (
 	testFailed      failureCause = iota // the device is not involved, and the verdict stands
 	deviceFailed                        // the verdict means nothing, so the test is run again
 	testBrokeDevice                     // the verdict stands, and the test is not run again
+	causeUnknown                        // the device could not be checked, so there is no verdict
 )
 
 // A failedStep is a step that failed or timed out on a device, and whose cause is not yet known.
@@ -70,11 +73,10 @@ func (x *execution) diagnose(ctx context.Context, held *lease, timedOut, exclusi
 	}
 	cause := testFailed
 	for _, step := range steps {
-		if pool.dropIfDeviceWorks(step) {
-			continue
-		}
-		if x.awaitWithoutWorker(ctx, step.decided) {
+		if !pool.dropIfDeviceWorks(step) && x.awaitWithoutWorker(ctx, step.decided) {
 			cause = max(cause, step.cause)
+		} else if !step.probePassed && x.scheduler.faulted.Load() {
+			cause = causeUnknown
 		}
 	}
 	if !x.worker.held {
@@ -89,20 +91,27 @@ func (s *scheduler) probeAfter(ctx context.Context, step *failedStep) {
 	if probe == nil {
 		return
 	}
-	started := time.Now()
-	err := s.options.Probe(ctx, step.device.spec)
+	started := activetime.Now()
+	err := s.callForDevice(ctx, s.options.Probe, step.device.spec)
 	wentDown, inUseByOthers := s.pool.endProbe(probe, err == nil)
 	if wentDown {
 		// A quick failure may be temporary, and the device may answer again once a hung step has ended.
-		probeAgain := inUseByOthers || time.Since(started) < hungProbe
-		go s.recoverDevice(ctx, step, err, probeAgain)
+		probeAgain := inUseByOthers || activetime.Now()-started < hungProbe
+		s.goRecover(func() { s.recoverDevice(ctx, step, err, probeAgain) })
 	}
+}
+
+// goRecover runs a recovery that the pool has counted as in progress.
+func (s *scheduler) goRecover(recovery func()) {
+	go func() {
+		defer s.pool.endRecovery()
+		s.stopOnPanic(recovery)
+	}()
 }
 
 // recoverDevice waits for the steps on a device that is down to end, and tries to bring the device back.
 // The device is the one of trigger, after which the probe failed with problem.
 func (s *scheduler) recoverDevice(ctx context.Context, trigger *failedStep, problem error, probeAgain bool) {
-	defer s.pool.endRecovery()
 	d := trigger.device
 	down := DeviceChanged{Device: d.spec.Name, State: DeviceDown, Cause: problem.Error(), Suspect: trigger.testName}
 	s.events <- queuedEvent{event: down}
@@ -145,7 +154,7 @@ func (s *failedStep) decideCause(isFirst, recovered bool) failureCause {
 
 // resetDevice returns nil if the device answers after its reset.
 func (s *scheduler) resetDevice(ctx context.Context, d Device, problem error) error {
-	if err := s.options.Reset(ctx, d); err != nil {
+	if err := s.callForDevice(ctx, s.options.Reset, d); err != nil {
 		return fmt.Errorf("%w; the reset failed: %w", problem, err)
 	}
 	if err := s.probeWithRetries(ctx, d); err != nil {
@@ -156,9 +165,9 @@ func (s *scheduler) resetDevice(ctx context.Context, d Device, problem error) er
 
 func (s *scheduler) probeWithRetries(ctx context.Context, d Device) error {
 	for try := 1; ; try++ {
-		started := time.Now()
-		err := s.options.Probe(ctx, d)
-		if err == nil || try == probeTries || time.Since(started) >= hungProbe {
+		started := activetime.Now()
+		err := s.callForDevice(ctx, s.options.Probe, d)
+		if err == nil || try == probeTries || activetime.Now()-started >= hungProbe {
 			return err
 		}
 		select {

@@ -51,6 +51,9 @@ type Plan struct {
 	Unmet []string
 	// Failure is, if Verdict is set, the line at fault. It may be nil.
 	Failure *Failure
+	// Err, if set, says that trouble of the machine kept the test from being planned.
+	// The test is Skipped, and the run stops with that error.
+	Err error
 
 	Steps        []Step
 	Interpreter  Interpreter

@@ -81,7 +81,7 @@ func newPool(ctx context.Context, options Options, jobCount int, runJob func(int
 		queues:      map[string][]*request{},
 	}
 	p.changed = sync.NewCond(&p.mu)
-	p.memory = memoryGate{freeBytes: options.FreeMemory, retry: p.dispatch}
+	p.memory.retry = p.dispatch
 	workers := max(min(options.Workers, jobCount), 1)
 	for worker := workers - 1; worker >= 0; worker-- { // worker 0 is taken first
 		p.idleWorkers = append(p.idleWorkers, worker)

@@ -112,10 +112,11 @@ func (p *pool) endProbe(probe *activeProbe, passed bool) (wentDown, inUseByOther
 }
 
 // awaitIdle waits until no step is using a device that is down, and returns the steps that failed on it.
+// It returns early if the run is stopped.
 func (p *pool) awaitIdle(d *device) []*failedStep {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for len(d.leases) > 0 {
+	for len(d.leases) > 0 && p.ctx.Err() == nil {
 		p.changed.Wait()
 	}
 	return d.health.failedSteps

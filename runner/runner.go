@@ -63,6 +63,9 @@ var (
 // Run executes the jobs, beginning them in order, and calls handle for each event on the calling goroutine.
 // If ctx ends or the run stops itself, all processes are killed, the unfinished tests are
 // Skipped, and Run returns the cause. Failing tests are not an error.
+//
+// A run also stops itself if it lacks the descriptors, memory or processes to start a program,
+// and if handle or a function of the jobs or options panics. The error then holds the stack.
 func Run(ctx context.Context, jobs []Job, options Options, handle func(Event)) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
@@ -70,7 +73,8 @@ func Run(ctx context.Context, jobs []Job, options Options, handle func(Event)) e
 	s.pool = newPool(ctx, options, len(jobs), func(index int, worker *jobWorker) {
 		s.runJob(ctx, index, jobs[index], worker)
 	})
+	s.pool.memory.freeBytes = s.freeMemory
 	go s.runJobs(ctx, jobs)
-	s.deliverEvents(handle)
-	return context.Cause(ctx)
+	s.deliverEvents(func(event Event) { s.stopOnPanic(func() { handle(event) }) })
+	return s.stopCause(ctx)
 }

@@ -5,6 +5,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/e2elit/e2elit/internal/base/panics"
 )
 
 // A scheduler holds what all the tests of one call of Run share.
@@ -14,6 +16,9 @@ type scheduler struct {
 	stop     context.CancelCauseFunc
 	events   chan queuedEvent
 	failures atomic.Int64 // results that fail the run
+
+	faulted    atomic.Bool // the runner has had trouble of its own
+	firstPanic atomic.Pointer[panics.Error]
 
 	recovering sync.Mutex // held during the recovery of a device
 }
@@ -29,13 +34,13 @@ func (s *scheduler) runJobs(ctx context.Context, jobs []Job) {
 	defer close(s.events)
 	started := s.pool.runAll()
 	for index := started; index < len(jobs); index++ {
-		s.skipJob(ctx, index, jobs[index])
+		s.skipTests(ctx, index, jobs[index].Tests)
 	}
 }
 
-// skipJob reports the tests of a job that was not planned, because the run was stopped.
-func (s *scheduler) skipJob(ctx context.Context, index int, job Job) {
-	for _, test := range job.Tests {
+// skipTests reports tests of a job that have no result, because the run was stopped.
+func (s *scheduler) skipTests(ctx context.Context, index int, tests []Test) {
+	for _, test := range tests {
 		result := &Result{Test: test}
 		markStopped(ctx, result)
 		s.finish(index, nil, result)
@@ -93,10 +98,24 @@ func (s *scheduler) deliverEvents(handle func(Event)) {
 	}
 }
 
-// runJob plans a job and takes its tests, one after another, to their results.
+// runJob reports a result for each test of a job, even after a panic.
 func (s *scheduler) runJob(ctx context.Context, index int, job Job, worker *jobWorker) {
+	reported := 0
+	s.stopOnPanic(func() {
+		s.runTests(ctx, job, worker, func(x *execution, result *Result) {
+			s.finish(index, x, result)
+			reported++
+		})
+	})
+	if ctx.Err() != nil {
+		s.skipTests(ctx, index, job.Tests[reported:])
+	}
+}
+
+// runTests plans a job and takes its tests, one after another, to their results. If the run is stopped,
+// it may leave some out.
+func (s *scheduler) runTests(ctx context.Context, job Job, worker *jobWorker, report func(*execution, *Result)) {
 	if !s.awaitReady(ctx, job, worker) {
-		s.skipJob(ctx, index, job)
 		return
 	}
 	start := time.Now()
@@ -107,6 +126,10 @@ func (s *scheduler) runJob(ctx context.Context, index int, job Job, worker *jobW
 	}
 	for i := range plans {
 		plan := &plans[i]
+		if plan.Err != nil {
+			s.stopForFault(job.Tests[i].Name(), plan.Err)
+			return
+		}
 		result := &Result{Test: job.Tests[i], Start: start, Worker: worker.number, Quarantined: plan.Quarantined}
 		var x *execution
 		if plan.Verdict != "" {
@@ -117,7 +140,7 @@ func (s *scheduler) runJob(ctx context.Context, index int, job Job, worker *jobW
 			x.execute(ctx)
 		}
 		result.Devices = deviceResults(plan, result)
-		s.finish(index, x, result)
+		report(x, result)
 		start = time.Now()
 	}
 }

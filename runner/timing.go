@@ -3,6 +3,8 @@ package runner
 import (
 	"sync"
 	"time"
+
+	"github.com/e2elit/e2elit/internal/base/activetime"
 )
 
 const (
@@ -42,35 +44,38 @@ func (x *execution) addSpan(span Span) {
 	}
 }
 
-// A stopwatch counts the time that a test runs, waiting excluded. The goroutine that delivers events reads it too.
+// A stopwatch counts the time that a test runs, without waits and suspensions.
+// The goroutine that delivers events reads it too.
 type stopwatch struct {
-	mu    sync.Mutex
-	since time.Time // zero while paused
-	spent time.Duration
+	mu      sync.Mutex
+	running bool
+	since   time.Duration // the active time at which it was resumed
+	spent   time.Duration
 }
 
 func (s *stopwatch) resume() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.since = time.Now()
+	s.running = true
+	s.since = activetime.Now()
 }
 
 func (s *stopwatch) pause() (wasRunning bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.since.IsZero() {
+	if !s.running {
 		return false
 	}
-	s.spent += time.Since(s.since)
-	s.since = time.Time{}
+	s.spent += activetime.Now() - s.since
+	s.running = false
 	return true
 }
 
 func (s *stopwatch) elapsed() time.Duration {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.since.IsZero() {
+	if !s.running {
 		return s.spent
 	}
-	return s.spent + time.Since(s.since)
+	return s.spent + activetime.Now() - s.since
 }

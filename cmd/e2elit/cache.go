@@ -37,7 +37,7 @@ clean removes every entry.`,
 			if asJSON {
 				return printJSON(stats)
 			}
-			fmt.Println(strings.TrimSpace(stats.String()))
+			fmt.Fprintln(standardOutput, strings.TrimSpace(stats.String()))
 			return nil
 		},
 	}

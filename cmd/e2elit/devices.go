@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -25,14 +24,14 @@ tests would see. With SUITE, that suite's parameters and environment apply.`,
 		Example: "  e2elit devices --param 'sycl_devices=level_zero:arch-intel_gpu_bmg_g21;opencl:cpu'",
 		Args:    needArguments("at most one suite", 0, 1),
 		RunE: func(command *cobra.Command, paths []string) error {
-			machine, err := probeMachine(command.Context(), f.options(os.Stderr), paths)
+			machine, err := probeMachine(command.Context(), f.options(standardError), paths)
 			if err != nil {
 				return err
 			}
 			if asJSON {
 				return printJSON(inventory.Of(machine))
 			}
-			return inventory.Of(machine).WriteText(os.Stdout)
+			return inventory.Of(machine).WriteText(standardOutput)
 		},
 	}
 	addJSONFlag(command, &asJSON)

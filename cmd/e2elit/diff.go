@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-
 	"github.com/spf13/cobra"
 
 	"github.com/e2elit/e2elit/internal/report"
@@ -43,7 +41,7 @@ func diffReports(oldPath, newPath string, asJSON bool) error {
 	if asJSON {
 		err = printJSON(diff.Document())
 	} else {
-		err = diff.WriteText(os.Stdout)
+		err = diff.WriteText(standardOutput)
 	}
 	if err != nil || diff.Findings() == 0 {
 		return err

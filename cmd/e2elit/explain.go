@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -25,14 +24,14 @@ decided. Then come the test's commands, ready to paste into bash. Nothing of the
   e2elit explain --machine pvc.txt --param sycl_devices=level_zero:gpu sycl/test-e2e/Basic/usm.cpp`,
 		Args: needArguments("the path of a test", 1, -1),
 		RunE: func(command *cobra.Command, paths []string) error {
-			report, err := explainTests(command.Context(), f.options(os.Stderr), paths)
+			report, err := explainTests(command.Context(), f.options(standardError), paths)
 			if err != nil {
 				return err
 			}
 			if asJSON {
 				return printJSON(report)
 			}
-			return report.WriteText(os.Stdout)
+			return report.WriteText(standardOutput)
 		},
 	}
 	addJSONFlag(command, &asJSON)

@@ -35,10 +35,10 @@ func newInitCommand() *cobra.Command {
 			}
 			written, err := scaffold.Write(dir, profile)
 			for _, path := range written {
-				fmt.Println("Wrote", path)
+				fmt.Fprintln(standardOutput, "Wrote", path)
 			}
 			if err == nil {
-				fmt.Println("Run it with:", words.JoinForUser([]string{invocation(), "-v", dir}))
+				fmt.Fprintln(standardOutput, "Run it with:", words.JoinForUser([]string{invocation(), "-v", dir}))
 			}
 			return err
 		},

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -66,7 +65,7 @@ func (f *lintFlags) run(ctx context.Context, paths []string) error {
 	if err := f.check(); err != nil {
 		return err
 	}
-	options := f.suite.options(os.Stderr).Suite
+	options := f.suite.options(standardError).Suite
 	result, err := lint.Run(ctx, lint.Options{Paths: paths, Suite: options, Fix: f.fix || f.diff})
 	switch {
 	case err != nil:
@@ -75,7 +74,7 @@ func (f *lintFlags) run(ctx context.Context, paths []string) error {
 		return suite.ErrNoTests
 	case f.diff:
 		noteLeft(result.Left, options.Log)
-		return findingsIf(len(result.Changes) > 0, result.WriteDiff(ctx, os.Stdout))
+		return findingsIf(len(result.Changes) > 0, result.WriteDiff(ctx, standardOutput))
 	}
 	if err := f.useBaselines(result, options.Log); err != nil {
 		return err
@@ -90,7 +89,7 @@ func (f *lintFlags) run(ctx context.Context, paths []string) error {
 	if f.asJSON {
 		return findingsIf(len(result.Findings) > 0, printJSON(result.Document()))
 	}
-	return findingsIf(len(result.Findings) > 0, result.WriteText(os.Stdout))
+	return findingsIf(len(result.Findings) > 0, result.WriteText(standardOutput))
 }
 
 func (f *lintFlags) useBaselines(result *lint.Result, log *diag.Log) error {

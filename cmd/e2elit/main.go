@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
-	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -69,7 +66,7 @@ func printMessage(line string) {
 	if github.Enabled() {
 		line = github.Defuse(line)
 	}
-	fmt.Fprintln(os.Stderr, line)
+	fmt.Fprintln(standardError, line)
 }
 
 func programName() string { return strings.TrimSuffix(filepath.Base(os.Args[0]), ".exe") }
@@ -105,27 +102,4 @@ func executeRun(ctx context.Context, root *cobra.Command, args []string, asLit b
 	}
 	root.SetArgs(append([]string{}, args...)) // nil would mean os.Args
 	return root.ExecuteContext(ctx)
-}
-
-// patience is how long stopping may take before a further signal ends the program at once.
-const patience = 3 * time.Second
-
-// withSignals returns a context that a signal ends.
-func withSignals() context.Context {
-	ctx, stop := context.WithCancelCause(context.Background())
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) // a closed stdout becomes an error of Write
-	received := make(chan os.Signal, 1)
-	signal.Notify(received, syscall.SIGINT, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
-		signal.Notify(received, syscall.SIGHUP)
-	}
-	go func() {
-		number := (<-received).(syscall.Signal)
-		stop(report.SignalError(number))
-		for first := time.Now(); time.Since(first) < patience; {
-			<-received
-		}
-		os.Exit(int(statusSignal) + int(number))
-	}()
-	return ctx
 }

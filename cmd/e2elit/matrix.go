@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -109,7 +108,7 @@ func (f *matrixFlags) run(command *cobra.Command, paths []string) error {
 		}
 		f.fleet[at].Params = f.params[name]
 	}
-	loading := f.suite.options(os.Stderr).Suite
+	loading := f.suite.options(standardError).Suite
 	options := matrix.Options{Fleet: f.fleet, Paths: paths, Suite: loading, Warn: warnOfMachines}
 	m, err := matrix.Of(command.Context(), options)
 	if err != nil {
@@ -118,7 +117,7 @@ func (f *matrixFlags) run(command *cobra.Command, paths []string) error {
 	if f.asJSON {
 		err = printJSON(m)
 	} else {
-		err = m.WriteText(os.Stdout, !f.summary)
+		err = m.WriteText(standardOutput, !f.summary)
 	}
 	if err == nil && f.strict && m.HasFindings() {
 		return statusFindings
@@ -130,5 +129,5 @@ func warnOfMachines(machines []string, message string) {
 	if len(machines) > 0 {
 		message = strings.Join(machines, ", ") + ": " + message
 	}
-	fmt.Fprintf(os.Stderr, "%s: %s\n", programName(), message)
+	fmt.Fprintf(standardError, "%s: %s\n", programName(), message)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -47,7 +46,7 @@ func (f *replayFlags) replay(ctx context.Context, isInput func(string) bool, rea
 	}
 	defer run.Close()
 	f.console.GitHub = github.Enabled()
-	return asError(console.Replay(ctx, run, f.reports, f.console, os.Stdout, os.Stderr))
+	return asError(console.Replay(ctx, run, f.reports, f.console, standardOutput, standardError))
 }
 
 // isOneOf reports whether path and one of the others lead to the same file.

@@ -34,6 +34,7 @@ in each of its spellings; $LIT_OPTS adds options, and @FILE one argument a line.
 		SilenceUsage:          true,
 		RunE:                  f.run,
 	}
+	root.SetOut(standardOutput)
 	root.SetHelpFunc(printHelp)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return usageError{fmt.Errorf("%w; see %s --help", err, command.CommandPath())}
@@ -50,7 +51,7 @@ in each of its spellings; $LIT_OPTS adds options, and @FILE one argument a line.
 
 func (f *runFlags) run(command *cobra.Command, paths []string) error {
 	if f.showVersion {
-		fmt.Println(versionLine())
+		fmt.Fprintln(standardOutput, versionLine())
 		return nil
 	}
 	if err := applyVariables(command.Flags()); err != nil {
@@ -60,14 +61,14 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 		return usageError{err}
 	}
 	if f.incremental {
-		fmt.Println("WARNING: --incremental is deprecated. Failing tests now always run first.")
+		fmt.Fprintln(standardOutput, "WARNING: --incremental is deprecated. Failing tests now always run first.")
 	}
 	options := f.options
 	options.Paths = paths
-	options.Stdout, options.Stderr = os.Stdout, os.Stderr
+	options.Stdout, options.Stderr = standardOutput, standardError
 	options.Console.GitHub = github.Enabled()
 	options.Rerun = append([]string{invocation()}, f.suite.rerun...)
-	options.Workspace = f.suite.options(os.Stdout)
+	options.Workspace = f.suite.options(standardOutput)
 	return asError(testrun.Run(command.Context(), &options))
 }
 

@@ -121,7 +121,7 @@ func divideArguments(args []string, o *slurm.Options) (err error) {
 	o.Console = f.options.Console
 	o.Console.GitHub = github.Enabled()
 	o.Log = f.suite.newLog()
-	o.Stdout, o.Stderr = os.Stdout, os.Stderr
+	o.Stdout, o.Stderr = standardOutput, standardError
 	o.Program, err = os.Executable()
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
@@ -149,6 +150,9 @@ func (d *draft) setVerdict(verdict runner.Verdict, log, reason string) {
 
 func (d *draft) setUnresolved(err error) {
 	d.setVerdict(runner.Unresolved, err.Error(), err.Error())
+	if proc.IsHostFault(err) {
+		d.plan.Err = err
+	}
 	if syntax, ok := errors.AsType[*syntaxError](err); ok {
 		d.plan.Log = syntax.log()
 		d.plan.Failure = &runner.Failure{Line: syntax.step.Line, Phase: syntax.step.Phase}

@@ -27,22 +27,24 @@ var idle struct {
 	keepers []*group
 }
 
-var errKeeperKilled = errors.New("the " + keeperName + " process that watched it was killed")
+var errKeeperKilled = HostFault(errors.New("its " + keeperName + " process was killed or could not start"))
 
-// ownProgram returns a path to this program that works even if its file has been replaced.
-func ownProgram() (string, error) { return "/proc/self/exe", nil }
+// ownProgramPath works even if this program's file has been replaced.
+const ownProgramPath = "/proc/self/exe"
+
+func ownProgram() (string, error) { return ownProgramPath, nil }
 
 func startGroup(cmd Command) (*group, error) {
 	if !filepath.IsAbs(cmd.Dir) { // a keeper has a working directory of its own
 		here, err := os.Getwd()
 		if err != nil {
-			return nil, err
+			return nil, HostFault(err)
 		}
 		cmd.Dir = here + "/" + cmd.Dir
 	}
 	l, err := prepareLaunch(cmd)
 	if err != nil {
-		return nil, err
+		return nil, HostFault(err)
 	}
 	req := request{path: l.path, dir: cmd.Dir, args: l.args, env: cmd.Env}
 	for _, file := range l.files {
@@ -51,7 +53,8 @@ func startGroup(cmd Command) (*group, error) {
 	g, err := submit(req)
 	runtime.KeepAlive(l.files)
 	if err != nil {
-		return nil, errors.Join(err, l.finish())
+		_ = l.finish() // the launcher never ran
+		return nil, HostFault(err)
 	}
 	g.launch = l
 	return g, nil
@@ -67,7 +70,7 @@ func submit(req request) (*group, error) {
 	}
 	g, err := newKeeper()
 	if err != nil {
-		return nil, fmt.Errorf("starting %s: %w", keeperName, err)
+		return nil, fmt.Errorf("starting %s from %s: %w", keeperName, ownProgramPath, err)
 	}
 	if err := g.send(req); err != nil {
 		g.stop()
@@ -105,8 +108,7 @@ func newKeeper() (*group, error) {
 		return nil, err
 	}
 	defer func() { _ = replyEnd.Close() }()
-	self, _ := ownProgram()
-	pid, err := syscall.ForkExec(self, []string{keeperName}, &syscall.ProcAttr{
+	pid, err := syscall.ForkExec(ownProgramPath, []string{keeperName}, &syscall.ProcAttr{
 		Dir: "/",
 		Env: []string{"GOMAXPROCS=1", "GOGC=25"}, // there is a keeper for each running command, so keep it small
 		Files: []uintptr{

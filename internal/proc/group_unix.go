@@ -27,6 +27,7 @@ type process struct {
 	pid      int
 	group    *group
 	detached bool
+	stopped  bool // never known here
 }
 
 func ownProgram() (string, error) { return os.Executable() }
@@ -38,12 +39,12 @@ func prepareExec(path string, args, env []string) func() error {
 func startGroup(cmd Command) (*group, error) {
 	null, err := os.OpenFile(os.DevNull, os.O_RDWR, 0)
 	if err != nil {
-		return nil, err
+		return nil, HostFault(err)
 	}
 	defer func() { _ = null.Close() }()
 	l, err := prepareLaunch(cmd)
 	if err != nil {
-		return nil, err
+		return nil, HostFault(err)
 	}
 	for i, file := range l.files {
 		if file == nil {
@@ -57,7 +58,8 @@ func startGroup(cmd Command) (*group, error) {
 		Sys:   &syscall.SysProcAttr{Setpgid: true},
 	})
 	if err != nil {
-		return nil, errors.Join(errnoOf(err), l.finish())
+		_ = l.finish() // the launcher never ran
+		return nil, errnoOf(err)
 	}
 	return &group{leader: leader, pid: leader.Pid, command: strings.Join(cmd.Args, " "), launch: l}, nil
 }
@@ -91,7 +93,14 @@ func membersOf(groups []*group) []process {
 	return members
 }
 
-func (p process) kill() { _ = syscall.Kill(-p.pid, syscall.SIGKILL) }
+func (p process) kill() { p.signal(syscall.SIGKILL) }
+
+func (p process) signal(number syscall.Signal) { _ = syscall.Kill(-p.pid, number) }
+
+func suspensionIgnored() bool { return false }
+
+// suspendSelf returns when this process is continued.
+func suspendSelf() { _ = syscall.Kill(os.Getpid(), syscall.SIGSTOP) }
 
 func commandLines(processes []process) (lines []string) {
 	for _, p := range processes {

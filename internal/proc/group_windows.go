@@ -28,7 +28,7 @@ type process struct {
 func startGroup(cmd Command) (*group, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
-		return nil, err
+		return nil, HostFault(err)
 	}
 	g := &group{job: job}
 	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION

@@ -16,7 +16,8 @@ import (
 // Its arguments are the umask, the limits, the program's path and the program's arguments.
 const (
 	launcherName   = "e2elit-launcher"
-	launcherErrors = 3 // the descriptor on which it says why it failed
+	launcherErrors = 3 // the descriptor on which it says that it is ready, and why it failed
+	launcherReady  = "ready "
 )
 
 var resources = map[Resource]int{
@@ -34,6 +35,8 @@ type launch struct {
 	files  []*os.File
 	errors *Drain           // from the launcher; nil if the command needs none
 	report *strings.Builder // what errors received
+	// restricted says that the command's own limits may leave it too little to start.
+	restricted bool
 }
 
 func prepareLaunch(cmd Command) (launch, error) {
@@ -48,6 +51,7 @@ func prepareLaunch(cmd Command) (launch, error) {
 	var limits strings.Builder
 	for _, limit := range cmd.Limits {
 		fmt.Fprintf(&limits, "%d=%d ", resources[limit.Resource], min(limit.Value, unlimited))
+		l.restricted = l.restricted || limit.Resource != CoreSize
 	}
 	self, err := ownProgram()
 	if err != nil {
@@ -70,17 +74,26 @@ func (l launch) finish() error {
 		return nil
 	}
 	l.errors.Close()
-	number, step, failed := strings.Cut(l.report.String(), " ")
+	report, ready := strings.CutPrefix(l.report.String(), launcherReady)
+	if !ready { // Go's runtime exits like any failing program if it cannot get threads or memory
+		return HostFault(errors.New(launcherName + " could not start"))
+	}
+	number, step, failed := strings.Cut(report, " ")
 	if !failed {
 		return nil
 	}
 	errno, _ := strconv.Atoi(number)
-	return os.NewSyscallError(step, syscall.Errno(errno))
+	err := os.NewSyscallError(step, syscall.Errno(errno))
+	if l.restricted {
+		return limitError{err}
+	}
+	return err
 }
 
 func init() {
 	if len(os.Args) >= 4 && os.Args[0] == launcherName {
 		syscall.CloseOnExec(launcherErrors)
+		_, _ = syscall.Write(launcherErrors, []byte(launcherReady))
 		step, err := limitAndExec(os.Args[1], os.Args[2], os.Args[3], os.Args[4:])
 		_, _ = syscall.Write(launcherErrors, fmt.Appendf(nil, "%d %s", errnoOf(err), step))
 		syscall.Exit(127)

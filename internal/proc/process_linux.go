@@ -20,6 +20,7 @@ type process struct {
 	parent    int
 	leader    bool   // of a process group
 	zombie    bool   // ended, with all its threads
+	stopped   bool   // by a signal
 	startTime uint64 // tells it from a later process with the same pid
 	name      string
 }
@@ -103,13 +104,25 @@ func readProcess(pid string) (p process, ok bool) {
 	p.startTime, _ = strconv.ParseUint(fields[statStart], 10, 64)
 	p.leader = fields[statGroup] == pid
 	p.zombie = fields[statState] == "Z" && fields[statThreads] == "1"
+	p.stopped = fields[statState] == "T"
 	return p, true
 }
 
-func (p process) kill() {
-	// The listing may be old enough for the pid to have been reused.
+// reread reports false if the process is gone. The listing may be old enough for its pid to have been reused.
+func (p process) reread() (now process, exists bool) {
 	now, ok := readProcess(strconv.Itoa(p.pid))
-	if !ok || now.startTime != p.startTime {
+	return now, ok && now.startTime == p.startTime
+}
+
+func (p process) signal(number syscall.Signal) {
+	if _, exists := p.reread(); exists {
+		_ = syscall.Kill(p.pid, number)
+	}
+}
+
+func (p process) kill() {
+	now, exists := p.reread()
+	if !exists {
 		return
 	}
 	if now.leader {

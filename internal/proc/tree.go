@@ -10,6 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"time"
+
+	"github.com/e2elit/e2elit/internal/base/activetime"
 )
 
 const (
@@ -88,11 +90,11 @@ func (t *Tree) runOnce(ctx context.Context, cmd Command) (int, error) {
 	case <-ctx.Done():
 		return t.cancel(ctx)
 	case r := <-result:
-		if r.err != nil {
-			return 0, startError(cmd, r.err)
-		}
 		if ctx.Err() != nil {
 			return t.cancel(ctx)
+		}
+		if r.err != nil {
+			return 0, startError(cmd, r.err)
 		}
 		return r.status, nil
 	}
@@ -118,6 +120,7 @@ func (t *Tree) start(cmd Command) (*job, error) {
 	if err != nil {
 		return nil, err
 	}
+	running.add(g)
 	j := &job{group: g, empty: make(chan struct{})}
 	t.jobs = append(t.jobs, j)
 	return j, nil
@@ -136,6 +139,7 @@ func (t *Tree) monitor(j *job, result chan<- commandResult) {
 	t.mu.Lock()
 	t.jobs = slices.DeleteFunc(t.jobs, func(other *job) bool { return other == j })
 	t.mu.Unlock()
+	running.remove(j.group)
 	j.group.release()
 	close(j.empty)
 	if !leftRunning {
@@ -165,10 +169,10 @@ func (t *Tree) Close() (leaked, unkillable []string) {
 // kill kills all processes and reports whether the tree became empty. It repeats because processes may fork meanwhile.
 func (t *Tree) kill(timeout time.Duration) bool {
 	t.killMembers()
-	deadline := time.Now().Add(timeout)
-	for pause := 5 * time.Millisecond; !t.awaitEmpty(min(pause, time.Until(deadline))); pause *= 2 {
+	deadline := activetime.Now() + timeout
+	for pause := 5 * time.Millisecond; !t.awaitEmpty(min(pause, deadline-activetime.Now())); pause *= 2 {
 		t.killMembers()
-		if time.Now().After(deadline) {
+		if activetime.Now() > deadline {
 			return t.awaitEmpty(5 * time.Millisecond)
 		}
 	}
@@ -224,11 +228,12 @@ func (t *Tree) awaitEmpty(timeout time.Duration) bool {
 	if len(jobs) == 0 {
 		return true
 	}
-	expired := time.After(timeout)
+	limit, cancel := activetime.WithTimeout(context.Background(), timeout)
+	defer cancel()
 	for _, j := range jobs {
 		select {
 		case <-j.empty:
-		case <-expired:
+		case <-limit.Done():
 			return false
 		}
 	}

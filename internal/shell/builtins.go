@@ -58,7 +58,11 @@ func onlyArgument(name string, args []string) (string, error) {
 
 // cd does not check the directory; the next program fails to start instead.
 func cd(ctx context.Context, s *Shell, st *stage) (int, error) {
-	dir, err := onlyArgument(st.name(), expand(ctx, s.dir, st.words[1:]))
+	args, err := expand(ctx, s.dir, st.words[1:])
+	if err != nil {
+		return 0, err
+	}
+	dir, err := onlyArgument(st.name(), args)
 	if err == nil {
 		s.dir = absolute(s.dir, dir)
 	}
@@ -150,7 +154,11 @@ func echo(ctx context.Context, s *Shell, st *stage) (int, error) {
 	if err := checkEchoRedirects(st.name(), st.command.Redirects); err != nil {
 		return 0, err
 	}
-	text, err := echoText(expand(ctx, s.dir, st.words[1:]))
+	args, err := expand(ctx, s.dir, st.words[1:])
+	if err != nil {
+		return 0, err
+	}
+	text, err := echoText(args)
 	if err != nil {
 		return 0, err
 	}

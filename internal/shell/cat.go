@@ -20,7 +20,7 @@ func cat(ctx context.Context, c *call) (int, error) {
 		names = []string{"/dev/stdin"}
 	}
 	for _, name := range names {
-		if err := c.copyFile(ctx, out, name); isDiskFull(err) {
+		if err := c.copyFile(ctx, out, name); isMachineFault(err) {
 			return 0, err
 		} else if err != nil {
 			return c.fail("%s", pythonError(err, name))

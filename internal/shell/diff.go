@@ -52,7 +52,7 @@ func diff(ctx context.Context, c *call) (int, error) {
 		err = d.files(ctx, d.operand(names[0]), d.operand(names[1]))
 	}
 	err = errors.Join(err, d.out.Flush())
-	if _, aboutFile := errors.AsType[*fs.PathError](err); aboutFile && !isDiskFull(err) {
+	if _, aboutFile := errors.AsType[*fs.PathError](err); aboutFile && !isMachineFault(err) {
 		return c.fail("Error: 'diff' command failed, %s\n", pythonError(err, failedPath(err)))
 	}
 	if d.differ {

@@ -39,7 +39,11 @@ func isSeparator(r rune) bool { return r == '/' || r == filepath.Separator }
 
 // fileOperands reads the arguments of mkdir or rm, and returns the letters of their options.
 func (s *Shell) fileOperands(ctx context.Context, st *stage, letters string) (given string, paths []string, err error) {
-	options, paths, err := getopt(expand(ctx, s.dir, st.words[1:]), letters, "")
+	args, err := expand(ctx, s.dir, st.words[1:])
+	if err != nil {
+		return "", nil, err
+	}
+	options, paths, err := getopt(args, letters, "")
 	if err != nil {
 		return "", nil, hardErrorf("Unsupported: '%s':  %s", st.name(), err)
 	}
@@ -60,7 +64,7 @@ func mkdir(ctx context.Context, s *Shell, st *stage) (status int, err error) {
 			if err := os.MkdirAll(path, 0o777); err != nil {
 				return 0, err
 			}
-		} else if err := os.Mkdir(path, 0o777); isDiskFull(err) {
+		} else if err := os.Mkdir(path, 0o777); isMachineFault(err) {
 			return 0, err
 		} else if err != nil && !isDir(path) {
 			fmt.Fprintf(&st.stderr, "Error: 'mkdir' command failed, %s\n", pythonError(err, path))
@@ -83,7 +87,11 @@ func rm(ctx context.Context, s *Shell, st *stage) (status int, err error) {
 		if ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
-		if message := remove(s.dir, name, force, recursive); message != "" {
+		message, fault := remove(s.dir, name, force, recursive)
+		if fault != nil {
+			return 0, fault
+		}
+		if message != "" {
 			fmt.Fprintln(&st.stderr, "Error:", message)
 			status = 1
 		}
@@ -91,11 +99,12 @@ func rm(ctx context.Context, s *Shell, st *stage) (status int, err error) {
 	return status, err
 }
 
-// remove deletes a file, link or directory, but never the target of a link. If it cannot, it returns a message.
-func remove(dir, name string, force, recursive bool) (message string) {
+// remove deletes a file, link or directory, but never the target of a link. If it cannot, it returns a message,
+// or an error if the machine is at fault.
+func remove(dir, name string, force, recursive bool) (message string, fault error) {
 	parent, base := filepath.Split(trimSeparators(name))
 	if name != "" && slices.Contains([]string{"", ".", ".."}, base) {
-		return "'rm' refuses to remove " + pythonQuote(name)
+		return "'rm' refuses to remove " + pythonQuote(name), nil
 	}
 	path := "" // an empty name, as from an empty substitution, is not the directory itself
 	if name != "" {
@@ -104,14 +113,17 @@ func remove(dir, name string, force, recursive bool) (message string) {
 	info, err := os.Lstat(path)
 	switch {
 	case force && (errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)):
-		return ""
+		return "", nil
 	case err == nil && info.IsDir() && !recursive:
-		return path + " is a directory"
+		return path + " is a directory", nil
 	case err == nil:
 		err = robustio.RemoveAll(path) // Windows keeps a program locked for a moment after its end
 	}
-	if err != nil {
-		return "'rm' command failed, " + pythonError(err, failedPath(err))
+	if isMachineFault(err) {
+		return "", err
 	}
-	return ""
+	if err != nil {
+		return "'rm' command failed, " + pythonError(err, failedPath(err)), nil
+	}
+	return "", nil
 }

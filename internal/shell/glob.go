@@ -13,23 +13,27 @@ import (
 )
 
 // expand replaces each pattern with its matches, sorted and absolute. A pattern without matches stays as it is.
-func expand(ctx context.Context, dir string, words []Word) []string {
+// It fails only if the machine is at fault.
+func expand(ctx context.Context, dir string, words []Word) (_ []string, err error) {
 	args := make([]string, 0, len(words))
 	for _, w := range words {
 		var matches []string
 		if w.isPattern() {
-			matches = glob(ctx, dir, w)
+			matches, err = glob(ctx, dir, w)
+			if err != nil {
+				return nil, err
+			}
 		}
 		if len(matches) == 0 {
 			args = append(args, w.Text)
 		}
 		args = append(args, matches...)
 	}
-	return args
+	return args, nil
 }
 
 // glob matches one path element at a time, so that "**" does not cross directories and ".." stays as written.
-func glob(ctx context.Context, dir string, w Word) []string {
+func glob(ctx context.Context, dir string, w Word) ([]string, error) {
 	volume := len(filepath.VolumeName(w.Text))
 	root := len(w.Text) - len(strings.TrimLeftFunc(w.Text[volume:], isSeparator))
 	paths := []string{proc.Resolve(dir, w.Text[:root])}
@@ -42,39 +46,44 @@ func glob(ctx context.Context, dir string, w Word) []string {
 		start = end + 1
 		var found []string
 		for _, parent := range paths {
-			if ctx.Err() == nil {
-				found = append(found, matchName(parent, name)...)
+			if ctx.Err() != nil {
+				break
 			}
+			matches, err := matchName(parent, name)
+			if proc.IsHostFault(err) { // otherwise what cannot be read has no matches
+				return nil, err
+			}
+			found = append(found, matches...)
 		}
 		paths = found
 	}
 	slices.Sort(paths)
-	return paths
+	return paths, nil
 }
 
 // maxPatternSize is many times the longest name that a file can have.
 const maxPatternSize = 4096
 
-func matchName(parent string, name Word) (paths []string) {
+func matchName(parent string, name Word) (paths []string, err error) {
 	if len(name.Text) > maxPatternSize {
-		return nil
+		return nil, nil
 	}
 	pattern, wild := translatePattern(name)
 	if !wild {
 		path := proc.Resolve(parent, name.Text)
 		if _, err := os.Lstat(path); err != nil {
-			return nil
+			return nil, err
 		}
-		return []string{path}
+		return []string{path}, nil
 	}
-	entries, _ := os.ReadDir(parent) // what cannot be read has no matches
+	entries, err := os.ReadDir(parent)
 	for _, entry := range entries {
 		hidden := entry.Name()[0] == '.' && name.Text[0] != '.'
 		if !hidden && doublestar.MatchUnvalidated(foldCase(pattern), foldCase(entry.Name())) {
 			paths = append(paths, proc.Resolve(parent, entry.Name()))
 		}
 	}
-	return paths
+	return paths, err
 }
 
 func foldCase(name string) string {

@@ -7,7 +7,9 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
+	"github.com/e2elit/e2elit/internal/base/panics"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -105,9 +107,13 @@ func (s *Shell) runTogether(ctx context.Context, stages []*stage) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	var running sync.WaitGroup
+	var firstPanic atomic.Pointer[panics.Error]
 	for i, st := range stages {
 		running.Go(func() {
-			s.runStage(ctx, st)
+			if caught := panics.Catch(func() { s.runStage(ctx, st) }); caught != nil {
+				firstPanic.CompareAndSwap(nil, caught)
+				st.err = caught
+			}
 			if st.err != nil {
 				cancel()
 			}
@@ -120,6 +126,9 @@ func (s *Shell) runTogether(ctx context.Context, stages []*stage) {
 		})
 	}
 	running.Wait()
+	if caught := firstPanic.Load(); caught != nil {
+		panic(caught) // on the caller's goroutine, where it can be recovered
+	}
 }
 
 // log returns where the trace keeps what is sent to a standard descriptor.

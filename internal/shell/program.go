@@ -23,14 +23,14 @@ func (s *Shell) runProgram(ctx context.Context, st *stage) (status int, err erro
 		remove, err := replaceNullDevice(cmd.Args)
 		defer remove()
 		if err != nil {
-			return 0, err
+			return 0, proc.HostFault(err)
 		}
 	} else if st.expectsCrash() {
 		// Dumping the core of a program with a device mapped takes long and fills disks.
 		cmd.Limits = append(slices.Clip(cmd.Limits), proc.Limit{Resource: proc.CoreSize})
 	}
 	status, st.note, err = s.options.exec(ctx, cmd)
-	if err == nil || ctx.Err() != nil || isDiskFull(err) {
+	if err == nil || ctx.Err() != nil || isMachineFault(err) {
 		return status, err
 	}
 	failed := st.path
@@ -90,8 +90,12 @@ const (
 	windowsDiskFull       = syscall.Errno(112)
 )
 
-// isDiskFull reports whether a write failed for lack of space, which must not count as a failure of the test.
-func isDiskFull(err error) bool {
+// isMachineFault reports whether an error comes from a full disk or other trouble of the
+// machine, which must not count as a failure of the command.
+func isMachineFault(err error) bool {
+	if proc.IsHostFault(err) {
+		return true
+	}
 	if onWindows {
 		return errors.Is(err, windowsDiskFull) || errors.Is(err, windowsHandleDiskFull)
 	}

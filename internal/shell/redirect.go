@@ -98,7 +98,10 @@ func (s *Shell) openStreams(ctx context.Context, st *stage) (err error) {
 		if t == nil || t.file != nil {
 			continue
 		}
-		names := expand(ctx, s.dir, []Word{t.name})
+		names, err := expand(ctx, s.dir, []Word{t.name})
+		if err != nil {
+			return err
+		}
 		if len(names) > 1 {
 			return hardError("Unsupported: glob in redirect expanded to multiple files")
 		}

@@ -51,7 +51,11 @@ func (s *Shell) prepare(ctx context.Context, st *stage) error {
 	if err := st.applyPrefixes(words); err != nil {
 		return err
 	}
-	st.words[0] = Word{Text: expand(ctx, s.dir, st.words[:1])[0]} // expandReadFiles has made a copy
+	names, err := expand(ctx, s.dir, st.words[:1])
+	if err != nil {
+		return err
+	}
+	st.words[0] = Word{Text: names[0]} // expandReadFiles has made a copy
 	return nil
 }
 
@@ -112,8 +116,11 @@ func crashed(status int) bool {
 }
 
 // locate expands the arguments, and finds the utility or else the program that the command names.
-func (s *Shell) locate(ctx context.Context, st *stage) error {
-	st.args = expand(ctx, s.dir, st.words)
+func (s *Shell) locate(ctx context.Context, st *stage) (err error) {
+	st.args, err = expand(ctx, s.dir, st.words)
+	if err != nil {
+		return err
+	}
 	if st.utility == nil {
 		st.utility = findUtility(st.args)
 	}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/activetime"
 	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
@@ -85,7 +86,7 @@ func (p *prober) compile(
 	if cuda := findCUDA(m.Env); cuda != "" { // tests get it only if the devices or targets call for it
 		env = environ.With(env, "CUDA_PATH="+cuda)
 	}
-	limited, cancel := context.WithTimeout(ctx, p.options.Timeout)
+	limited, cancel := activetime.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
 	status, output, err := p.execute(limited, proc.Command{
 		Path: command[0], Args: command, Dir: p.options.SourceDir, Env: env,

@@ -7,11 +7,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"runtime"
+	"syscall"
+	"time"
 
+	"github.com/e2elit/e2elit/internal/base/activetime"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -27,12 +29,17 @@ var modules = []string{
 // PythonVariable names the interpreter to use in place of the python3 on PATH.
 const PythonVariable = "E2ELIT_PYTHON"
 
+// exitTimeout bounds the wait for Python's threads and atexit handlers, which may wait for a process that never ends.
+const exitTimeout = 10 * time.Second
+
 // A child is a Python process that evaluates configuration files.
+// Whatever those start is killed when Python ends, as a test's processes are.
 type child struct {
-	cmd          *exec.Cmd
-	requests     io.WriteCloser
-	replies      *bufio.Reader
-	stopWatching func() bool // ends the closing of replies on cancellation
+	requests *os.File
+	replies  *bufio.Reader
+	kill     context.CancelFunc
+	ended    chan struct{} // closed when all the processes are gone
+	err      error         // why Python ended, if not with status 0
 }
 
 func findPython() (string, error) {
@@ -64,24 +71,10 @@ func startChild(ctx context.Context) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	// -B keeps __pycache__ out of source trees.
-	c := &child{cmd: exec.CommandContext(ctx, python, "-B", "-c", source("e2elit_boot"))}
-	c.cmd.Stderr = os.Stderr
-	proc.InOwnGroup(c.cmd) // or Ctrl-C would make Python print a traceback
-	c.requests, err = c.cmd.StdinPipe()
+	c, err := spawn(ctx, python)
 	if err != nil {
 		return nil, err
 	}
-	replies, err := c.cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := c.cmd.Start(); err != nil {
-		return nil, err
-	}
-	c.replies = bufio.NewReader(replies)
-	// Killing Python may not end a read, because a process that it forked can hold the pipe open.
-	c.stopWatching = context.AfterFunc(ctx, func() { _ = replies.Close() })
 	var program [][2]string
 	for _, module := range modules {
 		program = append(program, [2]string{module, source(module)})
@@ -90,6 +83,48 @@ func startChild(ctx context.Context) (*child, error) {
 		return nil, fmt.Errorf("%s did not start: %w", python, err)
 	}
 	return c, nil
+}
+
+// spawn runs Python in a process tree of its own.
+func spawn(ctx context.Context, python string) (*child, error) {
+	stdin, requests, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	replies, stdout, err := os.Pipe()
+	if err != nil {
+		return nil, errors.Join(err, stdin.Close(), requests.Close())
+	}
+	command := proc.Command{
+		Path: python,
+		Args: []string{python, "-B", "-c", source("e2elit_boot")}, // -B keeps __pycache__ out of source trees
+		Env:  os.Environ(), Stdin: stdin, Stdout: stdout, Stderr: os.Stderr,
+	}
+	ctx, kill := context.WithCancel(ctx)
+	c := &child{requests: requests, replies: bufio.NewReader(replies), kill: kill, ended: make(chan struct{})}
+	go func() {
+		defer close(c.ended)
+		c.err = runToEnd(ctx, command)
+		// Closing our own ends too ends an exchange even if a process that could not be killed holds the pipes.
+		for _, end := range []*os.File{stdin, stdout, requests, replies} {
+			_ = end.Close()
+		}
+	}()
+	return c, nil
+}
+
+// runToEnd runs a command, and then kills what it has left running.
+func runToEnd(ctx context.Context, command proc.Command) error {
+	tree := proc.NewTree()
+	defer tree.Close()
+	status, err := tree.Run(ctx, command)
+	switch {
+	case status < 0:
+		return fmt.Errorf("signal: %v", syscall.Signal(-status))
+	case status > 0:
+		return fmt.Errorf("exit status %d", status)
+	}
+	return err
 }
 
 // exchange sends one line of JSON and returns the line that answers it.
@@ -106,7 +141,9 @@ func (c *child) exchange(request any) ([]byte, error) {
 }
 
 func (c *child) stop() error {
-	c.stopWatching()
+	defer c.kill()
 	_ = c.requests.Close() // the end of input is the request to stop
-	return c.cmd.Wait()
+	defer activetime.AfterFunc(exitTimeout, c.kill)()
+	<-c.ended
+	return c.err
 }

@@ -18,7 +18,7 @@ type screen struct {
 }
 
 func screenOf(stdout io.Writer) screen {
-	file, ok := stdout.(*os.File)
+	file, ok := stdout.(interface{ Fd() uintptr })
 	if !ok || !term.IsTerminal(int(file.Fd())) || os.Getenv("TERM") == "dumb" {
 		return screen{}
 	}

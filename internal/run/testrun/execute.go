@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/activetime"
 	"github.com/e2elit/e2elit/internal/base/hostinfo"
 	"github.com/e2elit/e2elit/internal/cache"
 	"github.com/e2elit/e2elit/internal/plan"
@@ -27,7 +28,7 @@ func execute(
 	if err != nil {
 		return 0, err
 	}
-	runnerOptions.Workers = min(runnerOptions.Workers, len(selected.Chosen))
+	runnerOptions.Workers = fitWorkers(min(runnerOptions.Workers, len(selected.Chosen)), options.log())
 	record := newRecord(w.Found, options)
 	record.Workers = runnerOptions.Workers
 	record.Selected = selected.Results()
@@ -49,7 +50,7 @@ func execute(
 	writeDirectly := options.log().Redirect(out.console.Message)
 	defer options.log().Redirect(writeDirectly)
 	if options.MaxTime > 0 {
-		defer time.AfterFunc(options.MaxTime, func() { stop(report.ErrMaxTime) }).Stop()
+		defer activetime.AfterFunc(options.MaxTime, func() { stop(report.ErrMaxTime) })()
 	}
 
 	journalErr := out.openJournal(ctx)

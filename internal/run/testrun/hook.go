@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/activetime"
 	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/proc"
 )
@@ -34,7 +35,7 @@ func newHook(option string, args []string, timeout time.Duration) (*hook, error)
 
 // run gives the command our own environment, and the device's names.
 func (h *hook) run(ctx context.Context, device physicalDevice) error {
-	ctx, cancel := context.WithTimeout(ctx, h.timeout)
+	ctx, cancel := activetime.WithTimeout(ctx, h.timeout)
 	defer cancel()
 	command := h.command
 	command.Env = environ.With(os.Environ(),
