@@ -31,6 +31,7 @@ type attemptResult struct {
 	failure     *Failure
 	cause       failureCause
 	missingTool bool // the machine lacks a program that it ought to have
+	usageError  bool // a builtin or a redirection was used wrongly, so its command checked nothing
 }
 
 // An attempt is one pass through a plan's commands, with a process tree and a time limit of its own.

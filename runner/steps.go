@@ -30,6 +30,10 @@ func (a *attempt) runSteps(ctx context.Context) error {
 	defer func() {
 		a.closeTree()
 		a.output.stdout = sh.Close()
+		a.result.usageError = sh.HadUsageError()
+		if a.result.usageError && a.plan.ExpectFailure {
+			a.output.addNote("XFAIL does not cover a builtin or a redirection that is used wrongly")
+		}
 	}()
 	builds := a.execution.builds.newTracker(a.plan.TempBase+".tmp", a.options.reuseBuilds)
 	for i := range a.plan.Steps {

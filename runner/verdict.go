@@ -35,7 +35,8 @@ func (v Verdict) commandsFailed() bool {
 // applyXFail returns the verdict of a test once its XFAIL mark, if it has one, is taken into account.
 //
 // A pass becomes XPASS, and a failure becomes XFAIL. A failure stays FAIL if it is not the test's own:
-// the plan says so, or the machine lacks a tool. All other verdicts, such as TIMEOUT, stay as they are.
+// the plan says so, the machine lacks a tool, or the shell refused a command.
+// All other verdicts, such as TIMEOUT, stay as they are.
 func applyXFail(plan *Plan, result attemptResult) Verdict {
 	if !plan.ExpectFailure {
 		return result.verdict
@@ -43,7 +44,7 @@ func applyXFail(plan *Plan, result attemptResult) Verdict {
 	switch {
 	case result.verdict == Pass:
 		return XPass
-	case result.verdict == Fail && !plan.Unexcused && !result.missingTool:
+	case result.verdict == Fail && !plan.Unexcused && !result.missingTool && !result.usageError:
 		return XFail
 	}
 	return result.verdict

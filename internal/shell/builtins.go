@@ -39,11 +39,11 @@ func (st *stage) findBuiltin(alone bool) error {
 	}
 	switch {
 	case st.underEnv:
-		return hardErrorf("Error: 'env' cannot call '%s'", st.name())
+		return usageErrorf("Error: 'env' cannot call '%s'", st.name())
 	case st.expectsCrash():
-		return hardErrorf("Error: 'not --crash' cannot call '%s'", st.name())
+		return usageErrorf("Error: 'not --crash' cannot call '%s'", st.name())
 	case !alone:
-		return hardErrorf("Unsupported: '%s' cannot be part of a pipeline", st.name())
+		return usageErrorf("Unsupported: '%s' cannot be part of a pipeline", st.name())
 	}
 	st.builtin = run
 	return nil
@@ -51,7 +51,7 @@ func (st *stage) findBuiltin(alone bool) error {
 
 func onlyArgument(name string, args []string) (string, error) {
 	if len(args) != 1 {
-		return "", hardErrorf("'%s' supports only one argument", name)
+		return "", usageErrorf("'%s' supports only one argument", name)
 	}
 	return args[0], nil
 }
@@ -63,10 +63,15 @@ func cd(ctx context.Context, s *Shell, st *stage) (int, error) {
 		return 0, err
 	}
 	dir, err := onlyArgument(st.name(), args)
-	if err == nil {
-		s.dir = absolute(s.dir, dir)
+	if err != nil {
+		return 0, err
 	}
-	return 0, err
+	path := absolute(s.dir, dir)
+	if err := refuseOption(st.name(), dir); err != nil && !isDir(path) {
+		return 0, err
+	}
+	s.dir = path
+	return 0, nil
 }
 
 func pushd(ctx context.Context, s *Shell, st *stage) (int, error) {
@@ -78,9 +83,9 @@ func popd(_ context.Context, s *Shell, st *stage) (int, error) {
 	last := len(s.dirStack) - 1
 	switch {
 	case len(st.words) > 1:
-		return 0, hardError("'popd' does not support arguments")
+		return 0, usageError("'popd' does not support arguments")
 	case last < 0:
-		return 0, hardError("popd: directory stack empty")
+		return 0, usageError("popd: directory stack empty")
 	}
 	s.dir = s.dirStack[last]
 	s.dirStack = s.dirStack[:last]
@@ -88,16 +93,19 @@ func popd(_ context.Context, s *Shell, st *stage) (int, error) {
 }
 
 func export(_ context.Context, s *Shell, st *stage) (int, error) {
-	_, err := onlyArgument("export", Texts(st.words[1:]))
-	if err == nil {
-		s.env = applyEnvArguments(s.env, st.words[1:])
+	if _, err := onlyArgument("export", Texts(st.words[1:])); err != nil {
+		return 0, err
 	}
-	return 0, err
+	if err := checkEnvArguments("export", st.words[1:]); err != nil {
+		return 0, err
+	}
+	s.env = applyEnvArguments(s.env, st.words[1:])
+	return 0, nil
 }
 
 func umask(_ context.Context, s *Shell, st *stage) (int, error) {
 	if onWindows {
-		return 0, hardError("'umask' not supported on this system")
+		return 0, usageError("'umask' not supported on this system")
 	}
 	text, err := onlyArgument("umask", Texts(st.words[1:]))
 	if err != nil {
@@ -105,7 +113,7 @@ func umask(_ context.Context, s *Shell, st *stage) (int, error) {
 	}
 	mask, err := strconv.ParseUint(strings.TrimPrefix(text, "0o"), 8, 31)
 	if err != nil {
-		return 0, hardErrorf("Error: 'umask': invalid literal for int() with base 8: %s", pythonQuote(text))
+		return 0, usageErrorf("Error: 'umask': invalid literal for int() with base 8: %s", pythonQuote(text))
 	}
 	s.umask = new(int(mask))
 	return 0, nil
@@ -123,20 +131,20 @@ var ulimitOptions = map[string]struct {
 
 func ulimit(_ context.Context, s *Shell, st *stage) (int, error) {
 	if onWindows {
-		return 0, hardError("'ulimit' not supported on this system")
+		return 0, usageError("'ulimit' not supported on this system")
 	}
 	if len(st.words) != 3 {
-		return 0, hardError("'ulimit' requires two arguments")
+		return 0, usageError("'ulimit' requires two arguments")
 	}
 	flag := st.words[1].Text
 	text := st.words[2].Text
 	count, err := strconv.ParseUint(text, 10, 64)
 	if err != nil && text != "unlimited" {
-		return 0, hardErrorf("Error: 'ulimit': invalid literal for int() with base 10: %s", pythonQuote(text))
+		return 0, usageErrorf("Error: 'ulimit': invalid literal for int() with base 10: %s", pythonQuote(text))
 	}
 	option, ok := ulimitOptions[flag]
 	if !ok {
-		return 0, hardErrorf("'ulimit' does not support option: %s", flag)
+		return 0, usageErrorf("'ulimit' does not support option: %s", flag)
 	}
 	limit := proc.Limit{Resource: option.resource, Value: count * option.unit}
 	if text == "unlimited" || count > math.MaxInt64/option.unit {
@@ -177,7 +185,7 @@ func checkEchoRedirects(name string, redirects []Redirect) error {
 		return err
 	}
 	if streams[stdin].file != nil || streams[stderr] != (stream{standard: stderr}) {
-		return hardErrorf("stdin and stderr redirects not supported for %s", name)
+		return usageErrorf("stdin and stderr redirects not supported for %s", name)
 	}
 	return nil
 }

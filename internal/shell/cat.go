@@ -2,7 +2,9 @@ package shell
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"sync"
 )
@@ -10,7 +12,7 @@ import (
 func cat(ctx context.Context, c *call) (int, error) {
 	options, names, err := getopt(c.args, "v", "show-nonprinting")
 	if err != nil {
-		return c.fail("Unsupported: 'cat':  %s\n", err)
+		return 0, usageErrorf("Unsupported: 'cat':  %s", err)
 	}
 	out := c.stdout
 	if len(options) > 0 {
@@ -22,6 +24,8 @@ func cat(ctx context.Context, c *call) (int, error) {
 	for _, name := range names {
 		if err := c.copyFile(ctx, out, name); isMachineFault(err) {
 			return 0, err
+		} else if name == "-" && errors.Is(err, fs.ErrNotExist) {
+			return 0, usageError("Unsupported: 'cat':  '-' is a file name here; for standard input, write /dev/stdin")
 		} else if err != nil {
 			return c.fail("%s", pythonError(err, name))
 		}

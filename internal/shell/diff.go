@@ -33,22 +33,20 @@ type comparison struct {
 func diff(ctx context.Context, c *call) (int, error) {
 	options, names, err := getopt(c.args, "wbuI:U:r", "strip-trailing-cr")
 	if err != nil {
-		return c.fail("Unsupported: 'diff': %s\n", err)
+		return 0, usageErrorf("Unsupported: 'diff': %s", err)
 	}
 	d := comparison{call: c, out: bufio.NewWriter(c.stdout), options: textdiff.Options{Context: 3}}
 	for _, o := range options {
 		if err := d.set(o); err != nil {
-			return c.fail("Error: invalid '-%s' argument: %s\n", o.name, err)
+			return 0, usageErrorf("Error: invalid '-%s' argument: %s", o.name, err)
 		}
 	}
-	switch {
-	case len(names) != 2:
-		return c.fail("Error: missing or extra operand\n")
-	case d.recursive && slices.Contains(names, "-"):
-		return c.fail("Error: cannot recursively compare '-'\n")
-	case d.recursive:
+	if err := d.checkOperands(names); err != nil {
+		return 0, err
+	}
+	if d.recursive {
 		err = d.directories(ctx, absolute(c.dir, names[0]), absolute(c.dir, names[1]))
-	default:
+	} else {
 		err = d.files(ctx, d.operand(names[0]), d.operand(names[1]))
 	}
 	err = errors.Join(err, d.out.Flush())
@@ -59,6 +57,29 @@ func diff(ctx context.Context, c *call) (int, error) {
 		return 1, err
 	}
 	return 0, err
+}
+
+// checkOperands refuses operands of the wrong number or kind. A missing file is no usage error.
+func (d *comparison) checkOperands(names []string) error {
+	switch {
+	case len(names) != 2:
+		return usageError("Error: missing or extra operand")
+	case d.recursive && slices.Contains(names, "-"):
+		return usageError("Error: cannot recursively compare '-'")
+	case names[0] == "-" && names[1] == "-":
+		return usageError("Error: cannot compare '-' with itself")
+	}
+	for _, name := range names {
+		info, err := os.Stat(filePath(d.call.dir, name))
+		switch {
+		case name == "-" || err != nil:
+		case info.IsDir() && !d.recursive:
+			return usageErrorf("Error: %s is a directory; to compare two directories, use -r", pythonQuote(name))
+		case !info.IsDir() && d.recursive:
+			return usageErrorf("Error: %s is not a directory, and -r compares only directories", pythonQuote(name))
+		}
+	}
+	return nil
 }
 
 // leadingFlags, such as (?i), have to stay at the start of a pattern.

@@ -38,6 +38,23 @@ func readEnvArguments(words []Word) (meanings []envArgument) {
 	return meanings
 }
 
+// checkEnvArguments refuses a -u without its name, and an unsupported option, which --unset=NAME is too.
+func checkEnvArguments(builtin string, words []Word) error {
+	meanings := readEnvArguments(words)
+	if last := len(meanings) - 1; last >= 0 && meanings[last] == unsetOption {
+		return usageErrorf("Unsupported: '%s':  option -u requires argument", builtin)
+	}
+	for i, word := range words {
+		if i < len(meanings) && meanings[i] != assignment {
+			continue
+		}
+		if err := refuseOption(builtin, word.Text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // applyEnvArguments returns a NAME=VALUE list as the arguments of env or export change it.
 // The given list is not modified.
 func applyEnvArguments(env []string, words []Word) []string {

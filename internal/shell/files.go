@@ -45,10 +45,10 @@ func (s *Shell) fileOperands(ctx context.Context, st *stage, letters string) (gi
 	}
 	options, paths, err := getopt(args, letters, "")
 	if err != nil {
-		return "", nil, hardErrorf("Unsupported: '%s':  %s", st.name(), err)
+		return "", nil, usageErrorf("Unsupported: '%s':  %s", st.name(), err)
 	}
 	if len(paths) == 0 {
-		return "", nil, hardErrorf("Error: '%s' is missing an operand", st.name())
+		return "", nil, usageErrorf("Error: '%s' is missing an operand", st.name())
 	}
 	for _, option := range options {
 		given += option.name

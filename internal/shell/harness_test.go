@@ -41,6 +41,8 @@ type result struct {
 	err    error
 	trace  string
 	leaked []string
+
+	usageError bool
 }
 
 func (r result) verdict() string {
@@ -70,6 +72,7 @@ func runScript(ctx context.Context, options Options, script string) (r result) {
 	}
 	r.leaked, _ = options.Tree.Close()
 	r.trace = sh.Close()
+	r.usageError = sh.HadUsageError()
 	return r
 }
 

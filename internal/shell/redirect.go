@@ -84,7 +84,7 @@ func planStreams(redirects []Redirect) ([3]stream, error) {
 }
 
 func unsupportedRedirect(r Redirect) error {
-	return hardErrorf("Unsupported redirect: ((%s,%s), %s)", pythonQuote(r.Operator),
+	return usageErrorf("Unsupported redirect: ((%s,%s), %s)", pythonQuote(r.Operator),
 		strings.TrimRight(" "+r.Descriptor, " "), pythonQuote(r.Target.Text))
 }
 
@@ -103,11 +103,14 @@ func (s *Shell) openStreams(ctx context.Context, st *stage) (err error) {
 			return err
 		}
 		if len(names) > 1 {
-			return hardError("Unsupported: glob in redirect expanded to multiple files")
+			return usageError("Unsupported: glob in redirect expanded to multiple files")
 		}
 		t.path = filePath(s.dir, names[0])
 		if t.file, err = openFile(ctx, t.path, t.openFlag()); err != nil {
 			return fmt.Errorf("cannot redirect: %w", err)
+		}
+		if t.flag == os.O_RDONLY && isDir(t.path) { // it opens, and only the command's read would fail
+			return fmt.Errorf("cannot redirect: %s is a directory", t.path)
 		}
 		if t.flag == appending {
 			_, _ = t.file.Seek(0, io.SeekEnd) // for Windows, and programs that ask where they are; a pipe refuses

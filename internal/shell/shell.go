@@ -48,6 +48,8 @@ type Shell struct {
 
 	openPipes []*proc.Drain // pipes that background processes still have open
 	splitDir  string        // where split-file put the parts of the test's file
+
+	hadUsageError bool
 }
 
 // Statuses that do not come from a program.
@@ -94,6 +96,7 @@ func (s *Shell) Run(ctx context.Context, label string, line *Line) (status int, 
 		case ctx.Err() != nil:
 			return statusKilled, ctx.Err()
 		case isHard(err):
+			s.hadUsageError = isUsageError(err)
 			return statusHardError, nil
 		case err != nil:
 			return 1, err

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -64,6 +65,9 @@ func (st *stage) applyPrefixes(words []Word) error {
 	prefixes, program := CutPrefixes(words)
 	for _, prefix := range prefixes {
 		if prefix.Kind == Env {
+			if err := checkEnvArguments("env", prefix.Words[1:]); err != nil {
+				return err
+			}
 			st.env = applyEnvArguments(st.env, prefix.Words[1:])
 			st.underEnv = true
 		} else {
@@ -71,11 +75,15 @@ func (st *stage) applyPrefixes(words []Word) error {
 		}
 	}
 	st.words = program
-	if len(program) > 0 {
+	if len(prefixes) == 0 {
 		return nil
 	}
-	if last := prefixes[len(prefixes)-1]; last.Kind != Env {
-		return hardErrorf("Error: '%s' requires a subcommand", last.Words[0].Text)
+	last := prefixes[len(prefixes)-1]
+	if len(program) > 0 {
+		return refuseOption(last.Words[0].Text, st.name())
+	}
+	if last.Kind != Env {
+		return usageErrorf("Error: '%s' requires a subcommand", last.Words[0].Text)
 	}
 	st.words = []Word{{Text: "env"}}
 	st.utility = printEnvironment
@@ -168,8 +176,6 @@ func (s *Shell) expandReadFiles(ctx context.Context, words []Word) ([]Word, erro
 	return words, failure
 }
 
-var anyLineEnd = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
 func readArgument(ctx context.Context, path string, room int) (string, error) {
 	file, err := openFile(ctx, path, os.O_RDONLY)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -182,5 +188,5 @@ func readArgument(ctx context.Context, path string, room int) (string, error) {
 	if len(data) > room {
 		return "", errors.New(path + " is too large for %{readfile:}: a command may have 16 MiB")
 	}
-	return anyLineEnd.Replace(string(data)), err
+	return files.UnixLineEnds(string(data)), err
 }

@@ -10,7 +10,8 @@ import (
 )
 
 // A utility behaves like a program, in pipelines and under env too, but runs in this process.
-// It returns an error only for a fault of the machine, such as a full disk. Other failures give a message and a status.
+// It returns an error for wrong usage and for a fault of the machine, such as a full disk.
+// Other failures give a message and a status.
 type utility func(ctx context.Context, c *call) (status int, err error)
 
 var utilities = map[string]utility{"cat": cat, "diff": diff}
@@ -60,10 +61,10 @@ func (s *Shell) runUtility(ctx context.Context, st *stage) (int, error) {
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
-	if err != nil {
+	if err != nil && !isUsageError(err) {
 		return 0, fmt.Errorf("%s: %w", st.name(), err)
 	}
-	return status, nil
+	return status, err
 }
 
 // writer returns where one of the output streams of a builtin or utility goes.

@@ -3,6 +3,7 @@ package files
 import (
 	"io"
 	"os"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -13,6 +14,11 @@ import (
 func DecodeText(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
+
+var anyLineEnd = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+// UnixLineEnds turns each CRLF and each bare CR into LF.
+func UnixLineEnds(text string) string { return anyLineEnd.Replace(text) }
 
 // ReadText reads a whole file through [DecodeText]. Use it for any file that users write or save.
 func ReadText(path string) ([]byte, error) {
