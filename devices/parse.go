@@ -24,7 +24,7 @@ func Parse(listing string) ([]Device, error) {
 	}
 	listing = string(text)
 	var p listingParser
-	for line := range strings.Lines(listing) {
+	for line := range strings.Lines(files.UnixLineEnds(listing)) {
 		p.read(strings.TrimSpace(line))
 	}
 	switch {

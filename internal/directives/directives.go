@@ -2,7 +2,6 @@
 package directives
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -139,18 +138,16 @@ func ReadTest(path string) ([]byte, error) {
 	return data, err
 }
 
-// isUTF16 reports whether data is a test in little-endian UTF-16.
-func isUTF16(data []byte) bool {
-	return bytes.HasPrefix(data, []byte("\xff\xfe")) && bytes.Contains(data, []byte("R\x00U\x00N\x00"))
-}
-
 // Parse reads directives from data. The path is for messages.
 func (p *Parser) Parse(path string, data []byte) (*File, error) {
-	if isUTF16(data) {
-		return nil, errors.New(path + " is saved as UTF-16, which hides its directives; save it as UTF-8")
+	if err := checkEncoding(data); err != nil {
+		return nil, fmt.Errorf("%s %w", path, err)
 	}
 	b := builder{file: &File{Path: path}}
 	for line := range p.Lines(data) {
+		if p.hidesDirective(line, data) {
+			return nil, &Error{path, line.Number, line.Keyword, errJoinedByCR}
+		}
 		if err := b.add(line, data); err != nil {
 			if _, located := errors.AsType[*Error](err); !located {
 				err = &Error{path, line.Number, line.Keyword, err}

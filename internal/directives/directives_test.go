@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
@@ -46,12 +47,35 @@ func TestParse(t *testing.T) {
 		"DEFINE: %{a}":                                    "t:1: DEFINE: has no '='; write %{name} = value",
 		"ALLOW_RETRIES: 1\nALLOW_RETRIES: 1":              "t:2: ALLOW_RETRIES: is given more than once",
 		"RUN: caf\xe9":                                    "t:1: RUN: is not valid UTF-8; save the file as UTF-8",
-		"\xff\xfeR\x00U\x00N\x00:\x00": "t is saved as UTF-16, which hides its directives; " +
-			"save it as UTF-8",
-		"RUN:" + strings.Repeat("a", 2<<20): "t:1: RUN: is longer than the limit of 1 MiB",
+		"RUN:" + strings.Repeat("a", 2<<20):               "t:1: RUN: is longer than the limit of 1 MiB",
 	} {
 		if got := summarize(text); got != want {
 			t.Errorf("%.50q gives %q, want %q", text, got, want)
+		}
+	}
+}
+
+func TestFormsThatHideDirectivesAreRefused(t *testing.T) {
+	wide := testenv.UTF16("RUN: false\n", unicode.LittleEndian)
+	for text, want := range map[string]error{
+		wide:                     errUTF16,
+		wide[2:]:                 errUTF16,
+		"RUN: true\n" + wide[2:]: errUTF16,
+		testenv.UTF16("RUN: a\n", unicode.BigEndian):       errUTF16,
+		testenv.UTF16("RUN-IF: a, b\n", unicode.BigEndian): errUTF16,
+		"RUN: true\rRUN: false\r":                          errBareCR,
+		"RUN: true\rint x;":                                errBareCR,
+		"RUN: true\rRUN: false\r\n":                        errJoinedByCR,
+		"a\nRUN: true\r// XFAIL: *\nb\n":                   errJoinedByCR,
+		"\xff\xfe\nRUN: a\n":                               nil,
+		"RUN: a\r":                                         nil,
+		"RUN: a\r\r\nRUN: b\r\r\n":                         nil,
+		"RUN: echo 'a\rb'\n":                               nil,
+		"// a\rb\nRUN: a\n// CHECK: c\rd\n":                nil,
+		"RUN: a\nEND.\nRUN: b\rRUN: c\n":                   nil,
+	} {
+		if _, err := NewParser().Parse("t", []byte(text)); !errors.Is(err, want) {
+			t.Errorf("%q gives %v, want %v", text, err, want)
 		}
 	}
 }
@@ -118,7 +142,7 @@ func FuzzParse(f *testing.F) {
 	parser := NewParser("RUN-IF:")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, err := parser.Parse("t", data)
-		if err == nil || isUTF16(data) {
+		if err == nil || checkEncoding(data) != nil {
 			return
 		}
 		located, ok := errors.AsType[*Error](err)

@@ -121,7 +121,7 @@ func (l *linter) configFiles(dir string) (found []configFile, err error) {
 	}
 	for _, path := range append(paths, l.suite.File.Path) {
 		if text, err := files.ReadText(path); err == nil {
-			found = append(found, configFile{path, string(text)})
+			found = append(found, configFile{path, files.UnixLineEnds(string(text))})
 		} else if !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}

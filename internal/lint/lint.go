@@ -5,7 +5,6 @@ package lint
 import (
 	"cmp"
 	"context"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -101,10 +100,7 @@ func (r *Result) prepare(found *suite.Found, paths []string) (jobs []job, err er
 		if linters[s], err = newLinter(s); err != nil {
 			return nil, err
 		}
-		linters[s].whole = slices.ContainsFunc(paths, func(path string) bool {
-			inside, err := filepath.Rel(files.RealPath(path), s.Home)
-			return err == nil && filepath.IsLocal(inside)
-		})
+		linters[s].whole = s.IsWithin(paths)
 		r.suites = append(r.suites, linters[s])
 	}
 	for i := range found.Tests {

@@ -3,8 +3,10 @@ package suite
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/directives"
@@ -24,6 +26,14 @@ type Suite struct {
 
 	seed pyconfig.Seed   // the root configuration, which is sent to Python if a local file needs it
 	dirs map[string]*Dir // by path in the suite
+}
+
+// IsWithin reports whether one of the paths of a command line names the whole suite.
+func (s *Suite) IsWithin(paths []string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool {
+		inside, err := filepath.Rel(files.RealPath(path), s.Home)
+		return err == nil && filepath.IsLocal(inside)
+	})
 }
 
 // A Dir is the configuration of a directory, and where it came from.

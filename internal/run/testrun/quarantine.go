@@ -1,6 +1,8 @@
 package testrun
 
 import (
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -8,36 +10,116 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/files"
+	"github.com/e2elit/e2elit/internal/workspace"
 	"github.com/e2elit/e2elit/runner"
 )
 
-// readQuarantine reads a list of full names, paths in the suite and globs of those. A # begins a comment.
-// It returns nil if path is empty.
-func readQuarantine(path string) (func(runner.Test) bool, error) {
+// A quarantine is the list of --quarantine: full names, paths in the suite, and globs of those.
+type quarantine struct {
+	entries []quarantineEntry
+	names   features.Set
+	globs   []string
+}
+
+type quarantineEntry struct {
+	line int
+	text string
+}
+
+// readQuarantine reads one entry a line. A # begins a comment. The list is empty if path is.
+func readQuarantine(path string) (*quarantine, error) {
+	q := &quarantine{names: features.NewSet()}
 	if path == "" {
-		return nil, nil
+		return q, nil
 	}
 	data, err := files.ReadText(path)
 	if err != nil {
 		return nil, err
 	}
-	names := features.NewSet()
-	var globs []string
-	for line := range strings.Lines(string(data)) {
+	for i, line := range strings.Split(files.UnixLineEnds(string(data)), "\n") {
 		line, _, _ = strings.Cut(strings.ReplaceAll(" "+line, "\t", " "), " #")
 		line = strings.TrimSpace(line)
-		if strings.ContainsAny(line, "*?") {
-			globs = append(globs, line)
+		if line == "" {
+			continue
 		}
-		names.Add(line)
+		if isGlob(line) {
+			q.globs = append(q.globs, line)
+		}
+		q.names.Add(line)
+		q.entries = append(q.entries, quarantineEntry{line: i + 1, text: line})
 	}
-	isListed := func(name string) bool {
+	return q, nil
+}
+
+func isGlob(entry string) bool { return strings.ContainsAny(entry, "*?") }
+
+// spellings returns the names by which an entry can refer to a test.
+func spellings(test runner.Test) []string {
+	withoutVariant := runner.Test{Suite: test.Suite, Path: test.Path}
+	withoutSuite := strings.TrimPrefix(test.Name(), test.Suite+" :: ")
+	return []string{test.Name(), withoutVariant.Name(), test.Path, withoutSuite}
+}
+
+func (q *quarantine) contains(test runner.Test) bool {
+	return len(q.entries) > 0 && slices.ContainsFunc(spellings(test), func(name string) bool {
 		matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }
-		return names.Has(name) || slices.ContainsFunc(globs, matches)
+		return q.names.Has(name) || slices.ContainsFunc(q.globs, matches)
+	})
+}
+
+// maxUnmatchedShown keeps a wrong file from filling the console.
+const maxUnmatchedShown = 5
+
+// warnOfUnmatched names the entries that match no discovered test, before any filter or shard.
+// It says nothing if only a part of a suite was discovered, nor of an entry that names another suite.
+func (q *quarantine) warnOfUnmatched(w *workspace.Workspace, options *Options) {
+	if len(q.entries) == 0 {
+		return
 	}
-	return func(test runner.Test) bool {
-		withoutVariant := runner.Test{Suite: test.Suite, Path: test.Path}
-		withoutSuite := strings.TrimPrefix(test.Name(), test.Suite+" :: ")
-		return slices.ContainsFunc([]string{test.Name(), withoutVariant.Name(), test.Path, withoutSuite}, isListed)
-	}, nil
+	suites := features.NewSet()
+	for _, s := range w.Found.Suites {
+		if !s.IsWithin(options.Paths) {
+			return
+		}
+		suites.Add(s.Name)
+	}
+	known := features.NewSet()
+	for i := range w.Found.Tests {
+		for _, test := range w.Planner.Tests(&w.Found.Tests[i]) {
+			known.Add(spellings(test)...)
+		}
+	}
+	var unmatched []string
+	for _, entry := range q.entries {
+		suiteName, _, isFullName := strings.Cut(entry.text, " :: ")
+		ofOtherSuite := isFullName && !matchesAny(suiteName, suites)
+		// This machine may lack the entry's device, so it is enough that the test exists.
+		withoutDevice := deviceSuffix.ReplaceAllString(entry.text, "")
+		isMatched := matchesAny(entry.text, known) || !isGlob(entry.text) && known.Has(withoutDevice)
+		if !ofOtherSuite && !isMatched {
+			unmatched = append(unmatched, fmt.Sprintf("%s:%d: %.200q", options.QuarantineFile, entry.line, entry.text))
+		}
+	}
+	shown := unmatched[:min(len(unmatched), maxUnmatchedShown)]
+	for _, entry := range shown {
+		options.log().Warnf("--quarantine: %s matches no test; correct the entry or remove it", entry)
+	}
+	if more := len(unmatched) - len(shown); more > 0 {
+		options.log().Warnf("--quarantine: %d more entries match no test", more)
+	}
+}
+
+var deviceSuffix = regexp.MustCompile(` \[[^\]]*\]$`)
+
+// matchesAny reports whether an entry is one of the names, or a glob that matches one.
+func matchesAny(entry string, names features.Set) bool {
+	if names.Has(entry) || !isGlob(entry) {
+		return names.Has(entry)
+	}
+	for name := range names {
+		if doublestar.MatchUnvalidated(entry, name) {
+			return true
+		}
+	}
+	return false
 }

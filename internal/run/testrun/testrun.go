@@ -137,22 +137,26 @@ func checkOutputs(options *Options) error {
 
 // openWorkspace returns an error if the paths name no test.
 func openWorkspace(ctx context.Context, options *Options) (*workspace.Workspace, error) {
-	quarantined, err := readQuarantine(options.QuarantineFile)
+	quarantine, err := readQuarantine(options.QuarantineFile)
 	if err != nil {
 		return nil, fmt.Errorf("--quarantine: %w", err)
 	}
 	o := options.Workspace
 	o.WillExecute = true
-	o.Plan.Quarantined = quarantined
+	o.Plan.Quarantined = quarantine.contains
 	o.Live.KeepMasks = o.Plan.Spread
 	o.Suite.LitConfig.Order = string(options.Selection.Order)
 	o.Suite.LitConfig.UpdateTests = options.Runner.UpdateTests
 	w, err := workspace.Open(ctx, options.Paths, o)
-	if err == nil && len(w.Found.Tests) == 0 {
+	if err != nil {
+		return nil, err
+	}
+	if len(w.Found.Tests) == 0 {
 		w.Close()
 		return nil, suite.ErrNoTests
 	}
-	return w, err
+	quarantine.warnOfUnmatched(w, options)
+	return w, nil
 }
 
 // selectTests returns nil if the filters match nothing and that is allowed.

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import sys
-import tokenize
 from typing import Any, NoReturn, Sequence
 
 import e2elit_formats
@@ -20,6 +20,16 @@ class Fatal(SystemExit):
         super().__init__(2)
         self.origin = origin
         self.text = text
+
+
+def read_source(path: str) -> bytes:
+    """Leaves the decoding to Python, which takes any line ends and a UTF-8 byte order mark, but not UTF-16."""
+    with open(path, "rb") as file:
+        source = file.read()
+    has_wide_newline = b"\0\n" in source or b"\n\0" in source
+    if has_wide_newline or source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise Fatal(path, "the file is saved as UTF-16, which Python cannot read; save it as UTF-8")
+    return source
 
 
 class SubstituteCaptures(str):
@@ -70,8 +80,7 @@ class TestingConfig:
             return
         names = {"config": self, "lit_config": lit_config, "__file__": path, "__name__": "lit.TestingConfig"}
         names.update(os=os, sys=sys, SubstituteCaptures=SubstituteCaptures, TestingConfig=TestingConfig)
-        with tokenize.open(path) as file:
-            code = compile(file.read(), path, "exec", dont_inherit=True)
+        code = compile(read_source(path), path, "exec", dont_inherit=True)
         try:
             exec(code, names)
         except SystemExit as exit_request:
