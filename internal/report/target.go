@@ -94,7 +94,7 @@ func startsWith(path string, start *regexp.Regexp) bool {
 	}
 	defer func() { _ = file.Close() }() // it was only read
 	head := make([]byte, 1024)
-	size, _ := io.ReadFull(file, head) // the file may be shorter
+	size, _ := io.ReadFull(files.DecodeText(file), head) // the file may be shorter
 	return start.Match(head[:size])
 }
 
