@@ -19,6 +19,7 @@ var savedForms = map[string]func(text string) string{
 	"UTF-16BE":         func(text string) string { return testenv.UTF16(text, unicode.BigEndian) },
 	"BOM-and-CRLF":     func(text string) string { return "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n") },
 	"no-final-newline": func(text string) string { return strings.TrimRight(text, "\n") },
+	"trailing-spaces":  func(text string) string { return strings.ReplaceAll(text, "\n", " \n") + " \n" },
 	"CR":               func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
 }
 

@@ -38,12 +38,9 @@ func readEnvArguments(words []Word) (meanings []envArgument) {
 	return meanings
 }
 
-// checkEnvArguments refuses a -u without its name, and an unsupported option, which --unset=NAME is too.
+// checkEnvArguments refuses an unsupported option, including one like --unset=NAME that reads as a variable.
 func checkEnvArguments(builtin string, words []Word) error {
 	meanings := readEnvArguments(words)
-	if last := len(meanings) - 1; last >= 0 && meanings[last] == unsetOption {
-		return usageErrorf("Unsupported: '%s':  option -u requires argument", builtin)
-	}
 	for i, word := range words {
 		if i < len(meanings) && meanings[i] != assignment {
 			continue

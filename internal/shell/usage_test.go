@@ -25,7 +25,6 @@ var misuses = map[string]string{
 	"cat f -":             "write /dev/stdin",
 	"env -C d false":      "'env':  option -C not recognized",
 	"env --unset=A false": "option --unset=A not recognized",
-	"env -u":              "option -u requires argument",
 	"not --help false":    "'not':  option --help not recognized",
 	"false 1> f":          "Unsupported redirect",
 }

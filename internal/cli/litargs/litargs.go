@@ -64,13 +64,23 @@ func insertFiles(args []string, depth int) (expanded []string, err error) {
 		if err != nil {
 			return nil, fmt.Errorf("reading the arguments in %s: %w", arg, err)
 		}
-		lines := strings.FieldsFunc(string(data), func(c rune) bool { return c == '\n' || c == '\r' })
-		if lines, err = insertFiles(lines, depth+1); err != nil {
+		lines, err := insertFiles(argumentLines(string(data)), depth+1)
+		if err != nil {
 			return nil, err
 		}
 		expanded = append(expanded, lines...)
 	}
 	return expanded, nil
+}
+
+// argumentLines drops blank lines, and the spaces at a line's end, which cmd.exe's "echo a > file" leaves.
+func argumentLines(text string) (lines []string) {
+	for line := range strings.Lines(files.UnixLineEnds(text)) {
+		if line = strings.TrimRight(line, " \t\n"); line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func spellOut(arg string, flags *pflag.FlagSet) (spelled string, takesNext bool, err error) {
