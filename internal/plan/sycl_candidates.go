@@ -81,6 +81,7 @@ func (c candidateChooser) check(candidate *Candidate) error {
 	}
 	if cause == nil && candidate.Device != nil {
 		cause = c.drivers.unmetBy(candidate.Device)
+		c.warnOfUncheckedDrivers(candidate.Device)
 		if cause == nil {
 			e.checks = append(e.checks, c.drivers.checksOf(candidate.Device)...)
 		}

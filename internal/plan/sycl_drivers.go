@@ -44,7 +44,7 @@ var versionSyntaxes = []versionSyntax{
 }
 
 // add reads a directive for one format or, if that is empty, REQUIRES-INTEL-DRIVER.
-// The latter ignores a malformed value, as upstream does; lint warns of it.
+// The latter ignores a malformed value, as upstream does; runs and lint warn of it.
 func (rules *driverRules) add(file string, directive directives.Directive, only devices.DriverFormat) error {
 	for _, syntax := range versionSyntaxes {
 		rule := driverRule{format: syntax.format, ownDirective: only != "", from: directive, file: file}
@@ -70,17 +70,32 @@ func (rules *driverRules) add(file string, directive directives.Directive, only 
 	return nil
 }
 
+// text returns the rule as it is written after its keyword.
+func (r driverRule) text() string {
+	if r.ownDirective {
+		return r.version
+	}
+	return string(r.format) + ": " + r.version
+}
+
 func (r driverRule) cause(text, detail string) *Cause {
 	condition := directives.Condition{Text: strings.TrimSpace(text), File: r.file, Line: r.from.Line}
 	return &Cause{Keyword: r.from.Keyword, Condition: condition, Detail: detail}
 }
+
+// comparableVersion returns a driver's version in one format. A CPU's is any text, which may have no number.
+func comparableVersion(versions map[devices.DriverFormat]string, format devices.DriverFormat) (string, bool) {
+	return versions[format], strings.ContainsAny(versions[format], digits)
+}
+
+const digits = "0123456789"
 
 // unmetBy returns the rule that a device fails, or nil. Other vendors' devices meet every rule.
 func (rules driverRules) unmetBy(device *sycl.Device) *Cause {
 	var inapplicable *Cause
 	compared := false
 	for _, rule := range rules {
-		version, reported := device.Drivers[rule.format]
+		version, reported := comparableVersion(device.Drivers, rule.format)
 		switch {
 		case reported && devices.CompareVersions(version, rule.version) < 0:
 			return rule.cause(rule.from.Text, "is newer than the driver's "+version)
@@ -100,38 +115,49 @@ func (rules driverRules) unmetBy(device *sycl.Device) *Cause {
 func (rules driverRules) checksOf(device *sycl.Device) (checks []Check) {
 	for _, rule := range rules {
 		detail := "does not apply to the device's driver"
-		if version, reported := device.Drivers[rule.format]; reported {
+		if version, reported := comparableVersion(device.Drivers, rule.format); reported {
 			detail = "is met by the driver's " + version
 		}
-		text := rule.version
-		if !rule.ownDirective {
-			text = string(rule.format) + ": " + text
-		}
-		checks = append(checks, Check{Cause: *rule.cause(text, detail), Truth: features.True})
+		checks = append(checks, Check{Cause: *rule.cause(rule.text(), detail), Truth: features.True})
 	}
 	return checks
 }
 
-var driverItem = regexp.MustCompile(`[A-Za-z]+ *: *[^\s,]*`)
+var keyAndVersion = regexp.MustCompile(`[A-Za-z]+ *: *[^\s,]*`)
 
 // ReadDriverRule returns the formats that the text of a REQUIRES-INTEL-DRIVER line sets a version for,
 // and a message for each piece of it that a run ignores or reads only in part.
 func ReadDriverRule(text string) (formats []devices.DriverFormat, faults []string) {
-	items := driverItem.FindAllString(text, -1)
-	for _, item := range items {
-		format, fault := readDriverItem(item)
-		if format != "" {
-			formats = append(formats, format)
+	for _, item := range readDriverItems(text) {
+		if item.format != "" {
+			formats = append(formats, item.format)
 		}
-		if fault != "" {
-			faults = append(faults, fault)
+		if item.fault != "" {
+			faults = append(faults, item.fault)
 		}
-	}
-	rest := strings.Trim(driverItem.ReplaceAllString(text, ""), " \t,")
-	if len(items) == 0 || strings.ContainsAny(rest, "0123456789") {
-		faults = append(faults, fmt.Sprintf("%q is ignored; write lin:, win: or cpu: and a version", rest))
 	}
 	return formats, faults
+}
+
+// A driverItem is one piece of a REQUIRES-INTEL-DRIVER line.
+type driverItem struct {
+	key    string               // as written; it may be no format's
+	format devices.DriverFormat // "" if the piece is ignored
+	fault  string
+}
+
+func readDriverItems(text string) (items []driverItem) {
+	for _, piece := range keyAndVersion.FindAllString(text, -1) {
+		key, _, _ := strings.Cut(piece, ":")
+		format, fault := readDriverItem(piece)
+		items = append(items, driverItem{key: key, format: format, fault: fault})
+	}
+	rest := strings.Trim(keyAndVersion.ReplaceAllString(text, ""), " \t,")
+	if len(items) == 0 || strings.ContainsAny(rest, digits) {
+		fault := fmt.Sprintf("%q is ignored; write lin:, win: or cpu: and a version", rest)
+		items = append(items, driverItem{fault: fault})
+	}
+	return items
 }
 
 func readDriverItem(item string) (format devices.DriverFormat, fault string) {

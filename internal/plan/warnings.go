@@ -19,9 +19,10 @@ import (
 	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
-// A Warning is about a name that e2elit does not know. It may be a typo, or something that a newer upstream added.
+// A Warning is about something in a test that has no effect: a driver condition that cannot be checked, or a name
+// that e2elit does not know, which may be a typo or something that a newer upstream added.
 type Warning struct {
-	Subject string // the same for every use of the name
+	Subject string // the same for every test that has the same problem
 	File    string
 	Line    int
 	Text    string
