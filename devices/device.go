@@ -23,7 +23,7 @@ type Device struct {
 	DeviceID       string `json:"device_id,omitempty"`    // decimal
 	Architecture   string `json:"architecture,omitempty"` // empty if sycl-ls does not know it
 
-	// Aspects and SubGroupSizes are nil if sycl-ls printed no such line.
+	// Aspects and SubGroupSizes are nil if sycl-ls printed no such line, or if the entry is cut short.
 	Aspects       []string `json:"aspects"`
 	SubGroupSizes []int    `json:"sub_group_sizes"`
 
@@ -34,29 +34,8 @@ type Device struct {
 // String returns the device's number and name, as in "level_zero:0 (Intel(R) Arc(TM) A750 Graphics)".
 func (d Device) String() string { return fmt.Sprintf("%s:%d (%s)", d.Backend, d.Index, d.Name) }
 
-// identify sets Physical: the UUID or else the name and the position among the backend's devices of that name.
-// A device without a UUID takes that of the device with the same name and position under another backend.
-func identify(list []Device) {
-	sameNameCount := map[string]int{}
-	uuids := map[string]string{}
-	for i := range list {
-		d := &list[i]
-		d.Physical = fmt.Sprintf("%s #%d", d.Name, sameNameCount[d.Backend+":"+d.Name])
-		sameNameCount[d.Backend+":"+d.Name]++
-		if d.hasUUID() {
-			uuids[d.Physical] = d.UUID
-		}
-	}
-	for i := range list {
-		if d := &list[i]; d.hasUUID() {
-			d.Physical = d.UUID
-		} else if uuid, ok := uuids[d.Physical]; ok {
-			d.Physical = uuid
-		}
-	}
-}
-
-func (d Device) hasUUID() bool { return strings.Trim(d.UUID, "0-") != "" }
+// Described reports whether sycl-ls printed the device's whole entry. If not, its features are unknown.
+func (d Device) Described() bool { return d.Aspects != nil && d.SubGroupSizes != nil }
 
 func (d Device) isIntel() bool {
 	const intel = "Intel(R) Corporation"

@@ -1,12 +1,14 @@
 package devices_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -112,6 +114,71 @@ func TestPhysicalIdentity(t *testing.T) {
 	}
 }
 
+func TestRepeatedUUIDs(t *testing.T) {
+	for specs, want := range map[string]string{ // equal letters are the same hardware
+		"hip:gpu,uuid=58 hip:gpu,uuid=58":                                               "ab",
+		"hip:gpu,uuid=00-00 hip:gpu,uuid=00-00":                                         "ab",
+		"hip:gpu,uuid=58 hip:gpu,uuid=58 opencl:gpu,uuid=58 opencl:gpu,uuid=58":         "abab",
+		"hip:gpu,uuid=58,name=A hip:gpu,uuid=58,name=B opencl:gpu,uuid=58,name=B":       "abb",
+		"hip:gpu,uuid=58 hip:gpu,uuid=58 hip:gpu,uuid=7 opencl:gpu,uuid=7":              "abcc",
+		"level_zero:gpu,uuid=1 level_zero:gpu,uuid=2 opencl:gpu opencl:gpu,uuid=1":      "abca",
+		"level_zero:gpu,uuid=00-00,name=A opencl:gpu,uuid=00-00,name=B cuda:gpu,name=A": "aba",
+	} {
+		letters := map[string]rune{}
+		var got []rune
+		for _, d := range parse(t, faketool.Listing(strings.Fields(specs)...)) {
+			letters[d.Physical] = cmp.Or(letters[d.Physical], 'a'+rune(len(letters)))
+			got = append(got, letters[d.Physical])
+		}
+		if string(got) != want {
+			t.Errorf("%s: got %s, want %s", specs, string(got), want)
+		}
+	}
+}
+
+// listFrom returns what a Lister makes of a sycl-ls that prints a text and then runs a shell command.
+func listFrom(ctx context.Context, text, ending string) ([]devices.Device, error) {
+	return devices.Lister{Command: []string{"/bin/sh", "-c", `printf %s "$0"; ` + ending, text}}.List(ctx)
+}
+
+func TestNoDeviceIsDescribedWithFewerFeatures(t *testing.T) {
+	listing := faketool.Listing("opencl:cpu", "level_zero:gpu,uuid=1", "level_zero:gpu,uuid=2,aspects=atomic64")
+	whole := parse(t, listing)
+	testenv.Property(t, func(t *rapid.T) {
+		cut := listing[:rapid.IntRange(strings.Index(listing, "Platform ["), len(listing)).Draw(t, "length")]
+		endings := []string{"exit 1", "kill -KILL $$", "echo SYCL Exception encountered: no >&2"}
+		got, _ := listFrom(t.Context(), cut, rapid.SampledFrom(endings).Draw(t, "ending"))
+		if len(got) != len(whole) {
+			t.Fatalf("%d devices", len(got))
+		}
+		complete := strings.Count(cut[:strings.LastIndex(cut, "\n")], "Architecture")
+		for i, d := range got {
+			if d.String() != whole[i].String() || d.Described() != (i < complete) {
+				t.Fatalf("device %d is %+v", i, d)
+			}
+			if d.Described() && !reflect.DeepEqual(d, whole[i]) {
+				t.Fatalf("device %d is %+v", i, d)
+			}
+		}
+	})
+}
+
+func TestNoiseAndMissingEntries(t *testing.T) {
+	listing := faketool.Listing("level_zero:gpu,aspects=first", "level_zero:gpu,aspects=second")
+	firstEntry := listing[strings.Index(listing, "Platform [#1]"):strings.Index(listing, "Platform [#2]")]
+	for name, test := range map[string]struct{ text, want string }{
+		"before": {"[loader:warning] old driver\n" + listing, "[gpu first] [gpu second]"},
+		"after":  {listing + "Type: leak\nAspects: none\n", "[gpu first] [gpu second]"},
+		"inside": {strings.Replace(listing, " first", "note: slow\n first", 1), "[] [gpu second]"},
+		"absent": {strings.Replace(listing, firstEntry, "", 1), "[] [gpu second]"},
+	} {
+		got, _ := listFrom(t.Context(), test.text, "")
+		if len(got) != 2 || fmt.Sprint(got[0].Aspects, got[1].Aspects) != test.want {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
 func TestRealSyclLs(t *testing.T) {
 	syclLs := filepath.Join(testenv.Toolchain(t), "bin", "sycl-ls")
 	lister := devices.Lister{Command: []string{syclLs}, Env: os.Environ()}
@@ -124,10 +191,20 @@ func TestRealSyclLs(t *testing.T) {
 	if !cpu.Features().Has("aspect-cpu") || cpu.IntelDrivers()[devices.CPUDriver] == "" {
 		t.Errorf("%+v", cpu)
 	}
-	// The health probe relies on a filtered listing naming the same hardware.
-	filtered, err := lister.List(t.Context(), "ONEAPI_DEVICE_SELECTOR=opencl:cpu")
-	if err != nil || len(filtered) == 0 || filtered[0].Physical != cpu.Devices[0].Physical {
+	// The health check relies on a filter by number showing that device alone, and on the summary's names.
+	first := cpu.Devices[0]
+	filtered, err := lister.List(t.Context(), fmt.Sprint("ONEAPI_DEVICE_SELECTOR=opencl:", first.Index))
+	if err != nil || len(filtered) != 1 || filtered[0].Name != first.Name || filtered[0].UUID != first.UUID {
 		t.Errorf("filtered: %+v (%v)", filtered, err)
+	}
+	named, err := lister.Summary(t.Context())
+	isFirst := func(d devices.Device) bool { return d.String() == first.String() && d.Driver == first.Driver }
+	if err != nil || !slices.ContainsFunc(named, isFirst) {
+		t.Errorf("summary: %+v (%v)", named, err)
+	}
+	// It exits with 0 after an exception.
+	if _, err := lister.Summary(t.Context(), "ONEAPI_DEVICE_SELECTOR=malformed"); err == nil {
+		t.Error("an exception went unnoticed")
 	}
 }
 

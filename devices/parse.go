@@ -1,19 +1,17 @@
 package devices
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/files"
 )
-
-// summaryLine matches "[opencl:gpu][opencl:1] ...", the same without its
-// second tag, which a filter hides, and the old "[opencl:gpu:1] ...".
-var summaryLine = regexp.MustCompile(`^\[(\w+):(\w+)(?::(\d{1,6}))?\](?:\[\w+:(\d{1,6})\])? `)
 
 // Parse reads what `sycl-ls --verbose` printed, in the current format or the old one.
 // A listing of no devices is not an error.
@@ -22,36 +20,70 @@ func Parse(listing string) ([]Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	listing = string(text)
-	var p listingParser
-	for line := range strings.Lines(files.UnixLineEnds(listing)) {
-		p.read(strings.TrimSpace(line))
+	list, err := parseVerbose(files.UnixLineEnds(string(text)), false)
+	if err != nil {
+		return nil, err
 	}
-	switch {
-	case !p.verbose && len(p.devices) > 0:
-		return nil, errors.New(`the listing has no "Platforms:" section; it must come from sycl-ls --verbose`)
-	case !p.verbose:
-		return nil, fmt.Errorf("this is not a listing of devices: %.200q", strings.TrimSpace(listing))
-	case p.described != len(p.devices):
-		return nil, fmt.Errorf("the listing names %d devices but describes %d; it may be cut short",
-			len(p.devices), p.described)
-	}
-	identify(p.devices)
-	return p.devices, nil
+	return list, nil
 }
 
-// A listingParser pairs the summary lines with the blocks that follow, which come in the same order.
-type listingParser struct {
-	devices    []Device
-	perBackend map[string]int
-	verbose    bool // past the summary
-	described  int  // blocks begun
+// parseVerbose returns every device of the summary, even with an error if only descriptions are missing.
+// If sycl-ls failed, the text may end anywhere.
+func parseVerbose(text string, failed bool) ([]Device, error) {
+	p := readListing(text, failed)
+	switch {
+	case !p.verbose && len(p.summary) > 0:
+		return nil, errors.New(`the listing has no "Platforms:" section; it must come from sycl-ls --verbose`)
+	case !p.verbose:
+		return nil, fmt.Errorf("this is not a listing of devices: %.200q", strings.TrimSpace(text))
+	case len(p.entries) > len(p.summary):
+		return nil, fmt.Errorf("the listing names %d devices but describes %d", len(p.summary), len(p.entries))
+	case len(p.entries) < len(p.summary):
+		return p.devices(), fmt.Errorf("the listing names %d devices but describes %d; it may be cut short",
+			len(p.summary), len(p.entries))
+	}
+	return p.devices(), nil
+}
 
+// A listingParser collects the summary, which has a line for each device, and the entries that follow it.
+type listingParser struct {
+	summary []Device
+	entries []*entry
+	verbose bool // past the summary
+
+	indented                 bool // the entries are, so a line that is not comes from a driver
 	platform, platformVendor string
-	current                  *Device // nil in a platform's heading
+	number                   string // from the "Device [#n]" line before an entry, which a filter hides
+	current                  *entry // nil between entries
+}
+
+// An entry is the description of one device.
+type entry struct {
+	device          Device
+	number          string
+	hasArchitecture bool
+	damaged         bool
+}
+
+func readListing(text string, failed bool) *listingParser {
+	if failed {
+		text = text[:strings.LastIndex(text, "\n")+1]
+	}
+	p := &listingParser{}
+	for line := range strings.Lines(text) {
+		p.read(line)
+	}
+	// The architecture comes last, but old versions print none.
+	printsArchitectures := slices.ContainsFunc(p.entries, func(e *entry) bool { return e.hasArchitecture })
+	if last := p.current; last != nil && !last.hasArchitecture && (failed || printsArchitectures) {
+		last.damaged = true
+	}
+	return p
 }
 
 func (p *listingParser) read(line string) {
+	indented := strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t")
+	line = strings.TrimSpace(line)
 	key, value, _ := strings.Cut(strings.TrimPrefix(line, "info::device::"), ":")
 	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
 	switch {
@@ -59,46 +91,102 @@ func (p *listingParser) read(line string) {
 		p.verbose = true
 	case !p.verbose:
 		p.readSummary(line)
-	case strings.HasPrefix(key, "Platform [#"):
+	case strings.HasPrefix(key, "Platform [#"), key == "default_selector()":
 		p.current = nil
-	case key == "Type": // a filter hides the "Device [#n]" line before it
-		p.current = &Device{}
-		if p.described < len(p.devices) {
-			p.current = &p.devices[p.described]
-		}
-		p.described++
-		p.current.Platform = p.platform
-		p.current.PlatformVendor = p.platformVendor
+	case p.indented && !indented:
+	case strings.HasPrefix(key, "Device [#"):
+		p.current = nil
+		p.number = strings.Trim(strings.TrimPrefix(key, "Device "), "[#]")
+	case key == "Type":
+		p.current = &entry{device: Device{Platform: p.platform, PlatformVendor: p.platformVendor}, number: p.number}
+		p.entries = append(p.entries, p.current)
+		p.number = ""
 	case p.current != nil:
 		p.current.set(key, value)
 	case key == "Name":
 		p.platform = value
+		p.indented = indented
 	case key == "Vendor":
 		p.platformVendor = value
 	}
 }
 
+// summaryTags matches "[opencl:gpu][opencl:1] ", the same without its second tag, which a filter hides,
+// and the old "[opencl:gpu:1] ".
+var summaryTags = regexp.MustCompile(
+	`^\[(\w+):(cpu|gpu|acc|fpga|host|custom|unknown)(?::(\d{1,6}))?\](?:\[\w+:(\d{1,6})\])? `)
+
+// summaryText matches the rest of that line: "platform, name version [driver]".
+// OpenCL's versions have several words, and those of the other backends have one.
+var summaryText = regexp.MustCompile(`^(.*?), (.*?) (OpenCL \d.*|\S*) \[([^[]*)\]$`)
+
 func (p *listingParser) readSummary(line string) {
-	m := summaryLine.FindStringSubmatch(line)
-	if m == nil {
+	tags := summaryTags.FindStringSubmatch(line)
+	if tags == nil {
 		return
 	}
-	d := Device{Backend: strings.TrimPrefix(m[1], "ext_oneapi_"), Type: m[2]}
+	d := Device{Backend: strings.TrimPrefix(tags[1], "ext_oneapi_"), Type: tags[2], Name: line[len(tags[0]):]}
 	if d.Type == "acc" {
 		d.Type = "fpga"
 	}
-	if p.perBackend == nil {
-		p.perBackend = map[string]int{}
+	if parts := summaryText.FindStringSubmatch(d.Name); parts != nil {
+		d.Platform = parts[1]
+		d.Name = strings.TrimSpace(parts[2])
+		d.Version = strings.TrimSpace(parts[3])
+		d.Driver = parts[4]
 	}
-	d.Index = p.perBackend[d.Backend]
-	if index, err := strconv.Atoi(m[3] + m[4]); err == nil {
+	if index, err := strconv.Atoi(tags[3] + tags[4]); err == nil {
 		d.Index = index
+	} else {
+		for _, earlier := range p.summary {
+			if earlier.Backend == d.Backend {
+				d.Index++
+			}
+		}
 	}
-	p.perBackend[d.Backend]++
-	p.devices = append(p.devices, d)
+	p.summary = append(p.summary, d)
 }
 
-func (d *Device) set(key, value string) {
+// devices pairs the summary with the entries, which come in the same order.
+// If some are missing, each belongs to the next device that it fits.
+func (p *listingParser) devices() []Device {
+	list := slices.Clone(p.summary)
+	entries := p.entries
+	for i, named := range list {
+		if len(entries) == 0 || len(p.entries) < len(list) && !entries[0].fits(named) {
+			continue
+		}
+		list[i] = entries[0].describe(named)
+		entries = entries[1:]
+	}
+	Identify(list)
+	return list
+}
+
+func (e *entry) fits(named Device) bool {
+	return e.device.Platform == named.Platform && e.device.Name == named.Name &&
+		(e.number == "" || e.number == strconv.Itoa(named.Index))
+}
+
+// describe returns a device of the summary with what the entry says of it.
+func (e *entry) describe(named Device) Device {
+	d := e.device
+	d.Backend = named.Backend
+	d.Type = named.Type
+	d.Index = named.Index
+	d.Name = cmp.Or(d.Name, named.Name)
+	if e.damaged {
+		d.Aspects = nil
+		d.SubGroupSizes = nil
+	}
+	return d
+}
+
+// plainWords does not match a value into which a driver has printed a message.
+var plainWords = regexp.MustCompile(`^[\w\s-]+$`)
+
+func (e *entry) set(key, value string) {
+	d := &e.device
 	switch key {
 	case "Name":
 		d.Name = value
@@ -113,17 +201,21 @@ func (d *Device) set(key, value string) {
 	case "DeviceID":
 		d.DeviceID = value
 	case "Architecture":
-		if value != "unknown" {
+		e.hasArchitecture = true
+		if !plainWords.MatchString(value) {
+			e.damaged = true
+		} else if value != "unknown" {
 			d.Architecture = value
 		}
 	case "Aspects":
-		d.Aspects = append([]string{}, strings.Fields(value)...)
+		d.Aspects = strings.Fields(value)
+		e.damaged = e.damaged || !plainWords.MatchString(value)
 	case "sub_group_sizes":
 		d.SubGroupSizes = []int{}
 		for field := range strings.FieldsSeq(value) {
-			if size, err := strconv.Atoi(field); err == nil {
-				d.SubGroupSizes = append(d.SubGroupSizes, size)
-			}
+			size, err := strconv.Atoi(field)
+			d.SubGroupSizes = append(d.SubGroupSizes, size)
+			e.damaged = e.damaged || err != nil
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package devices
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +13,7 @@ import (
 )
 
 // A ListFunc lists the devices that are visible with further NAME=value variables. [Lister.List] is one.
+// Devices that come along with an error are used, if they are described.
 type ListFunc func(ctx context.Context, variables ...string) ([]Device, error)
 
 // A Survey holds the devices that a list of selectors finds on one machine.
@@ -63,10 +66,36 @@ func listByAdapter(ctx context.Context, list ListFunc, selectors []Selector) (ma
 		listings[selector.Adapter] = listing
 		group.Go(func() (err error) {
 			*listing, err = list(ctx, selector.AdapterVariables()...)
+			if len(*listing) > 0 {
+				return nil
+			}
 			return err
 		})
 	}
-	return listings, group.Wait()
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	shareUUIDs(listings)
+	return listings, nil
+}
+
+// shareUUIDs gives a device that only some listings describe the same Physical in all of them.
+func shareUUIDs(listings map[string]*[]Device) {
+	uuids := map[string]string{}
+	for _, adapter := range slices.Sorted(maps.Keys(listings)) {
+		for _, d := range *listings[adapter] {
+			uuids[d.String()] = cmp.Or(uuids[d.String()], d.UUID)
+		}
+	}
+	for _, listing := range listings {
+		for i, d := range *listing {
+			if uuid := uuids[d.String()]; !d.Described() && d.UUID != uuid {
+				*listing = slices.Clone(*listing)
+				(*listing)[i].UUID = uuid
+				Identify(*listing)
+			}
+		}
+	}
 }
 
 func usableSelectors(listed []Device) (selectors []Selector) {

@@ -132,7 +132,7 @@ func distinct(list []string) (kept []string) {
 // checkComplete refuses a device that would silently lack every aspect or size.
 func (s Selection) checkComplete() error {
 	for _, d := range s.Devices {
-		if d.Aspects == nil || d.SubGroupSizes == nil {
+		if !d.Described() {
 			return fmt.Errorf("sycl-ls printed no aspects or no sub-group sizes for %s; its output may be cut short", d)
 		}
 	}

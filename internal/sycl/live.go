@@ -3,7 +3,6 @@ package sycl
 import (
 	"context"
 	"runtime"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -41,7 +40,7 @@ func Probe(ctx context.Context, in Inputs, options ProbeOptions) (*Machine, erro
 		return nil, err
 	}
 	m := b.machine
-	m.health = healthChecker{lister}
+	m.health = &healthChecker{lister: lister, missing: map[string]bool{}}
 	m.Features.Add(config.HostFeatures()...)
 	if runtime.GOOS != "darwin" {
 		m.Features.Add(runtime.GOOS)
@@ -67,13 +66,10 @@ func Probe(ctx context.Context, in Inputs, options ProbeOptions) (*Machine, erro
 func runPrograms(
 	ctx context.Context, b *builder, lister devices.Lister, options ProbeOptions,
 ) (survey *devices.Survey, compiler compilerInfo, err error) {
-	list := devices.ListFunc(lister.List)
-	if b.machine.Env[filterVariable] != "" {
-		list = withUserFilter(list, len(b.selectors) > 0)
-	}
+	finder := newDeviceFinder(b, lister)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() (err error) {
-		survey, err = b.selectDevices(ctx, list)
+		survey, err = b.selectDevices(ctx, finder.list)
 		return err
 	})
 	if b.machine.HasCompiler() {
@@ -86,27 +82,6 @@ func runPrograms(
 		compiler = b.recordedCompiler()
 	}
 	err = group.Wait()
+	finder.reportWarnings(b.in.Log)
 	return survey, compiler, err
-}
-
-// withUserFilter lists devices when the tests' own environment sets ONEAPI_DEVICE_SELECTOR. That filter hides the
-// devices' numbers, so those come from an unfiltered listing. It narrows sycl_devices=all, but not named selectors,
-// which replace it on each run line.
-func withUserFilter(list devices.ListFunc, hasSelectors bool) devices.ListFunc {
-	return func(ctx context.Context, variables ...string) ([]devices.Device, error) {
-		listed, err := list(ctx, append(variables, filterVariable+"=*:*")...)
-		if err != nil || hasSelectors {
-			return listed, err
-		}
-		filtered, err := list(ctx, variables...)
-		isHidden := func(d devices.Device) bool { return indexOfDevice(filtered, d) < 0 }
-		return slices.DeleteFunc(listed, isHidden), err
-	}
-}
-
-// indexOfDevice finds the same hardware under the same backend in another listing, or returns -1.
-func indexOfDevice(listing []devices.Device, d devices.Device) int {
-	return slices.IndexFunc(listing, func(other devices.Device) bool {
-		return other.Backend == d.Backend && other.Physical == d.Physical
-	})
 }

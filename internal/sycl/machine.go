@@ -29,8 +29,8 @@ type Machine struct {
 
 	substitutions []substitutions.Entry // those that are the same for every test
 	record        Build
-	health        healthChecker // unusable on a saved machine
-	open          *nameSet      // the features that a saved listing cannot decide; nil on a live machine
+	health        *healthChecker // nil on a saved machine
+	open          *nameSet       // the features that a saved listing cannot decide; nil on a live machine
 }
 
 // Saved reports whether the machine comes from [Describe].
