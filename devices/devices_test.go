@@ -168,6 +168,7 @@ func TestNoiseAndMissingEntries(t *testing.T) {
 	firstEntry := listing[strings.Index(listing, "Platform [#1]"):strings.Index(listing, "Platform [#2]")]
 	for name, test := range map[string]struct{ text, want string }{
 		"before": {"[loader:warning] old driver\n" + listing, "[gpu first] [gpu second]"},
+		"joined": {"no [hip:gpu] here\nloading..." + listing, "[gpu first] [gpu second]"},
 		"after":  {listing + "Type: leak\nAspects: none\n", "[gpu first] [gpu second]"},
 		"inside": {strings.Replace(listing, " first", "note: slow\n first", 1), "[] [gpu second]"},
 		"absent": {strings.Replace(listing, firstEntry, "", 1), "[] [gpu second]"},

@@ -112,9 +112,9 @@ func (p *listingParser) read(line string) {
 }
 
 // summaryTags matches "[opencl:gpu][opencl:1] ", the same without its second tag, which a filter hides,
-// and the old "[opencl:gpu:1] ".
+// and the old "[opencl:gpu:1] ". A driver's message without a line end may come before them.
 var summaryTags = regexp.MustCompile(
-	`^\[(\w+):(cpu|gpu|acc|fpga|host|custom|unknown)(?::(\d{1,6}))?\](?:\[\w+:(\d{1,6})\])? `)
+	`^.*?\[(\w+):(cpu|gpu|acc|fpga|host|custom|unknown)(?::(\d{1,6}))?\](?:\[\w+:(\d{1,6})\])? `)
 
 // summaryText matches the rest of that line: "platform, name version [driver]".
 // OpenCL's versions have several words, and those of the other backends have one.
@@ -134,6 +134,8 @@ func (p *listingParser) readSummary(line string) {
 		d.Name = strings.TrimSpace(parts[2])
 		d.Version = strings.TrimSpace(parts[3])
 		d.Driver = parts[4]
+	} else if !strings.HasPrefix(line, "["+tags[1]) { // a message that only mentions a device
+		return
 	}
 	if index, err := strconv.Atoi(tags[3] + tags[4]); err == nil {
 		d.Index = index
