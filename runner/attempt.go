@@ -19,8 +19,9 @@ const killedStatus = -9
 
 // attemptOptions are what differs between the attempts of one test.
 type attemptOptions struct {
-	exclusive   bool // no other test may use its devices at the same time
-	reuseBuilds bool // build steps whose outputs are unchanged are left out
+	exclusive   bool           // no other test may use its devices at the same time
+	reuseBuilds bool           // build steps whose outputs are unchanged are left out
+	progress    deviceProgress // steps that have passed on other devices than the one that failed are left out
 }
 
 // An attemptResult is how one attempt ended.
@@ -32,6 +33,10 @@ type attemptResult struct {
 	cause       failureCause
 	missingTool bool // the machine lacks a program that it ought to have
 	usageError  bool // a builtin or a redirection was used wrongly, so its command checked nothing
+
+	progress     deviceProgress
+	retryRefused bool     // Options.RetryOn does not accept its output
+	flakyOn      []string // the failedDevice of each attempt before it
 }
 
 // An attempt is one pass through a plan's commands, with a process tree and a time limit of its own.
@@ -44,6 +49,9 @@ type attempt struct {
 	timeUsed   time.Duration  // counts toward Plan.Timeout
 	placements map[string]int // the index into Step.Placements that was chosen for each Step.Device
 	treeClosed bool
+	leftovers  map[*device][]proc.Gone // the commands that outlived their step, by the device that it used
+	keptLease  *lease                  // of the last step on a device, if it left a process running
+	printed    programOutput           // for Options.RetryOn
 
 	output attemptOutput
 	result attemptResult
@@ -61,6 +69,9 @@ func (x *execution) runAttempt(ctx context.Context, options attemptOptions) atte
 		x.scheduler.stopForFault(x.test.Name(), err)
 	}
 	a.setVerdict(ctx, err)
+	if retryOn := x.scheduler.options.RetryOn; retryOn != nil && a.result.verdict == Fail {
+		a.result.retryRefused = !retryOn(a.printed.ofFailure())
+	}
 	a.result.log = formatLog(a.plan, a.result.verdict, a.output)
 	if a.result.verdict.IsFailure() && a.result.cause != deviceFailed {
 		a.stopIfDiskFull()
@@ -70,15 +81,12 @@ func (x *execution) runAttempt(ctx context.Context, options attemptOptions) atte
 
 // lostDevice returns a lost device that one of the plan's steps needs, or nil.
 func (x *execution) lostDevice() *device {
-	if x.scheduler.options.Probe == nil {
-		return nil
-	}
 	return x.scheduler.pool.lostDeviceFor(x.plan.Steps)
 }
 
 func newAttempt(x *execution, options attemptOptions) *attempt {
 	runOptions := &x.scheduler.options
-	a := &attempt{execution: x, plan: x.plan, options: options}
+	a := &attempt{execution: x, plan: x.plan, options: options, placements: map[string]int{}}
 	a.shellOptions = shell.Options{
 		Dir:        x.plan.Dir,
 		Env:        x.plan.Env,
@@ -93,6 +101,9 @@ func newAttempt(x *execution, options attemptOptions) *attempt {
 			a.result.missingTool = advice != ""
 			return advice
 		}
+	}
+	if runOptions.RetryOn != nil {
+		a.shellOptions.Output = &a.printed
 	}
 	if runOptions.UpdateTests && !x.plan.ExpectFailure {
 		a.shellOptions.UpdateTest = x.test.File
@@ -126,7 +137,7 @@ func (a *attempt) runCommands(ctx context.Context) error {
 type program func(context.Context) (stdout, stderr string, status int, err error)
 
 func (a *attempt) runProgram(ctx context.Context, run program) error {
-	defer a.closeTree()
+	defer a.closeTree(ctx)
 	return a.withTimeLimit(ctx, Span{Phase: PhaseRun}, func(ctx context.Context) (err error) {
 		a.output.stdout, a.output.stderr, a.output.status, err = run(ctx)
 		return err
@@ -174,12 +185,18 @@ func awaitStop(ctx context.Context) error {
 }
 
 // closeTree kills the processes that the attempt left running, and reports them as leaks.
-func (a *attempt) closeTree() {
+func (a *attempt) closeTree(ctx context.Context) {
 	if a.treeClosed {
 		return
 	}
 	a.treeClosed = true
-	leaked, unkillable := a.shellOptions.Tree.Close()
+	leaked, unkillable := closeTree(a.shellOptions.Tree)
+	if len(unkillable) > 0 {
+		a.blockDevices(ctx, unkillable)
+	}
+	if a.keptLease != nil {
+		a.execution.scheduler.pool.release(a.keptLease)
+	}
 	for _, process := range leaked {
 		a.output.addNote("Leaked process, now killed: " + process)
 	}

@@ -30,7 +30,7 @@ type DeviceState string
 
 // The states that a device can change to.
 const (
-	DeviceDown      DeviceState = "down"      // it failed a probe, and gets no work
+	DeviceDown      DeviceState = "down"      // it failed a probe or an unkillable process holds it; it gets no work
 	DeviceRecovered DeviceState = "recovered" // it answers again
 	DeviceLost      DeviceState = "lost"      // for the rest of the run
 )

@@ -19,8 +19,8 @@ type execution struct {
 	clock     stopwatch
 }
 
-// execute runs the test and fills in its result.
-func (x *execution) execute(ctx context.Context) {
+// execute runs the test and fills in its result. It returns the devices of the failures that were retried.
+func (x *execution) execute(ctx context.Context) (flakyOn []string) {
 	if _, limited := x.scheduler.options.Groups[x.plan.Group]; limited {
 		if place := x.acquire(request{group: x.plan.Group}); place != nil {
 			defer x.scheduler.pool.leaveGroup(x.plan.Group)
@@ -29,7 +29,7 @@ func (x *execution) execute(ctx context.Context) {
 	result := x.result
 	if ctx.Err() != nil {
 		markStopped(ctx, result)
-		return
+		return nil
 	}
 	result.Start = time.Now()
 	result.Worker = x.worker.number
@@ -48,6 +48,7 @@ func (x *execution) execute(ctx context.Context) {
 	if x.plan.FailureHint != "" && reported.verdict.commandsFailed() {
 		result.Log = x.plan.FailureHint + "\n\n" + result.Log
 	}
+	return reported.flakyOn
 }
 
 // runRounds runs the rounds of Options.Repeat. It returns the first that
@@ -83,6 +84,7 @@ func (x *execution) runWithRetries(ctx context.Context) attemptResult {
 		logs       earlierLogs
 		lastFailed *attemptResult
 		used       retryCounts
+		failedOn   []string
 	)
 	retryRuns := x.scheduler.options.RetryRuns
 	x.result.MaxAttempts = 1 + x.plan.Retries + retryRuns
@@ -102,17 +104,20 @@ func (x *execution) runWithRetries(ctx context.Context) attemptResult {
 			options = attemptOptions{}
 		case result.canRetryRun() && used.runRetries < retryRuns && !x.plan.ExpectFailure:
 			used.runRetries++
-			options = attemptOptions{reuseBuilds: true, exclusive: true}
+			options = attemptOptions{reuseBuilds: true, exclusive: true, progress: result.progress}
+			options.progress.failedDevice = result.failedDevice()
 		case result.verdict == Skipped && result.skipReason != "" && lastFailed != nil:
 			return *lastFailed // the device was lost before the retry could run
 		default:
 			if result.verdict == Pass && lastFailed != nil {
 				result.verdict = FlakyPass
 			}
+			result.flakyOn = failedOn
 			result.log = logs.withLast(x.result.Attempts, result.log)
 			return result
 		}
 		lastFailed = &result
+		failedOn = append(failedOn, result.failedDevice())
 		if retryRuns > 0 { // otherwise only the last log is kept, as in lit
 			logs.addFailed(x.result.Attempts, result.log)
 		}
@@ -130,7 +135,15 @@ func (r attemptResult) canRetry() bool { return r.verdict == Fail && r.cause != 
 
 // canRetryRun is canRetry for Options.RetryRuns, which does not apply to a failed build.
 func (r attemptResult) canRetryRun() bool {
-	return r.canRetry() && (r.failure == nil || r.failure.Phase == PhaseRun)
+	return r.canRetry() && !r.retryRefused && (r.failure == nil || r.failure.Phase == PhaseRun)
+}
+
+// failedDevice returns "" unless the attempt failed on a step for one device.
+func (r attemptResult) failedDevice() string {
+	if r.failure == nil {
+		return ""
+	}
+	return r.failure.Device
 }
 
 // acquire is pool.acquire with the test's clock paused.

@@ -116,11 +116,19 @@ func (s *scheduler) recoverDevice(ctx context.Context, trigger *failedStep, prob
 	down := DeviceChanged{Device: d.spec.Name, State: DeviceDown, Cause: problem.Error(), Suspect: trigger.testName}
 	s.events <- queuedEvent{event: down}
 	steps := s.pool.awaitIdle(d)
+	wasBlocked, lost := s.pool.awaitUnblocked(d)
+	if ctx.Err() != nil {
+		return
+	}
+	if lost { // to a process that could not be killed, which has been reported
+		s.pool.setRecoveryResult(d, DeviceLost, steps, firstToFail(steps))
+		return
+	}
 
 	// One recovery at a time, because the loss of one device can make the probe of another fail.
 	s.recovering.Lock()
 	defer s.recovering.Unlock()
-	if probeAgain {
+	if probeAgain || wasBlocked {
 		problem = s.probeWithRetries(ctx, d.spec)
 	}
 	if problem != nil && s.options.Reset != nil {

@@ -12,10 +12,22 @@ type deviceHealth struct {
 	probes         int         // in progress
 	blockingProbes int         // those of them that keep new steps off the device
 	failedSteps    []*failedStep
+	recovering     bool // a recovery will decide the cause of failedSteps
+	blocks         int  // attempts whose unkillable processes are being waited for
 }
 
+// lose is final.
+func (d *device) lose(suspect string) {
+	if d.health.state != DeviceLost {
+		d.health.state = DeviceLost
+		d.health.lossMessage = fmt.Sprintf("%s was lost after %s", d.spec.Name, suspect)
+	}
+}
+
+func (h *deviceHealth) isDownOrLost() bool { return h.state == DeviceDown || h.state == DeviceLost }
+
 func (h *deviceHealth) acceptsWork() bool {
-	return h.state != DeviceDown && h.state != DeviceLost && h.blockingProbes == 0
+	return !h.isDownOrLost() && h.blockingProbes == 0 && h.blocks == 0
 }
 
 // lostDeviceFor returns a lost device that one of the steps cannot do without, or nil.
@@ -61,7 +73,7 @@ func (p *pool) dropIfDeviceWorks(step *failedStep) (dropped bool) {
 	p.update(func() {
 		health := &step.device.health
 		at := slices.Index(health.failedSteps, step)
-		if at >= 0 && health.state != DeviceDown {
+		if at >= 0 && !health.recovering {
 			health.failedSteps = slices.Delete(health.failedSteps, at, at+1)
 			dropped = true
 		}
@@ -79,7 +91,7 @@ type activeProbe struct {
 func (p *pool) beginProbe(step *failedStep) (probe *activeProbe) {
 	p.update(func() {
 		health := &step.device.health
-		if health.state == DeviceDown {
+		if health.isDownOrLost() {
 			return
 		}
 		// A single failure is usually the test's own, so only a timeout or a second failure holds up other tests.
@@ -102,9 +114,10 @@ func (p *pool) endProbe(probe *activeProbe, passed bool) (wentDown, inUseByOther
 		}
 		probe.step.probePassed = passed
 		inUseByOthers = len(d.leases) > 1
-		wentDown = !passed && p.ctx.Err() == nil && d.health.state != DeviceDown
+		wentDown = !passed && p.ctx.Err() == nil && !d.health.isDownOrLost()
 		if wentDown {
 			d.health.state = DeviceDown
+			d.health.recovering = true
 			p.active++
 		}
 	})
@@ -125,14 +138,53 @@ func (p *pool) awaitIdle(d *device) []*failedStep {
 // setRecoveryResult gives a device its new state, and each step that failed on it its cause.
 func (p *pool) setRecoveryResult(d *device, state DeviceState, steps []*failedStep, first *failedStep) {
 	p.update(func() {
-		d.health.state = state
+		if state == DeviceLost {
+			d.lose(first.testName)
+		} else if d.health.state != DeviceLost {
+			d.health.state = state
+		}
+		d.health.recovering = false
 		d.health.failedSteps = nil
-		d.health.lossMessage = fmt.Sprintf("%s was lost after %s", d.spec.Name, first.testName)
 		for _, step := range steps {
 			step.cause = step.decideCause(step == first, state == DeviceRecovered)
 			close(step.decided)
 		}
 	})
+}
+
+// block keeps new steps off a device. The caller must call endBlock, unless the run is stopped, and then endRecovery.
+func (p *pool) block(d *device) (wasUsable bool) {
+	p.update(func() {
+		wasUsable = !d.health.isDownOrLost() && d.health.blocks == 0
+		d.health.blocks++
+		p.active++
+	})
+	return wasUsable
+}
+
+// endBlock applies the outcome of a block, and reports whether that makes the device usable or newly lost.
+func (p *pool) endBlock(d *device, outcome DeviceChanged) (changed bool) {
+	p.update(func() {
+		d.health.blocks--
+		if outcome.State == DeviceLost {
+			changed = d.health.state != DeviceLost
+			d.lose(outcome.Suspect)
+		} else {
+			changed = !d.health.isDownOrLost() && d.health.blocks == 0
+		}
+	})
+	return changed
+}
+
+// awaitUnblocked waits for the blocks of an idle device to end, or for the run to stop.
+func (p *pool) awaitUnblocked(d *device) (wasBlocked, lost bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	wasBlocked = d.health.blocks > 0
+	for d.health.blocks > 0 && p.ctx.Err() == nil {
+		p.changed.Wait()
+	}
+	return wasBlocked, d.health.state == DeviceLost
 }
 
 // endRecovery lets the run end, which it does not while a recovery is in progress.

@@ -25,7 +25,8 @@ func markStopped(ctx context.Context, result *Result) {
 }
 
 // deviceResults derives each device's verdict from the single verdict of the script that ran for all of them.
-func deviceResults(plan *Plan, result *Result) []DeviceResult {
+// flakyOn has the device of each failure that was retried, or "" for a failure on none.
+func deviceResults(plan *Plan, result *Result, flakyOn []string) []DeviceResult {
 	list := append([]DeviceResult(nil), plan.Devices...)
 	failure := result.Failure
 	failedOnOneDevice := plan.Verdict == "" && failure != nil && failure.Device != ""
@@ -33,12 +34,16 @@ func deviceResults(plan *Plan, result *Result) []DeviceResult {
 		d := &list[i]
 		switch {
 		case d.Verdict != "": // the plan left it out
+		case result.Verdict == FlakyPass && !slices.Contains(flakyOn, "") && !slices.Contains(flakyOn, d.Device):
+			d.Verdict = Pass
 		case !failedOnOneDevice || failure.Device == d.Device:
 			d.Verdict = result.Verdict
 			d.Reason = result.Reason
 		case hasStepFor(plan.Steps[failure.step:], d.Device):
 			d.Verdict = Skipped
 			d.Reason = "the test had already failed on " + failure.Device
+		case slices.Contains(flakyOn, d.Device):
+			d.Verdict = FlakyPass
 		default: // all its steps came before the failure
 			d.Verdict = Pass
 		}

@@ -3,6 +3,7 @@ package runner
 import (
 	"crypto/sha256"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -90,8 +91,24 @@ func sameFileState(a, b fs.FileInfo) bool {
 	return a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime()) && os.SameFile(a, b)
 }
 
-// filesUnder lists the regular files whose path starts with prefix. One that cannot be read counts as missing.
+// sameEntry compares two results of entriesUnder, either of which may be nil. A folder's content does not count.
+func sameEntry(a, b fs.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == nil && b == nil
+	}
+	return a.IsDir() && b.IsDir() || sameFileState(a, b)
+}
+
+// filesUnder lists the regular files among entriesUnder.
 func filesUnder(prefix string) fileStates {
+	states := entriesUnder(prefix)
+	maps.DeleteFunc(states, func(_ string, info fs.FileInfo) bool { return !info.Mode().IsRegular() })
+	return states
+}
+
+// entriesUnder lists the files, links and folders whose path starts with prefix.
+// One that cannot be read counts as missing.
+func entriesUnder(prefix string) fileStates {
 	states := fileStates{}
 	dir, stem := filepath.Split(prefix)
 	entries, _ := os.ReadDir(dir)
@@ -100,7 +117,7 @@ func filesUnder(prefix string) fileStates {
 			continue
 		}
 		_ = filepath.WalkDir(dir+entry.Name(), func(path string, file fs.DirEntry, err error) error {
-			if err == nil && file.Type().IsRegular() {
+			if err == nil {
 				if info, err := file.Info(); err == nil {
 					states[path] = info
 				}

@@ -35,17 +35,22 @@ type Options struct {
 
 	// Probe, if set, checks whether a device still works, after a step has failed or timed out on it.
 	Probe func(ctx context.Context, device Device) error
-	// Reset, if set, tries to bring back a device that failed its probe. Nothing is running on it by then.
+	// Reset, if set, tries to bring back a device that failed its probe, or that a process
+	// which cannot be killed still holds. No step is running on it by then.
 	Reset func(ctx context.Context, device Device) error
 
 	// FreeMemory, if set, returns the bytes that are available. Compiles wait while memory is short.
 	FreeMemory func() uint64
 
 	MaxFailures int           // stops the run after this many failures; 0 for no limit
-	RetryRuns   int           // further attempts, alone on the device, after a failure in PhaseRun
+	RetryRuns   int           // further attempts after a failure in PhaseRun, alone on the device that failed
 	Repeat      int           // rounds of each test
 	SlowAfter   time.Duration // between Slow events; 0 for none
 	UpdateTests bool          // a failing diff updates its reference file
+
+	// RetryOn, if set, limits RetryRuns to the failures whose output it accepts. That is what the programs of
+	// the attempt printed, without the command lines, and without the output of devices that passed.
+	RetryOn func(output string) bool
 
 	// Intercept, if set, is called for each program that a test starts.
 	Intercept Interceptor

@@ -132,14 +132,15 @@ func (s *scheduler) runTests(ctx context.Context, job Job, worker *jobWorker, re
 		}
 		result := &Result{Test: job.Tests[i], Start: start, Worker: worker.number, Quarantined: plan.Quarantined}
 		var x *execution
+		var flakyOn []string
 		if plan.Verdict != "" {
 			copyPlannedVerdict(plan, result)
 			result.Elapsed = time.Since(start)
 		} else {
 			x = &execution{scheduler: s, test: result.Test, plan: plan, result: result, worker: worker, builds: builds}
-			x.execute(ctx)
+			flakyOn = x.execute(ctx)
 		}
-		result.Devices = deviceResults(plan, result)
+		result.Devices = deviceResults(plan, result, flakyOn)
 		report(x, result)
 		start = time.Now()
 	}

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/shell"
 )
 
@@ -20,6 +22,8 @@ func (s *Step) request() request {
 	return request{oneOf: ids}
 }
 
+func (s *Step) needsDevice() bool { return len(s.Slots) > 0 || len(s.Placements) > 0 }
+
 // runSteps executes the plan in the internal shell, up to the first step that fails.
 func (a *attempt) runSteps(ctx context.Context) error {
 	lines, err := a.parseSteps()
@@ -28,7 +32,7 @@ func (a *attempt) runSteps(ctx context.Context) error {
 	}
 	sh := shell.New(a.shellOptions)
 	defer func() {
-		a.closeTree()
+		a.closeTree(ctx)
 		a.output.stdout = sh.Close()
 		a.result.usageError = sh.HadUsageError()
 		if a.result.usageError && a.plan.ExpectFailure {
@@ -36,14 +40,21 @@ func (a *attempt) runSteps(ctx context.Context) error {
 		}
 	}()
 	builds := a.execution.builds.newTracker(a.plan.TempBase+".tmp", a.options.reuseBuilds)
+	progress := a.newProgressTracker()
 	for i := range a.plan.Steps {
 		step := &a.plan.Steps[i]
 		if builds.canSkip(step, lines[i]) {
 			sh.Note(step.Label + " is not run again, because what it built is unchanged")
 			continue
 		}
-		err := a.runStep(ctx, sh, i, lines[i])
-		if err != nil || a.output.status != 0 || a.result.verdict != "" {
+		if effects, skip := progress.canSkip(i, step, sh); skip {
+			a.skipPassedStep(sh, step, effects)
+			continue
+		}
+		leftRunning, err := a.runStep(ctx, sh, i, lines[i])
+		passed := err == nil && a.output.status == 0 && a.result.verdict == ""
+		progress.record(i, step, sh, a.placements[step.Device], passed && !leftRunning)
+		if !passed {
 			return err
 		}
 		builds.recordOutputs()
@@ -72,30 +83,37 @@ func (a *attempt) errorAt(step *Step, err error) error {
 }
 
 // runStep waits for what a step needs, runs the step, and gives back what it held.
-func (a *attempt) runStep(ctx context.Context, sh *shell.Shell, index int, line *shell.Line) error {
+func (a *attempt) runStep(
+	ctx context.Context, sh *shell.Shell, index int, line *shell.Line,
+) (leftRunning bool, err error) {
 	step := &a.plan.Steps[index]
 	held, stopped := a.acquireFor(step)
 	if stopped {
-		return context.Cause(ctx)
+		return false, context.Cause(ctx)
 	}
 	if held != nil && held.lost != nil {
 		// The next attempt finds another placement, or is skipped.
 		a.result.verdict = Skipped
 		a.result.skipReason = held.lost.health.lossMessage
 		a.result.cause = deviceFailed
-		return nil
+		return false, nil
 	}
-	err := a.runLine(ctx, sh, step, line, held)
+	tree := a.shellOptions.Tree
+	earlier := tree.Alive()
+	a.printed.device = step.Device
+	err = a.runLine(ctx, sh, step, line, held)
+	leftovers := slices.DeleteFunc(tree.Alive(), func(c proc.Gone) bool { return slices.Contains(earlier, c) })
+	a.noteLeftovers(held, leftovers)
 	if err != nil || a.output.status != 0 {
 		a.result.failure = &Failure{Line: step.Line, Phase: step.Phase, Device: step.Device, step: index}
 	}
 	if held != nil {
-		a.release(ctx, held, err)
+		a.release(ctx, held, index, err)
 	}
 	if err != nil && !errors.Is(err, errTimeout) {
-		return a.errorAt(step, err)
+		err = a.errorAt(step, err)
 	}
-	return err
+	return len(leftovers) > 0, err
 }
 
 // runLine runs a step's command, or the command of its chosen placement. The lease may be nil.
@@ -123,7 +141,7 @@ func (a *attempt) runLine(ctx context.Context, sh *shell.Shell, step *Step, line
 // acquireFor waits for a step's devices, or for the memory of its compile. The lease is nil if it needs neither.
 func (a *attempt) acquireFor(step *Step) (held *lease, stopped bool) {
 	switch {
-	case len(step.Slots) > 0 || len(step.Placements) > 0:
+	case step.needsDevice():
 		held = a.acquireDevices(step)
 	case step.Compiles && a.execution.scheduler.options.FreeMemory != nil:
 		held = a.execution.acquire(request{needsMemory: true})
@@ -139,26 +157,38 @@ func (a *attempt) acquireDevices(step *Step) *lease {
 	if position, chosen := a.placements[step.Device]; chosen && len(r.oneOf) > 0 {
 		r = request{allOf: r.oneOf[position : position+1]}
 	}
-	r.exclusive = a.options.exclusive
+	r.exclusive = a.isExclusive(step)
 	held := a.execution.acquire(r)
 	if held != nil && len(r.oneOf) > 0 {
-		if a.placements == nil {
-			a.placements = map[string]int{}
-		}
 		a.placements[step.Device] = held.choice
 	}
 	return held
 }
 
+// isExclusive reports whether a step must have its devices to itself. In a retry that is the one that failed.
+func (a *attempt) isExclusive(step *Step) bool {
+	failed := a.options.progress.failedDevice
+	return a.options.exclusive && (failed == "" || step.Device == "" || step.Device == failed)
+}
+
 // release ends a step's lease. If the step failed or timed out on a device, it first checks the device's health.
-func (a *attempt) release(ctx context.Context, held *lease, err error) {
+func (a *attempt) release(ctx context.Context, held *lease, index int, err error) {
 	scheduler := a.execution.scheduler
 	timedOut := errors.Is(err, errTimeout)
 	failed := err == nil && a.output.status != 0
 	canProbe := scheduler.options.Probe != nil && len(held.devices) > 0
 	if canProbe && (failed || timedOut) {
-		a.closeTree() // a process that the test left running may be what blocks the device
-		a.result.cause = a.execution.diagnose(ctx, held, timedOut, a.options.exclusive)
+		a.closeTree(ctx) // a process that the test left running may be what blocks the device
+		a.result.cause = a.execution.diagnose(ctx, held, timedOut, a.isExclusive(&a.plan.Steps[index]))
+		return
+	}
+	// A process that is left may turn out to be unkillable, so the device is kept until that is known.
+	// That is safe only if the attempt will not wait for another device.
+	needsDevice := func(step Step) bool { return step.needsDevice() }
+	hasLeftovers := func(d *device) bool { return len(a.leftovers[d]) > 0 }
+	if slices.ContainsFunc(held.devices, hasLeftovers) &&
+		(err != nil || failed || !slices.ContainsFunc(a.plan.Steps[index+1:], needsDevice)) {
+		a.keptLease = held
 		return
 	}
 	scheduler.pool.release(held)

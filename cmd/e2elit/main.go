@@ -50,13 +50,21 @@ func main() {
 	err := execute(ctx, os.Args[1:])
 	runtime.KeepAlive(ballast)
 	status, isStatus := errors.AsType[exitStatus](err)
-	if signal, signalled := errors.AsType[report.SignalError](context.Cause(ctx)); signalled && err != nil && !isStatus {
-		status = statusSignal + exitStatus(signal)
-	} else if err != nil && !isStatus {
-		printError(err)
-		status = statusSetUp
+	if err != nil && !isStatus {
+		status = reportError(ctx, err)
 	}
 	os.Exit(int(status))
+}
+
+// reportError prints an error, unless a signal has caused it, and returns the exit status.
+func reportError(ctx context.Context, err error) exitStatus {
+	if ctx.Err() == nil {
+		printError(err) // this may block until a signal comes
+	}
+	if signal, signalled := errors.AsType[report.SignalError](context.Cause(ctx)); signalled {
+		return statusSignal + exitStatus(signal)
+	}
+	return statusSetUp
 }
 
 func printError(err error) { printMessage(fmt.Sprintf("%s: error: %v", programName(), err)) }

@@ -84,6 +84,8 @@ func (f *runFlags) check(paths []string) error {
 		return errors.New("--run-shard must be between 1 and --num-shards (inclusive)")
 	case o.BalanceFile != "" && shards == 0:
 		return errors.New("--balance divides tests among shards; give --num-shards and --run-shard")
+	case o.Runner.RetryOn != nil && o.Runner.RetryRuns == 0:
+		return errors.New("--retry-on chooses the failures that --retry-runs repeats; give --retry-runs N too")
 	case o.SkipHistory && o.Console.TimeTests:
 		return errors.New("--time-tests is not allowed with --skip-test-time-recording")
 	case live.NoCache && live.Cache.Verify:

@@ -122,8 +122,10 @@ func (f *runFlags) addVerdicts(ours flagGroup) {
 	lit.number("max-retries-per-test N",
 		"Repeat a failing test's whole script up to N times, unless its suite says otherwise.", 1,
 		func(n int) { w.Suite.MaxRetries = &n })
-	ours.number("retry-runs N", "Repeat a test that failed on a run line up to N times, alone on its device.", 0,
+	ours.number("retry-runs N",
+		"Repeat a test that failed on a run line up to N times, alone on the device that failed.", 0,
 		func(n int) { o.Runner.RetryRuns = n })
+	ours.value("retry-on REGEX", "Limit --retry-runs to failures whose output matches. May be repeated.", f.addRetryOn)
 	ours.count("repeat N", "Run each test N times, and give its failure rate.", &o.Runner.Repeat)
 	ours.text("quarantine FILE",
 		"Run and report the tests listed in FILE, but do not fail for them.", &o.QuarantineFile)
@@ -131,6 +133,20 @@ func (f *runFlags) addVerdicts(ours flagGroup) {
 	ours.on("strict",
 		"Fail if a pass is in doubt: nothing was executed, a binary is stale, a process leaked, and the like.",
 		&o.Strict)
+}
+
+// addRetryOn adds a pattern to those of which one must match for a retry.
+func (f *runFlags) addRetryOn(text string) error {
+	if _, err := pyregex.Compile(text); err != nil { // so that the error shows the user's own text
+		return err
+	}
+	pattern, err := pyregex.Compile("(?m)" + text)
+	earlier := f.options.Runner.RetryOn
+	f.options.Runner.RetryOn = func(output string) bool {
+		found, _ := pattern.Search(output) // a search that takes too long finds nothing
+		return found || earlier != nil && earlier(output)
+	}
+	return err
 }
 
 func setNames(target *features.Set) func(string) error {

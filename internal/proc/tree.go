@@ -147,6 +147,19 @@ func (t *Tree) monitor(j *job, result chan<- commandResult) {
 	}
 }
 
+// Gone is closed when a command and all the processes that it started have ended.
+type Gone <-chan struct{}
+
+// Alive returns a channel for each command that still has a process. A command's channel is always the same.
+func (t *Tree) Alive() (commands []Gone) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, j := range t.jobs {
+		commands = append(commands, j.empty)
+	}
+	return commands
+}
+
 // Close kills what is left. It names the processes that had outlived or left their command,
 // now or when a context ended, and those that could not be killed, as in "pid 12 (sleep 60)".
 func (t *Tree) Close() (leaked, unkillable []string) {
@@ -163,7 +176,8 @@ func (t *Tree) Close() (leaked, unkillable []string) {
 	if !gone {
 		unkillable = describe(t.members())
 	}
-	return t.leaked, unkillable
+	survived := func(name string) bool { return slices.Contains(unkillable, name) }
+	return slices.DeleteFunc(slices.Clone(t.leaked), survived), unkillable
 }
 
 // kill kills all processes and reports whether the tree became empty. It repeats because processes may fork meanwhile.

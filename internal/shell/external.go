@@ -37,17 +37,17 @@ func RunExternal(
 	if !ok {
 		return "", "", 1, fmt.Errorf("the external shell needs %s, which is not on the test's PATH", shellCommand[0])
 	}
-	return record(ctx, options, path, append(slices.Clone(shellCommand), scriptPath))
+	return record(ctx, options, path, append(slices.Clone(shellCommand), scriptPath), lines)
 }
 
 // RunProgram runs a test that is itself a program.
 func RunProgram(ctx context.Context, options Options, path string) (stdout, stderr string, status int, err error) {
-	return record(ctx, options, path, []string{path})
+	return record(ctx, options, path, []string{path}, nil)
 }
 
-// record runs a program and returns its output, clipped to streamLogSize.
+// record runs a program and returns its output, clipped to streamLogSize. The script is nil unless it is a shell.
 func record(
-	ctx context.Context, options Options, path string, args []string,
+	ctx context.Context, options Options, path string, args []string, script []ScriptLine,
 ) (stdout, stderr string, status int, err error) {
 	var note string
 	exec := func(ctx context.Context, cmd proc.Command) (status int, err error) {
@@ -60,6 +60,7 @@ func record(
 		output.Status = statusKilled
 		err = ctx.Err()
 	}
+	options.copyStreams(script, output.Stdout, output.Stderr)
 	if note != "" {
 		output.Stderr += "# " + note + "\n"
 	}

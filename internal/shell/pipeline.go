@@ -168,6 +168,7 @@ func (s *Shell) finishPipeline(ctx context.Context, stages []*stage) (status int
 		}
 	}
 	files := redirectedOutput(stages)
+	s.copyOutput(stages, files, status)
 	boxSize := pipelineLogSize / max(1, countBoxes(stages))
 	for _, st := range stages {
 		s.trace.command(st, files, boxSize)

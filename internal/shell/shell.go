@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 
 	"github.com/e2elit/e2elit/internal/proc"
 )
@@ -24,6 +25,8 @@ type Options struct {
 	NotFound func(name string) string
 	// UpdateTest is the test's file, if a failing diff is to update its reference.
 	UpdateTest string
+	// Output, if set, gets what the commands print, without the command lines that the trace has.
+	Output io.Writer
 }
 
 // exec runs a program in the tree, through the interceptor if there is one.
