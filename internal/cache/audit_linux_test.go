@@ -20,15 +20,16 @@ const kernel = `#include <sycl/detail/core.hpp>
 int main() { sycl::queue().single_task([] {}).wait(); }
 `
 
-// harmless matches what the tools read without effect on their output: locale data, the
+// harmless matches what the tools read without effect on their output: locale data, SPARC's start files, the
 // loader's index of the folders that are recorded, and names for the distribution besides os-release.
-var harmless = regexp.MustCompile(
-	`^/(proc|sys|dev)/|/locale/|/gconv/|/zoneinfo/|^/etc/(ld\.so\.cache|localtime|\w+[-_](version|release))$`)
+var harmless = regexp.MustCompile(`^/(proc|sys|dev)/|/(locale|gconv|zoneinfo|sparcv8plus)/|` +
+	`^/etc/(ld\.so\.cache|localtime|\w+[-_](version|release))$`)
 
-// tracedPath matches the path in a line that strace prints.
-var tracedPath = regexp.MustCompile(`(?m)^\w+\((?:AT_FDCWD, )?"([^"]+)"`)
+// tracedCall matches the name, path and result of a call that strace prints.
+var tracedCall = regexp.MustCompile(`(?m)^(\w+)\((?:AT_FDCWD, )?"([^"]+)".* = (-?\d+)`)
 
-// Every file that strace sees the compiler open must be among the recorded facts.
+// Every file that strace sees the compiler open must be among the recorded facts. So must every link of the
+// installation that it follows, and the absence of each configuration file and device library that it looks for.
 func TestEveryFileOpenedIsRecorded(t *testing.T) {
 	strace := testenv.Program(t, "strace")
 	for _, line := range []string{
@@ -41,45 +42,111 @@ func TestEveryFileOpenedIsRecorded(t *testing.T) {
 		t.Run(line, func(t *testing.T) {
 			p := newProject(t, "m.cpp", kernel, "f.cpp", "int main() {}")
 			p.shell(`"$T"/bin/icpx -fsycl -c f.cpp; ar rc f.a f.o`)
+			p.shell(`ln -s "$T" current`)
+			p.compiler = p.path("current/bin/icpx")
 			traces := t.TempDir()
 			p.exec = func(ctx context.Context, cmd proc.Command) (int, error) {
 				p.exec = execute
-				tracer := []string{strace, "-ff", "-z", "-e", "trace=open,openat,execve", "-o", traces + "/t"}
+				tracer := []string{strace, "-ff", "-e", "trace=%file", "-o", traces + "/t"}
 				cmd.Path = strace
 				cmd.Args = append(tracer, cmd.Args...)
 				return execute(ctx, cmd)
 			}
 			p.expect("miss", line)
-			recorded := p.recordedFiles()
-			opened := tracedPath.FindAllStringSubmatch(p.shell("cat "+traces+"/*"), -1)
-			for _, match := range opened {
-				path, err := filepath.EvalSymlinks(facts.Join(p.dir, match[1]))
-				if err != nil || recorded[path] || harmless.MatchString(match[1]) || path == p.path("x") {
-					continue
-				}
-				if info, err := os.Stat(path); err == nil && !info.IsDir() {
-					t.Errorf("not recorded: %s", match[1])
-					recorded[path] = true
+			recorded := p.recordedPaths()
+			calls := tracedCall.FindAllStringSubmatch(p.shell("cat "+traces+"/*"), -1)
+			problems := map[string]bool{}
+			for _, call := range calls {
+				path := facts.Join(p.dir, call[2])
+				if !harmless.MatchString(path) && path != p.path("x") {
+					problems[recorded.check(call[1], path, call[3] != "-1")] = true
 				}
 			}
-			if len(opened) < 10 {
-				t.Errorf("the trace shows only %d files", len(opened))
+			delete(problems, "")
+			for problem := range problems {
+				t.Error(problem)
+			}
+			if len(calls) < 10 {
+				t.Errorf("the trace shows only %d calls", len(calls))
 			}
 		})
 	}
 }
 
-func (p *project) recordedFiles() map[string]bool {
+// recordedPaths is what the facts of an entry cover, by real path.
+type recordedPaths struct {
+	read, links, absent map[string]bool
+	listed              map[string][]string // the patterns of each folder
+}
+
+func (p *project) recordedPaths() recordedPaths {
 	var e entry
 	p.must(store.Read(p.entryPath(), &e))
-	recorded := map[string]bool{}
+	r := recordedPaths{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}}
 	for _, fact := range e.Facts {
-		path, err := filepath.EvalSymlinks(fact.Path)
-		if err == nil && (fact.Kind == facts.Content || fact.Kind == facts.LinkInput) {
-			recorded[path] = true
+		path, links, exists := walk(fact.Path)
+		for _, link := range links {
+			r.links[link] = true
+		}
+		switch {
+		case !exists:
+			r.absent[path] = true
+		case fact.Kind == facts.Content || fact.Kind == facts.LinkInput:
+			r.read[path] = true
+		case fact.Kind == facts.Listing:
+			r.listed[path] = append(r.listed[path], strings.Fields(fact.Detail)...)
 		}
 	}
-	return recorded
+	return r
+}
+
+var optionalInput = regexp.MustCompile(`\.(cfg|bc|spv|txt|o|a|h|hpp)$|/include(/|$)`)
+
+// check returns what the facts lack for one traced call, or "".
+func (r recordedPaths) check(call, traced string, succeeded bool) string {
+	path, links, exists := walk(traced)
+	if !exists {
+		isListed := slices.ContainsFunc(r.listed[filepath.Dir(path)], func(pattern string) bool {
+			matches, _ := filepath.Match(pattern, filepath.Base(path))
+			return matches
+		})
+		isTemporary := strings.HasPrefix(path, os.TempDir())
+		if succeeded || isTemporary || isListed || r.absent[path] || !optionalInput.MatchString(traced) {
+			return ""
+		}
+		return "absence not recorded: " + traced
+	}
+	info, err := os.Stat(path)
+	if err != nil || info.IsDir() || !succeeded || !strings.HasPrefix(call, "open") && call != "execve" {
+		return ""
+	}
+	for _, link := range links {
+		if !r.links[link] {
+			return "link not recorded: " + link
+		}
+	}
+	if !r.read[path] {
+		return "not recorded: " + traced
+	}
+	return ""
+}
+
+// walk resolves a path as far as its first missing step, and returns the links on the way.
+func walk(path string) (end string, links []string, exists bool) {
+	end = "/"
+	for step := range strings.SplitSeq(path, "/") {
+		end = filepath.Join(end, step)
+		if target, err := os.Readlink(end); err == nil {
+			links = append(links, end)
+			var inner []string
+			end, inner, _ = walk(facts.Join(filepath.Dir(end), target))
+			links = append(links, inner...)
+		}
+		if _, err := os.Lstat(end); err != nil {
+			return end, links, false
+		}
+	}
+	return end, links, true
 }
 
 // BenchmarkHit is a whole run of one SYCL compile, with the records read from disk.

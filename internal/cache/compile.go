@@ -27,6 +27,10 @@ import (
 // icpx copies its command line into debug information.
 const listLinkInputs = "-Wl,--dependency-file=/proc/self/fd/0"
 
+// listSkippedHeaders adds to the header list those that their guard or #pragma once made the compiler skip.
+// Nothing else tells by which path an #include MACRO reached such a header.
+const listSkippedHeaders = "-fshow-skipped-includes"
+
 var errOldLinker = errors.New("the linker cannot list its inputs")
 
 // A compilerRun is one execution of the compiler, with its streams captured.
@@ -92,7 +96,8 @@ func (r *request) build(ctx context.Context) build {
 	switch {
 	case errors.Is(run.err, errNoCapture):
 		return build{reason: run.err}
-	case run.err == nil && r.line.Links && run.diagnostics.contain("--dependency-file"):
+	case run.err == nil && r.line.Links && run.diagnostics.contain("--dependency-file"),
+		run.err == nil && run.diagnostics.contain(listSkippedHeaders):
 		return r.discardRun(run)
 	case run.failed():
 		b.reason = errors.New("the command failed")
@@ -120,7 +125,7 @@ func removeScratch(scratch string, run *compilerRun) {
 	}
 }
 
-// discardRun drops a run whose diagnostics mention the option that the cache added.
+// discardRun drops a run whose diagnostics mention an option that the cache added.
 func (r *request) discardRun(run *compilerRun) build {
 	if run.diagnostics.contain("unrecognized option '--dependency-file") {
 		r.cache.oldLinker.Store(true)
@@ -143,6 +148,9 @@ func (r *request) withScratchDir(scratch string) proc.Command {
 func (r *request) withInputListing(scratch string) proc.Command {
 	cmd := r.withScratchDir(scratch)
 	cmd.Env = append(cmd.Env, "CC_PRINT_HEADERS=1", "CC_PRINT_HEADERS_FILE="+headerList(scratch))
+	if len(r.line.Sources) > 0 {
+		cmd.Args = append(cmd.Args, "-Xclang", listSkippedHeaders)
+	}
 	if r.line.Links {
 		cmd.Args = append(cmd.Args, listLinkInputs)
 	}
@@ -235,7 +243,7 @@ func (r *request) collectInputLists(ctx context.Context, run *compilerRun, compi
 		return errors.New("the compiler did not list its headers")
 	}
 	cmd := r.withScratchDir(compile.Scratch)
-	cmd.Args = append(cmd.Args, "-###")
+	cmd.Args = append(cmd.Args, "-v", "-###")
 	cmd.Stdout, cmd.Stderr = nil, nil
 	jobs := r.capture(ctx, cmd, true)
 	if jobs.failed() || !jobs.complete {

@@ -162,8 +162,8 @@ func (r *request) computeKey() store.Key {
 	slices.SortStableFunc(env, func(a, b string) int { return cmp.Compare(variableName(a), variableName(b)) })
 	// Debug information names the directory with its links resolved.
 	physical, _ := filepath.EvalSymlinks(r.dir)
-	return sha256.Sum256(fmt.Appendf(nil, "%s %q %q %q %q %q %q %t",
-		runtime.GOARCH, r.cmd.Path, r.cmd.Args[0], args, r.dir, physical, env, r.merged))
+	return sha256.Sum256(fmt.Appendf(nil, "%d %s %q %q %q %q %q %q %t",
+		facts.Version, runtime.GOARCH, r.cmd.Path, r.cmd.Args[0], args, r.dir, physical, env, r.merged))
 }
 
 func variableName(variable string) string {

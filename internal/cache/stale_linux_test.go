@@ -135,6 +135,57 @@ var changes = []struct {
 		change: "echo '#define V 2' > v.h",
 	},
 	{
+		name: "shadow of a computed include that was skipped",
+		args: `-Ia -Ib -DNAME=<s/w.h>`,
+		files: []string{
+			"m.c", "#include \"v.h\"\n#include NAME\n" + returnsV, "v.h", "#pragma once\n" + v1, "a/s/keep", "",
+		},
+		setup:  "mkdir -p b/s; ln -s ../../v.h b/s/w.h",
+		change: "printf '#undef V\\n#define V 2' > a/s/w.h",
+	},
+	{
+		name:   "skipped link of a computed include becomes another header",
+		args:   `-DNAME="w.h"`,
+		files:  []string{"m.c", "#include \"v.h\"\n#include NAME\n" + returnsV, "v.h", "#pragma once\n" + v1},
+		setup:  "ln -s v.h w.h",
+		change: "rm w.h; printf '#undef V\\n#define V 2' > w.h",
+	},
+	{
+		name:   "header above a link",
+		args:   "-Il/..",
+		files:  []string{"m.c", "#include <v.h>\n" + returnsV, "v.h", v1, "a/v.h", v1, "b/v.h", v2},
+		setup:  "mkdir a/s b/s; ln -s a/s l",
+		change: "ln -sfn b/s l",
+	},
+	{
+		name:   "configuration file through a link",
+		args:   "--config=l/../my.cfg",
+		files:  []string{"m.c", returnsV, "my.cfg", "-DV=1\n", "a/my.cfg", "-DV=1\n", "b/my.cfg", "-DV=2\n"},
+		setup:  "mkdir a/s b/s; ln -s a/s l",
+		change: "ln -sfn b/s l",
+	},
+	{
+		name:   "archive above a link, with lld",
+		args:   "-fuse-ld=lld -Ll/.. -lf",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2},
+		setup:  cc + "-c 1.c 2.c; mkdir -p a/s; ln -s a/s l; ar rc a/libf.a 1.o; cp a/libf.a .",
+		change: "rm a/libf.a; ar rc a/libf.a 2.o",
+	},
+	{
+		name:   "member of a linker script above a link, with lld",
+		args:   "-fuse-ld=lld -L. -lf",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2, "libf.so", "/* why */ INPUT(l/../f.o)\n"},
+		setup:  cc + "-c 1.c -o f.o; mkdir -p a/s; ln -s a/s l; cp f.o a",
+		change: cc + "-c 2.c -o a/f.o",
+	},
+	{
+		name:   "shadow of a linker script's member in a subfolder",
+		args:   "-La -Lb -lf",
+		files:  []string{"m.c", callsF, "1.c", f1, "2.c", f2, "a/libf.so", "INPUT(s/f.o)\n"},
+		setup:  "mkdir a/s b b/s; " + cc + "-c 1.c -o b/s/f.o",
+		change: cc + "-c 2.c -o a/s/f.o",
+	},
+	{
 		name:   "shadow for include_next",
 		args:   "-Ia -Ib -Ic",
 		files:  []string{"m.c", includesV, "a/v.h", "#include_next <v.h>\n", "c/v.h", v1},
@@ -512,8 +563,8 @@ func (p *project) alterEntry(alter func(*entry)) {
 
 func TestQueriesBuiltByMacrosRunUncached(t *testing.T) {
 	p := newProject(t, "v.txt", "1", "sycl.cpp", "#include <sycl/sycl.hpp>\n",
-		"paste.c", "#define CAT(a, b) a##b\n"+
-			strings.Replace(probesV, "__has_include(NAME)", `CAT(__has_, include)("p.h")`, 1),
+		"paste.h", "#define CAT(a, b) a##b\n#define HAS(x) CAT(__ha, x)\n",
+		"paste.c", "#include \"paste.h\"\n"+strings.Replace(probesV, "__has_include(NAME)", `HAS(s_include)("p.h")`, 1),
 		"incbin.c", "#define DIRECTIVE(x) \".\" #x\n"+
 			`__asm__("v: " DIRECTIVE(incbin) " \"v.txt\""); `+returnsDigit)
 	for _, want := range []int{1, 2} {

@@ -43,8 +43,8 @@ var valuedOptions = []valuedOption{
 	{"--sysroot", separate, (*parser).addRoot},
 	{"--gcc-toolchain=", joined, (*parser).addRoot},
 	{"--gcc-install-dir=", joined, (*parser).addRoot},
-	{"--config=", joined, checkConfigPath},
-	{"--config", separate, checkConfigPath},
+	{"--config=", joined, (*parser).addConfig},
+	{"--config", separate, (*parser).addConfig},
 	{"-fsanitize-ignorelist=", joined, (*parser).addFile},
 	{"-fsycl-targets=", joined, (*parser).addTargets},
 	{"-Wl,", joined, (*parser).addLinkerArgs},
@@ -126,12 +126,12 @@ func (p *parser) addIncludeDir(dir string) error {
 
 func (p *parser) addRoot(dir string) error { return add(&p.line.Roots, dir) }
 
-// checkConfigPath accepts a path, which the driver will report, but not a name that it would search for.
-func checkConfigPath(_ *parser, path string) error {
+// addConfig accepts a path, but not a name that the driver would search for.
+func (p *parser) addConfig(path string) error {
 	if !strings.Contains(path, "/") {
 		return unknown("--config", path)
 	}
-	return nil
+	return p.addFile(path)
 }
 
 func checkFrontendOption(_ *parser, option string) error {

@@ -14,11 +14,12 @@ import (
 
 // A Binary is what the loader and the linker see in a file.
 type Binary struct {
-	IsELF     bool
-	IsThin    bool     // an archive whose members are other files
-	Needed    []string // shared libraries
-	RunPath   []string // where to look for them, $ORIGIN unexpanded
-	Interface string   // for a shared library, a digest of all that a link can take from it
+	IsLinkerScript bool     // what a linker takes a file for that is not ELF, bitcode or an archive
+	IsThin         bool     // an archive whose members are other files
+	Loader         string   // the dynamic loader that a program names
+	Needed         []string // shared libraries
+	RunPath        []string // where to look for them, $ORIGIN unexpanded
+	Interface      string   // for a shared library, a digest of all that a link can take from it
 
 	// Variables describes each exported variable's alignment, protection and aliases.
 	// They shift with any rebuild, and matter only to a program that holds a copy of the variable.
@@ -43,13 +44,14 @@ func startsWith(file io.ReaderAt, magic string) bool {
 
 func readBinary(file *os.File) (Binary, error) {
 	if !startsWith(file, elf.ELFMAG) {
-		return Binary{IsThin: startsWith(file, "!<thin>")}, nil
+		isScript := !startsWith(file, "!<") && !startsWith(file, "BC\xc0\xde")
+		return Binary{IsLinkerScript: isScript, IsThin: startsWith(file, "!<thin>")}, nil
 	}
 	object, err := elf.NewFile(file)
 	if err != nil {
 		return Binary{}, err
 	}
-	binary := Binary{IsELF: true}
+	var binary Binary
 	if object.SectionByType(elf.SHT_DYNAMIC) == nil {
 		return binary, nil
 	}
@@ -61,11 +63,18 @@ func readBinary(file *os.File) (Binary, error) {
 		return Binary{}, err
 	}
 	binary.Needed = needed
+	if section := object.Section(".interp"); section != nil {
+		name, err := section.Data()
+		if err != nil {
+			return Binary{}, err
+		}
+		binary.Loader = string(bytes.TrimRight(name, "\x00"))
+	}
 	for _, list := range slices.Concat(rpath, runpath) {
 		binary.RunPath = append(binary.RunPath, strings.Split(list, ":")...)
 	}
 	// Only a shared library's symbols matter, and reading those of a program such as the compiler is slow.
-	if object.Type != elf.ET_DYN || len(soname) == 0 && object.Section(".interp") != nil {
+	if object.Type != elf.ET_DYN || len(soname) == 0 && binary.Loader != "" {
 		return binary, nil
 	}
 	symbols, err := object.DynamicSymbols()

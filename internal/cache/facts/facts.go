@@ -21,6 +21,10 @@ import (
 	"github.com/e2elit/e2elit/internal/cache/store"
 )
 
+// Version changes whenever more inputs are followed, or a scan finds more.
+// What another version has stored is not used.
+const Version = 2
+
 // A Question names one property of a path.
 type Question struct {
 	Kind   Kind
@@ -46,6 +50,7 @@ const (
 	Listing               // a folder's names that match one of the patterns in Detail
 	Processor             // the model and features in /proc/cpuinfo
 	Identity              // which among the path and those in Detail are one file
+	Location              // the real path of a folder, or of the folder that a file is really in
 )
 
 // The answers to Presence.
@@ -121,7 +126,7 @@ func (f *Files) ask(q Question) (string, fs.FileInfo, error) {
 	info, err := os.Stat(q.Path)
 	missing := errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ENAMETOOLONG)
 	// A folder on PATH that cannot be entered hides its files from the compiler too.
-	hidden := q.Kind == Presence && errors.Is(err, fs.ErrPermission)
+	hidden := (q.Kind == Presence || q.Kind == Location) && errors.Is(err, fs.ErrPermission)
 	if missing || hidden {
 		return absent, nil, nil
 	}
@@ -136,6 +141,8 @@ func (f *Files) answer(q Question, info fs.FileInfo) (string, error) {
 	switch {
 	case q.Kind == Presence:
 		return typeOf(info), nil
+	case q.Kind == Location:
+		return location(q.Path, info)
 	case q.Kind == Listing:
 		return listing(q.Path, q.Detail)
 	case q.Kind == Identity:
@@ -170,6 +177,17 @@ func typeOf(info fs.FileInfo) string {
 		return executable
 	}
 	return plainFile
+}
+
+func location(path string, info fs.FileInfo) (string, error) {
+	target, err := filepath.EvalSymlinks(path)
+	switch {
+	case err != nil:
+		return "", Unreadable(err)
+	case info.IsDir():
+		return target, nil
+	}
+	return Parent(target), nil
 }
 
 func digest(file *os.File) (string, error) {

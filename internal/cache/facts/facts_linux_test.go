@@ -58,6 +58,22 @@ func TestMemoReadsSettledFilesOnce(t *testing.T) {
 	}
 }
 
+func TestMemoOfAnotherVersionIsNotUsed(t *testing.T) {
+	m := memo[string]{path: store.At(t.TempDir()).Record("test")}
+	known := map[host.Stamp]memoEntry[string]{{Inode: 1}: {Value: "text"}}
+	for _, tc := range []struct {
+		record any
+		want   int
+	}{{known, 0}, {memoRecord[string]{Version - 1, known}, 0}, {memoRecord[string]{Version, known}, 1}} {
+		if _, err := store.Write(m.path, tc.record); err != nil {
+			t.Fatal(err)
+		}
+		if got := m.load(); len(got) != tc.want {
+			t.Errorf("%v: loaded %v", tc.record, got)
+		}
+	}
+}
+
 // On a network file system a new file's times prove nothing.
 func TestNewRemoteFileMustBeReadBeforeTheCompile(t *testing.T) {
 	for _, tc := range []struct {

@@ -42,13 +42,19 @@ type memoEntry[T any] struct {
 
 func today() int64 { return time.Now().Unix() / (24 * 60 * 60) }
 
-// load returns an empty map for a missing or damaged record.
+// A memoRecord is a memo as it is stored.
+type memoRecord[T any] struct {
+	Version int
+	Known   map[host.Stamp]memoEntry[T]
+}
+
+// load returns an empty map for a record that is missing, damaged or of another version.
 func (m *memo[T]) load() map[host.Stamp]memoEntry[T] {
-	known := map[host.Stamp]memoEntry[T]{}
-	if err := store.Read(m.path, &known); err != nil {
-		clear(known)
+	record := memoRecord[T]{Known: map[host.Stamp]memoEntry[T]{}}
+	if err := store.Read(m.path, &record); err != nil || record.Version != Version {
+		clear(record.Known)
 	}
-	return known
+	return record.Known
 }
 
 // get returns the value for the regular file at path, which has the given stamp.
@@ -131,7 +137,7 @@ func (m *memo[T]) save() error {
 			delete(all, stamp)
 		}
 	}
-	_, err := store.Write(m.path, all)
+	_, err := store.Write(m.path, memoRecord[T]{Version, all})
 	m.unsaved = err != nil
 	return err
 }

@@ -124,9 +124,17 @@ func (r *Recorder) Variable(library, name string) { r.record(Question{Placement,
 // HostCPU records the kind of processor.
 func (r *Recorder) HostCPU() { r.record(Question{Kind: Processor, Path: "/proc/cpuinfo"}) }
 
+// Locate records and returns the real path of a folder, or of the folder that a file is really in; "" if path is
+// absent. Tools find their other files from there, and print those paths with the links already resolved.
+func (r *Recorder) Locate(path string) string { return r.record(Question{Kind: Location, Path: path}) }
+
 // List records and returns the names in dir that match patterns such as "*.bc lib*.o".
+// It leaves out a link that leads nowhere, and records that it does.
 func (r *Recorder) List(dir, patterns string) []string {
-	return strings.FieldsFunc(r.record(Question{Listing, dir, patterns}), func(c rune) bool { return c == '/' })
+	names := strings.FieldsFunc(r.record(Question{Listing, dir, patterns}), func(c rune) bool { return c == '/' })
+	return slices.DeleteFunc(names, func(name string) bool {
+		return r.record(Question{Kind: Presence, Path: Join(dir, name)}) == absent
+	})
 }
 
 // Folders returns those of dirs that exist, once each, and records the absence of the rest.
@@ -148,6 +156,11 @@ func (r *Recorder) Candidate(dir, name string) (path string, isFile bool) {
 		return path, false
 	}
 	return path, r.record(Question{Kind: Presence, Path: path}) != absent
+}
+
+// IsExecutable records and reports whether path is a file that may be executed.
+func (r *Recorder) IsExecutable(path string) bool {
+	return r.record(Question{Kind: Presence, Path: path}) == executable
 }
 
 // Probe is [Recorder.Candidate] for a file that the compiler does not list even if it finds it, as with
@@ -211,7 +224,7 @@ func (r *Recorder) isUnchanged(q Question, info fs.FileInfo) bool {
 	if !r.resolvesAsBefore(q.Path, 0) {
 		return false
 	}
-	if q.Kind == Presence && info.IsDir() || !r.isRecent(q.Path, info) {
+	if q.Kind == Location || q.Kind == Presence && info.IsDir() || !r.isRecent(q.Path, info) {
 		return true
 	}
 	earlier, ok := r.readBefore[host.StampOf(info)]

@@ -44,7 +44,9 @@ func (c *collector) recordHeaders() {
 	if len(computedIncluders) > 0 {
 		search.coverComputedIncludes(read, distinct(computedIncluders))
 	}
-	// A header skipped for its guard or #pragma once is in no list.
+	if scan.MayPasteQuery(search.pieces) {
+		c.recorder.Fail(errors.New("a macro may build __has_include or __has_embed"))
+	}
 	c.recorder.ReadWithIdentity(distinct(slices.Concat(read, search.found)))
 }
 
@@ -82,13 +84,15 @@ type headerSearch struct {
 	compile  *Compile
 	recorder *facts.Recorder
 
-	dirs  []string
-	done  map[string]bool // names already looked for in dirs
-	found []string        // the candidates that exist
+	dirs   []string
+	done   map[string]bool // names already looked for in dirs
+	found  []string        // the candidates that exist
+	pieces []string        // the Pieces of every scan
 }
 
 func (h *headerSearch) follow(result scan.Result, path string) {
 	h.recorder.Fail(checkScan(result, path))
+	h.pieces = append(h.pieces, result.Pieces...)
 	beside := facts.Parent(path)
 	for _, name := range result.Includes {
 		h.include(name, beside)

@@ -8,6 +8,7 @@ package inputs
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,7 +28,7 @@ type Compile struct {
 
 	// Known once it has run.
 	Scratch    string // holds its temporary files
-	JobListing string // the output of -###
+	JobListing string // the output of -v -###
 	Headers    string // from CC_PRINT_HEADERS
 	LinkInputs string // from the linker's --dependency-file
 }
@@ -78,20 +79,20 @@ type collector struct {
 	recorder *facts.Recorder
 	driver   jobListing
 
-	systemDirs []string          // where the dynamic loader looks for libraries
-	programs   map[string]bool   // the programs and libraries that are already recorded
-	shortened  map[string]string // results of shorten
+	systemDirs []string        // where the dynamic loader looks for libraries
+	programs   map[string]bool // the programs that are already recorded
+	loaded     map[string]bool // likewise the binaries, each with the run path that it inherits
 	outputs    []os.FileInfo
 }
 
 // Record puts the compile's inputs into r: first those most often edited, so that a miss is found early.
 func (c *Compile) Record(r *facts.Recorder) {
 	inputs := &collector{
-		compile:   c,
-		recorder:  r,
-		driver:    parseJobListing(c.JobListing),
-		programs:  map[string]bool{},
-		shortened: map[string]string{},
+		compile:  c,
+		recorder: r,
+		driver:   parseJobListing(c.JobListing),
+		programs: map[string]bool{},
+		loaded:   map[string]bool{},
 	}
 	inputs.recordAll()
 }
@@ -108,6 +109,11 @@ func (c *collector) recordAll() {
 		}
 	}
 	c.recorder.Fail(c.driver.check(line.Links))
+	c.recorder.Locate(c.compile.Path)
+	c.recorder.Locate(c.compile.Dir)
+	if dir := c.compile.getenv("PWD"); filepath.IsAbs(dir) {
+		c.recorder.Locate(dir) // debug information has this name if it leads to the working directory
+	}
 	c.recordConfiguration() // which adds to line
 	for _, path := range c.compile.resolve(line.Files) {
 		c.recorder.Read(facts.Content, path)

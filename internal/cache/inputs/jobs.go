@@ -10,7 +10,7 @@ import (
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 )
 
-// A jobListing is what the driver prints for -###.
+// A jobListing is what the driver prints for -v -###. Without -v it does not name its configuration folders.
 type jobListing struct {
 	target       string
 	installedDir string
@@ -95,6 +95,8 @@ func (j job) name() string {
 func (j job) links() bool {
 	return j.name() == "ld" || strings.HasPrefix(j.name(), "ld.") || j.name() == linkerWrapper
 }
+
+func (j job) linksDeviceCode() bool { return j.name() == "sycl-post-link" || j.name() == linkerWrapper }
 
 // values returns what follows each of the options, as the next word or joined to it.
 func (j job) values(options ...string) []string {

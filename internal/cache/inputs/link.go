@@ -6,8 +6,10 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
@@ -23,24 +25,63 @@ func (c *collector) recordLink() {
 	dirs := c.libraryDirs()
 	names := c.libraryNames()
 	copied := c.copiedVariables()
-	inputs := slices.Concat(listed, c.compile.Line.Objects, c.wrapperInputs())
-	for _, path := range distinct(c.compile.resolve(inputs)) {
-		if c.compile.isTemporary(path) {
-			continue
+	inputs := distinct(c.compile.resolve(slices.Concat(listed, c.compile.Line.Objects, c.wrapperInputs())))
+	cleaned := map[string]bool{}
+	for _, path := range inputs {
+		cleaned[filepath.Clean(path)] = true
+	}
+	var recorded []os.FileInfo
+	for len(inputs) > 0 {
+		for _, path := range slices.DeleteFunc(inputs, c.compile.isTemporary) {
+			binary := c.recordLinkInput(path, copied)
+			names = slices.Concat(names, binary.Needed, libraryForms(filepath.Base(path)))
+			dirs = append(dirs, c.runPath(binary, path)...)
+			if binary.IsLinkerScript {
+				names = append(names, scriptPaths(c.readText(path))...)
+				dirs = append(dirs, facts.Parent(path)) // a script looks beside itself
+			}
+			if info, err := os.Stat(path); err == nil {
+				recorded = append(recorded, info)
+			}
 		}
-		binary := c.recordLinkInput(path, copied)
-		names = slices.Concat(names, binary.Needed, libraryForms(filepath.Base(path)))
-		dirs = append(dirs, c.runPath(binary, path)...)
-		if !binary.IsELF { // a linker script looks beside itself
-			dirs = append(dirs, facts.Parent(path))
+		// lld lists "link/../x" as "x", which may be another file.
+		inputs = nil
+		for _, path := range c.findLibraries(dirs, names) {
+			if strings.Contains(path, "/../") && cleaned[filepath.Clean(path)] {
+				c.recorder.Read(facts.LinkInput, path)
+				if info, err := os.Stat(path); err == nil && !containsFile(recorded, info) {
+					inputs = append(inputs, path)
+				}
+			}
 		}
 	}
+}
+
+// findLibraries records each name in each folder, and returns the files among them.
+func (c *collector) findLibraries(dirs, names []string) (paths []string) {
 	names = distinct(names)
 	for _, dir := range c.recorder.Folders(distinct(dirs)) {
 		for _, name := range names {
-			c.recorder.Candidate(dir, name)
+			if path, found := c.recorder.Candidate(dir, name); found {
+				paths = append(paths, path)
+			}
 		}
 	}
+	return paths
+}
+
+var scriptWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?s)/\*.*?\*/|"([^"]*)"|([^\s(),;"]+)`) // a comment, or a word with or without quotes
+})
+
+// scriptPaths returns the words of a linker script that name a file with its folder.
+func scriptPaths(text string) (paths []string) {
+	for _, match := range scriptWord().FindAllStringSubmatch(text, -1) {
+		if word := match[1] + match[2]; strings.Contains(word, "/") {
+			paths = append(paths, strings.TrimPrefix(word, "-l:"))
+		}
+	}
+	return paths
 }
 
 // libraryNames returns the files that the -l options could mean.
@@ -169,7 +210,7 @@ func (c *collector) libraryDirs() []string {
 		}
 	}
 	// The driver looks for start files in its own folders before those that it passes on.
-	for _, resources := range c.compile.resolve(c.driver.values(job.isFrontend, "-resource-dir")) {
+	for _, resources := range c.resourceDirs() {
 		dirs = append(dirs, resources, resources+"/lib/linux", resources+"/lib/"+c.driver.target)
 	}
 	dirs = slices.Concat(dirs, c.compile.pathList("LIBRARY_PATH"), c.compile.pathList("LD_LIBRARY_PATH"), c.systemDirs)

@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -19,7 +20,9 @@ func (c *collector) recordProgram(path string) {
 	if c.programs[path] {
 		return
 	}
+	c.programs[path] = true
 	c.recorder.Candidate("/", path) // whether it may be executed
+	c.recorder.Locate(path)
 	if facts.IsScript(path) {
 		c.recorder.Fail(refusal.New("a helper of the compiler is a script", path))
 	}
@@ -28,11 +31,15 @@ func (c *collector) recordProgram(path string) {
 
 // recordLoaded records a binary, and every library of a name that it needs which the loader could reach.
 func (c *collector) recordLoaded(path string, inherited []string) {
-	if c.programs[path] {
+	search := path + "\x00" + strings.Join(inherited, "\x00")
+	if c.loaded[search] {
 		return
 	}
-	c.programs[path] = true
+	c.loaded[search] = true
 	binary := c.recorder.Binary(facts.Content, path)
+	if binary.Loader != "" {
+		c.recorder.Read(facts.Content, facts.Join(c.compile.Dir, binary.Loader))
+	}
 	own := distinct(slices.Concat(inherited, c.runPath(binary, path)))
 	dirs := slices.Concat(own, c.compile.pathList("LD_LIBRARY_PATH"), c.systemDirs)
 	for _, dir := range c.withHwcapsDirs(dirs) {
@@ -60,12 +67,8 @@ func (c *collector) runPath(binary facts.Binary, path string) []string {
 	if len(binary.RunPath) == 0 {
 		return nil
 	}
-	origins := []string{facts.Parent(path)}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		origins = append(origins, facts.Parent(target))
-	}
 	var dirs []string
-	for _, origin := range origins {
+	for _, origin := range []string{facts.Parent(path), c.recorder.Locate(path)} {
 		for _, dir := range binary.RunPath {
 			dirs = append(dirs, c.shorten(facts.Join(c.compile.Dir, expandOrigin(dir, origin))))
 		}
@@ -73,25 +76,13 @@ func (c *collector) runPath(binary facts.Binary, path string) []string {
 	return dirs
 }
 
-// shorten cleans a path where that does not change its meaning.
+// shorten resolves a folder whose path is not clean.
 // Otherwise a library beside $ORIGIN/../lib would get an ever longer name at each step.
 func (c *collector) shorten(dir string) string {
-	clean := filepath.Clean(dir)
-	if clean == dir {
+	if filepath.Clean(dir) == dir {
 		return dir
 	}
-	short, ok := c.shortened[dir]
-	if !ok {
-		short = dir
-		if target, err := filepath.EvalSymlinks(dir); err == nil {
-			short = target
-			if cleanTarget, _ := filepath.EvalSymlinks(clean); cleanTarget == target {
-				short = clean
-			}
-		}
-		c.shortened[dir] = short
-	}
-	return short
+	return cmp.Or(c.recorder.Locate(dir), dir)
 }
 
 func expandOrigin(dir, origin string) string {

@@ -10,28 +10,25 @@ import (
 	"github.com/e2elit/e2elit/internal/cache/facts"
 )
 
-const deviceLibraries = "*.bc *.spv libsycl-*.o"
-
-// deviceLibraryOptions name a folder of device libraries.
-var deviceLibraryOptions = []string{
-	"--device-lib-dir=", "-sycl-device-library-location=", "--sycl-device-library-location=",
-}
-
 // driverDirs are where the driver finds its configuration and helpers.
 func (c *collector) driverDirs() []string {
-	dirs := []string{c.driver.installedDir, facts.Parent(c.compile.Path)}
-	if target, err := filepath.EvalSymlinks(c.compile.Path); err == nil {
-		dirs = append(dirs, facts.Parent(target))
-	}
+	dirs := []string{c.driver.installedDir, facts.Parent(c.compile.Path), c.recorder.Locate(c.compile.Path)}
 	return c.recorder.Folders(dirs)
 }
 
 // recordConfiguration records the configuration files, and adds their options to the command line's.
 func (c *collector) recordConfiguration() {
-	for _, dir := range slices.Concat(c.driverDirs(), c.driver.configDirs) {
+	// The clang behind icpx also looks in the folder above its own.
+	dirs := append(c.driverDirs(), c.driver.installedDir+"/..")
+	for _, dir := range append(dirs, c.compile.resolve(c.driver.configDirs)...) {
 		c.recorder.List(dir, "*.cfg")
 	}
 	paths := c.compile.resolve(c.driver.configs)
+	for _, dir := range c.driverDirs() { // icpx reads these itself, and does not report them
+		if path, found := c.recorder.Candidate(dir, filepath.Base(c.compile.Path)+".cfg"); found {
+			paths = append(paths, path)
+		}
+	}
 	for _, variable := range []string{"ICXCFG", "ICPXCFG"} {
 		if name := c.compile.getenv(variable); name != "" {
 			if path, found := c.recorder.Candidate(c.compile.Dir, name); found {
@@ -40,7 +37,7 @@ func (c *collector) recordConfiguration() {
 		}
 	}
 	for _, path := range paths {
-		config, err := cmdline.ParseConfig(c.readText(path))
+		config, err := cmdline.ParseConfig(strings.ReplaceAll(c.readText(path), "<CFGDIR>", facts.Parent(path)))
 		c.recorder.Fail(err)
 		c.compile.Line.Macros = slices.Concat(c.compile.Line.Macros, config.Macros)
 		c.compile.Line.Files = slices.Concat(c.compile.Line.Files, config.Files)
@@ -54,46 +51,53 @@ func (c *collector) recordToolchain() {
 	installations := c.gccInstallations()
 	dirs := c.recorder.Folders(slices.Concat(c.driverDirs(), installations, c.compile.pathList("PATH")))
 	c.recordProgram(c.compile.Path)
-	c.recordHelper("clang++", dirs) // icpx runs it
-	c.recordHelper("clang", dirs)
+	c.recordInnerDrivers(dirs)
 	for _, j := range c.driver.jobs {
-		c.recordProgram(facts.Join(c.compile.Dir, j[0]))
-		c.findProgram(filepath.Base(j[0]), dirs)
+		program := facts.Join(c.compile.Dir, j[0])
+		c.recordProgram(program)
+		c.findPrograms(filepath.Base(program), dirs)
 		for _, name := range helpers[j.name()] {
 			c.recordHelper(name, dirs)
+			c.recordHelper(name, []string{c.recorder.Locate(program)})
 		}
 		for _, linker := range c.compile.resolve(j.values("--linker-path=")) {
 			c.recordProgram(linker)
-			c.findProgram(filepath.Base(linker), dirs)
+			c.findPrograms(filepath.Base(linker), dirs)
 		}
 		c.recordNamedFiles(j)
 	}
-	// The driver passes on the device libraries that exist, and some tools open others by themselves.
-	c.recorder.List(c.driver.installedDir+"/../lib", deviceLibraries)
-	c.recorder.List(c.driver.installedDir+"/../../lib", deviceLibraries)
-	for _, dir := range c.compile.resolve(c.driver.values(anyJob, deviceLibraryOptions...)) {
-		for _, name := range c.recorder.List(dir, deviceLibraries) {
-			c.recorder.Read(facts.Content, facts.Join(dir, name))
-		}
-	}
+	c.recordLayout()
+	c.recordDeviceLibraries()
 	c.readIfPresent("/etc", "os-release") // the linker's defaults follow the distribution
 }
 
-// findProgram records where the driver looks for a program, and returns the first match.
-func (c *collector) findProgram(name string, dirs []string) (first string) {
-	for _, dir := range dirs {
-		c.recorder.Probe(dir, c.driver.target+"-"+name)
-		if path, found := c.recorder.Probe(dir, name); found && first == "" {
-			first = path
+// recordInnerDrivers records the clang that icpx and dpcpp start, by the path that they use.
+// The job listing has only its resolved path.
+func (c *collector) recordInnerDrivers(dirs []string) {
+	for _, name := range []string{"clang++", "clang"} {
+		c.recordHelper(name, dirs)
+		for _, dir := range c.driverDirs() {
+			c.recordHelper(name, []string{dir + "/compiler"})
+			c.recordHelper(name, []string{dir + "/../bin-llvm"}) // before oneAPI 2024
 		}
 	}
-	return first
+}
+
+// findPrograms records where the driver looks for a program, and returns the matches that can be executed.
+func (c *collector) findPrograms(name string, dirs []string) (paths []string) {
+	for _, dir := range c.recorder.Folders(dirs) {
+		c.recorder.Probe(dir, c.driver.target+"-"+name)
+		if path, found := c.recorder.Probe(dir, name); found && c.recorder.IsExecutable(path) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }
 
 // recordHelper records a program that may be started without a job of its own.
 func (c *collector) recordHelper(name string, dirs []string) {
-	if path := c.findProgram(name, dirs); path != "" {
-		c.recordProgram(path)
+	if paths := c.findPrograms(name, dirs); len(paths) > 0 {
+		c.recordProgram(paths[0])
 	}
 }
 
@@ -111,16 +115,18 @@ func (c *collector) recordNamedFiles(j job) {
 				continue
 			}
 			info, err := os.Stat(path)
-			if err == nil && info.Mode().IsRegular() && !c.isOutput(info) {
+			if err == nil && info.Mode().IsRegular() && !containsFile(c.outputs, info) {
 				c.recorder.Read(facts.LinkInput, path)
 			}
 		}
 	}
 }
 
-func (c *collector) isOutput(info os.FileInfo) bool {
-	return slices.ContainsFunc(c.outputs, func(output os.FileInfo) bool { return os.SameFile(info, output) })
+func containsFile(files []os.FileInfo, info os.FileInfo) bool {
+	return slices.ContainsFunc(files, func(file os.FileInfo) bool { return os.SameFile(info, file) })
 }
+
+var gccDirs = []string{"lib/gcc", "lib64/gcc", "lib32/gcc", "libx32/gcc", "lib/gcc-cross", "lib64/gcc-cross"}
 
 // gccInstallations records the versions of GCC among which the driver picks the newest for its
 // C++ library and start files. It returns the folders where their own binutils would be.
@@ -134,16 +140,14 @@ func (c *collector) gccInstallations() (programDirs []string) {
 	}
 	c.recorder.List("/etc/env.d/gcc", "*")
 	for _, name := range []string{"gcc", "g++"} { // icpx follows the ones on PATH
-		if path := c.findProgram(name, c.recorder.Folders(c.compile.pathList("PATH"))); path != "" {
+		// The first may be a wrapper, such as ccache, that starts the next.
+		for _, path := range c.findPrograms(name, c.compile.pathList("PATH")) {
 			c.recorder.Read(facts.Content, path)
-			prefixes = append(prefixes, facts.Parent(path)+"/..")
-			if target, err := filepath.EvalSymlinks(path); err == nil {
-				prefixes = append(prefixes, filepath.Dir(filepath.Dir(target)))
-			}
+			prefixes = append(prefixes, facts.Parent(path)+"/..", filepath.Dir(c.recorder.Locate(path)))
 		}
 	}
 	for _, prefix := range c.recorder.Folders(prefixes) {
-		for _, lib := range []string{"lib/gcc", "lib64/gcc", "lib/gcc-cross"} {
+		for _, lib := range gccDirs {
 			for _, triple := range c.gccTriples(facts.Join(prefix, lib)) {
 				programDirs = append(programDirs, facts.Join(prefix, triple+"/bin"))
 			}
@@ -157,8 +161,14 @@ func (c *collector) gccTriples(dir string) []string {
 	triples := c.recorder.List(dir, "*")
 	for _, triple := range triples {
 		for _, version := range c.recorder.List(dir+"/"+triple, "*") {
-			c.recorder.Candidate(dir+"/"+triple, version+"/crtbegin.o")
-			c.recorder.Candidate(dir, "../../include/c++/"+version)
+			for _, name := range []string{
+				"crtbegin.o", "32/crtbegin.o", "64/crtbegin.o", "x32/crtbegin.o", "include/c++", "../lib64",
+				"../../../../include/c++/" + version,
+				"../../../../include/" + triple + "/c++/" + version,
+				"../../../../" + triple + "/include/c++/" + version,
+			} {
+				c.recorder.Candidate(dir+"/"+triple, version+"/"+name)
+			}
 		}
 	}
 	return triples

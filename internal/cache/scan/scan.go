@@ -18,10 +18,11 @@ type Name struct {
 // A Result is what one file may ask for.
 type Result struct {
 	Includes []Name
-	Probes   []Name // __has_include: only existence matters
-	Embeds   []Name // #embed, __has_embed and .incbin: read, but in no header list
-	Computed bool   // some #include takes its name from a macro
-	Obstacle string // why a command that reads the file cannot be cached; empty if it can
+	Probes   []Name   // __has_include: only existence matters
+	Embeds   []Name   // #embed, __has_embed and .incbin: read, but in no header list
+	Computed bool     // some #include takes its name from a macro
+	Pieces   []string // for [MayPasteQuery]
+	Obstacle string   // why a command that reads the file cannot be cached; empty if it can
 }
 
 type scanner struct {
@@ -31,6 +32,9 @@ type scanner struct {
 	directive string    // of the current line
 	previous  [2]string // the last tokens, latest first
 	literal   []byte    // adjacent string literals so far
+
+	inParameters bool     // between the parentheses after a macro's name
+	parameters   []string // of the macro that the current line defines
 }
 
 // Source scans the text of a source file or header.
@@ -62,11 +66,14 @@ func (s *scanner) token(token string) {
 			s.endLiteral()
 		}
 		s.directive = ""
+		s.parameters = nil
+		s.inParameters = false
 		return
 	case s.previous == [2]string{"#", "\n"}:
 		s.startDirective(token)
 	}
 	s.endLiteral()
+	s.notePiece(token)
 	switch token {
 	case "__TIME__", "__DATE__", "__TIMESTAMP__":
 		s.result.Obstacle = "uses " + token
@@ -79,25 +86,15 @@ func (s *scanner) token(token string) {
 			s.result.Obstacle = usesDependency
 		}
 	default:
-		s.checkFragment(token)
-	}
-}
-
-// checkFragment sets an obstacle for a word from which a macro could build .incbin, __has_include or __has_embed.
-func (s *scanner) checkFragment(token string) {
-	switch {
-	case strings.EqualFold(token, "incbin"):
-		s.result.Obstacle = computedIncbin
-	case !strings.HasPrefix(token, "__has_") || s.previous[0] == "struct": // libstdc++ has struct __has_##NAME
-	case strings.HasPrefix("__has_include_next", token) || strings.HasPrefix("__has_embed", token):
-		s.result.Obstacle = pastedQuery
+		if strings.EqualFold(token, "incbin") { // a macro may supply the dot
+			s.result.Obstacle = computedIncbin
+		}
 	}
 }
 
 const (
 	usesDependency = "uses #pragma GCC dependency"
 	computedIncbin = "a macro names the target of .incbin"
-	pastedQuery    = "a macro may build __has_include or __has_embed"
 )
 
 func (s *scanner) startDirective(directive string) {

@@ -47,11 +47,11 @@ func TestSource(t *testing.T) {
 
 		`asm(DIRECTIVE(IncBin) " \"a.h\"");`:         {Obstacle: computedIncbin},
 		`asm(DOT "incbin \"a.h\"");`:                 {Obstacle: computedIncbin},
-		`#if CAT(__has_, include)("a.h")`:            {Obstacle: pastedQuery},
-		`#if CAT(__has_em, bed)("a.h")`:              {Obstacle: pastedQuery},
-		"#define HAS(x) __has_##x":                   {Obstacle: pastedQuery},
+		`#if CAT(__has_, include)("a.h")`:            {Pieces: []string{"__has_", "include"}},
+		"#define HAS(a) __has_##a":                   {Pieces: []string{"__has_"}},
+		"#define HAS (a)\nint s;":                    {Pieces: []string{"a"}},
 		"#define TRAIT(x) struct __has_##x {};":      {},
-		"#if __has_builtin(x) || __has_extension(y)": {},
+		"#if __has_builtin(z) || __has_extension(y)": {},
 
 		"__TIM\\\nE__":                      {Obstacle: "uses __TIME__"},
 		"??=include <a.h>":                  {Obstacle: "uses trigraphs"},
@@ -77,6 +77,26 @@ func TestIncludeIsFoundAmongAnyCode(t *testing.T) {
 		text = strings.ReplaceAll(text, "\n", rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "ending"))
 		if got := Source([]byte(text)); !slices.Equal(got.Includes, []Name{{Path: "a.h"}}) {
 			t.Fatalf("%q: %+v", text, got)
+		}
+	})
+}
+
+func TestPastedQueryIsNoticed(t *testing.T) {
+	if MayPasteQuery([]string{"__has_", "in", "lude", "e", "bed"}) {
+		t.Error("pieces without a c or an m spell a query")
+	}
+	places := rapid.SampledFrom([]string{"#if CAT(%s, X)", "#elif %s", "#define P %s", "#define P(x, y) x ## %s"})
+	testenv.Property(t, func(t *rapid.T) {
+		rest := rapid.SampledFrom([]string{"__has_include", "__has_embed"}).Draw(t, "query")
+		var pieces []string
+		for longest := len(rest) - 1; rest != ""; longest = len(rest) {
+			length := rapid.IntRange(1, longest).Draw(t, "length")
+			line := strings.Replace(places.Draw(t, "place"), "%s", rest[:length], 1)
+			pieces = append(pieces, Source([]byte(line)).Pieces...)
+			rest = rest[length:]
+		}
+		if !MayPasteQuery(pieces) {
+			t.Fatalf("%q are not enough", pieces)
 		}
 	})
 }

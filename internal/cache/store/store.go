@@ -23,7 +23,7 @@ import (
 	"github.com/e2elit/e2elit/internal/base/files"
 )
 
-// header starts every file. Its number changes with the layout or meaning of anything stored.
+// header starts every file. Its number changes with the layout of the files.
 const header = "e2elit compile cache 2\n"
 
 // variants is how many results one key keeps, so that undoing an edit is a hit.

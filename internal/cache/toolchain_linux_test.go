@@ -1,0 +1,93 @@
+package cache
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/e2elit/e2elit/internal/proc"
+)
+
+// Two builds differ only in a header. Wherever the link to them is, switching it is a miss, and switching back a hit.
+func TestSwitchedLinkToAToolchain(t *testing.T) {
+	p := newProject(t, "m.c", "#include <v.h>\n"+returnsV)
+	p.useOwnToolchain()
+	p.shell("rm sdk/include; mkdir sdk/include; cp -al sdk v1; cp -al sdk v2; mkdir links; rm -r sdk/bin/compiler")
+	p.write("v1/include/v.h", v1, "v2/include/v.h", v2)
+	for _, tc := range []struct{ compiler, link string }{
+		{"current/bin/icpx", "ln -sfn v%d current"},
+		{"bin/icpx", "ln -sfn v%d/bin bin"},
+		{"links/icpx", "ln -sf ../v%d/bin/icpx links"},
+		{"links/clang++", "ln -sf ../v%d/bin/compiler/clang++ links"},
+		{"sdk/bin/icpx", "ln -sfn ../../v%d/bin/compiler sdk/bin/compiler"},
+	} {
+		t.Log(tc.link)
+		p.compiler = p.path(tc.compiler)
+		for i, note := range []string{"miss", "miss", "hit", "hit"} {
+			p.shell(fmt.Sprintf(tc.link, i%2+1))
+			p.expect(note, "-fsycl -fsyntax-only -x c++ m.c")
+		}
+	}
+}
+
+func TestFileThatAppearsInTheToolchain(t *testing.T) {
+	p := newProject(t, "m.c", f1)
+	p.useOwnToolchain()
+	p.shell(`rm sdk/lib/clang; cp -Rs "$T"/lib/clang sdk/lib; mkdir -p sdk/lib/dpcpp-98/sycl
+		ln -s "$PWD"/later.cfg sdk/bin/compiler/clang++.cfg; ln -s "$PWD"/later.bc sdk/lib/libsycl-later.bc`)
+	const line = "-x c -c m.c"
+	p.expectMissThenHit(line)
+	for _, change := range []string{
+		"touch later.cfg",
+		"touch later.bc",
+		"touch sdk/lib/dpcpp-98/sycl/libsycl-crt.bc",
+		"mkdir -p sdk/lib/dpcpp-99/sycl",
+		"mkdir -p sdk/bin/opt/compiler/lib; touch sdk/bin/opt/compiler/lib/libsycl-crt.bc",
+		"mkdir -p sdk/bin/include/sycl",
+		"cd sdk/lib/clang/*/share; touch new_ignorelist.txt",
+	} {
+		t.Log(change)
+		p.shell(change)
+		p.expectMissThenHit(line)
+	}
+}
+
+func TestDeviceLibraryInAVersionedFolder(t *testing.T) {
+	const library = "sdk/lib/dpcpp-98/sycl/libsycl-fallback-bfloat16.spv"
+	p := newProject(t, "m.cpp", "int main() {}")
+	p.useOwnToolchain()
+	p.write(library, "old")
+	p.expectMissThenHit("-fsycl m.cpp -o x")
+	p.write(library, "new")
+	p.expectMissThenHit("-fsycl m.cpp -o x")
+}
+
+// The folders are fixed when clang is built, and icpx has none, so the test adds them to each call.
+func TestNewFileInAConfigurationFolder(t *testing.T) {
+	p := newProject(t, "m.c", "#ifndef V\n"+v1+"#endif\n"+returnsV)
+	p.compiler = p.toolchain + "/bin/compiler/clang"
+	p.exec = func(ctx context.Context, cmd proc.Command) (int, error) {
+		folders := []string{"--config-system-dir=" + p.path("system"), "--config-user-dir=" + p.path("user")}
+		cmd.Args = slices.Concat(cmd.Args, folders)
+		return execute(ctx, cmd)
+	}
+	for i, change := range []string{
+		"", "mkdir system; echo -DV=2 > system/clang.cfg", "mkdir user; echo -DV=3 > user/clang.cfg",
+	} {
+		p.shell(change)
+		p.expectMissThenHit("m.c -o x")
+		p.expectExit(i + 1)
+	}
+}
+
+// A helper that is a link loads its libraries from where it really is.
+func TestSwitchedLinkToALinker(t *testing.T) {
+	p := newProject(t, "m.c", v1+returnsV)
+	p.env = []string{"PATH=" + p.path("tools") + ":/usr/bin:/bin"}
+	p.shell("mkdir tools a b; cp /usr/bin/ld a; cp /usr/bin/ld b")
+	for _, dir := range []string{"a", "b"} {
+		p.shell("ln -sf ../" + dir + "/ld tools")
+		p.expectMissThenHit("-x c m.c -o x")
+	}
+}
