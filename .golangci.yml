@@ -5,6 +5,7 @@ linters:
     - copyloopvar
     - errorlint
     - gocognit
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -13,6 +14,9 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    lll:
+      line-length: 120
+      tab-width: 4
     errcheck:
       # Messages to the user have nowhere else to go; reports check the error of their final flush.
       exclude-functions:

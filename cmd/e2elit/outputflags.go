@@ -21,7 +21,7 @@ var levelNames = []string{console.Off: "off", console.Failed: "failed", console.
 
 func addConsoleFlags(command *cobra.Command, o *console.Options, messages *diag.Level) {
 	lit := groupOf(command, consoleHeading).ofLit()
-	// Each level moves the other as far as needed, so that no log lacks its result line.
+	// A log needs its result line, so setting one level may adjust the other.
 	setLogs := func(level console.Level) {
 		o.Logs = level
 		o.Results = max(o.Results, level)

@@ -13,7 +13,7 @@ import (
 
 // runFlags gathers the options of a run.
 type runFlags struct {
-	options     testrun.Options // all but Workspace, which suite has
+	options     testrun.Options // Workspace is filled in from the suite flags
 	suite       suiteFlags
 	showVersion bool
 	incremental bool

@@ -45,7 +45,8 @@ func (f *runFlags) addTo(command *cobra.Command) {
 }
 
 func (f *runFlags) addSelection(ours flagGroup) {
-	lit, s := ours.ofLit(), &f.options.Selection
+	lit := ours.ofLit()
+	s := &f.options.Selection
 	defaultFrom("LIT_FILTER",
 		lit.value("filter REGEX", "Run only the tests whose full name matches.", setPattern(&s.Filter)))
 	defaultFrom("LIT_FILTER_OUT",
@@ -83,7 +84,8 @@ func setPattern(target **pyregex.Pattern) func(string) error {
 }
 
 func (f *runFlags) addExecution(ours flagGroup) {
-	o, w := &f.options, &f.suite.workspace
+	o := &f.options
+	w := &f.suite.workspace
 	lit := ours.ofLit()
 	kept := lit.keptIn(&f.suite.rerun)
 	defaultFrom("LIT_MAX_WORKERS", lit.count("j,workers,threads N",
@@ -111,7 +113,8 @@ func (f *runFlags) addExecution(ours flagGroup) {
 }
 
 func (f *runFlags) addVerdicts(ours flagGroup) {
-	o, w := &f.options, &f.suite.workspace
+	o := &f.options
+	w := &f.suite.workspace
 	lit := ours.ofLit()
 	kept := lit.keptIn(&f.suite.rerun)
 	defaultFrom("LIT_XFAIL", kept.value("xfail LIST",
@@ -157,7 +160,8 @@ func setNames(target *features.Set) func(string) error {
 }
 
 func (f *runFlags) addDevices(ours flagGroup) {
-	d, planning := &f.options.Devices, &f.suite.workspace.Plan
+	d := &f.options.Devices
+	planning := &f.suite.workspace.Plan
 	ours.value("device-jobs [SELECTOR=]N",
 		"Allow N run commands at once on each physical device, or on those behind SELECTOR.", f.setDeviceJobs)
 	ours.on("spread", "Share the tests among the identical GPUs behind a selector.", &planning.Spread)

@@ -86,11 +86,11 @@ func (t *test) runConditions() (conditions []condition, demands []vocabulary.Dem
 // canRunWith reports whether the test's own directives let it run where a feature is available.
 func (t *test) canRunWith(feature string) bool {
 	_, demands := t.runConditions()
-	return t.linter.canMeet(true, append(demands, having(feature))...)
+	return t.linter.canMeet(true, append(demands, mustHold(feature))...)
 }
 
-// having returns the demand that a condition holds. The condition must be valid.
-func having(text string) vocabulary.Demand {
+// mustHold returns the demand that a condition holds. The condition must be valid.
+func mustHold(text string) vocabulary.Demand {
 	expr, err := features.Parse(text)
 	if err != nil {
 		panic(err)
@@ -144,7 +144,7 @@ func checkNameFeatures(t *test, r reporter) {
 				r.add(c.at, name, "%s names a platform or a CPU, and so holds without any such GPU; "+
 					"use a backend or arch-*", name)
 			case vocabulary.MatchesCPU(name) && t.canRunWith("cpu") &&
-				t.linter.canMeet(true, c.holds(), having("cpu")):
+				t.linter.canMeet(true, c.holds(), mustHold("cpu")):
 				r.add(c.at, name, "%s also matches the names of CPUs and their platforms; "+
 					"add && gpu, or use arch-*", name)
 			case c.keyword == directives.Requires && t.linter.vocabulary.IsDeviceName(name) && c.needs(name):
@@ -155,7 +155,7 @@ func checkNameFeatures(t *test, r reporter) {
 	}
 }
 
-// needs reports whether having a feature brings the condition closer to being true.
+// needs reports whether the feature appears in the condition without a negation.
 func (c condition) needs(name string) bool {
 	isOther := func(other string) bool { return other != name }
 	with, _ := c.expr.EvalPartial(features.NewSet(name), isOther)

@@ -123,7 +123,8 @@ func (r *Result) prepare(found *suite.Found, paths []string) (jobs []job, err er
 func (r *Result) gather(outcomes []outcome) {
 	changed := map[string]bool{}
 	for _, o := range outcomes {
-		r.Findings, r.Left = append(r.Findings, o.findings...), append(r.Left, o.left...)
+		r.Findings = append(r.Findings, o.findings...)
+		r.Left = append(r.Left, o.left...)
 		if o.change == nil {
 			continue
 		}
@@ -132,10 +133,11 @@ func (r *Result) gather(outcomes []outcome) {
 			r.Changes = append(r.Changes, *o.change)
 		}
 	}
-	r.Findings, r.Left = sorted(r.Findings), sorted(r.Left)
+	r.Findings = sorted(r.Findings)
+	r.Left = sorted(r.Left)
 }
 
-// sorted also drops repeats, as each branch and each user of a definition finds the same again.
+// sorted also removes duplicates, which several branches or several uses of a definition can report.
 func sorted(findings []Finding) []Finding {
 	slices.SortStableFunc(findings, compareFindings)
 	return slices.CompactFunc(findings, func(a, b Finding) bool { return compareFindings(a, b) == 0 })

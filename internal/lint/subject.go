@@ -188,20 +188,28 @@ func checkValid(t *test, r reporter) {
 	if dir := t.source.Dir; len(t.faults)+len(t.steps)+len(dir.FormatSettings.Preamble) == 0 && !dir.Unsupported {
 		r.add(t.at(0), "no commands", "the test has no RUN: line")
 	}
-	if t.linter.scope >= nativeSuites && len(t.script) > len(t.steps) {
+	if len(t.script) > len(t.steps) {
 		checkDefinitions(t, r)
 	}
 }
 
-// checkDefinitions finds a DEFINE of a key that exists, and a REDEFINE of one that does not.
+// checkDefinitions finds a DEFINE of a key that exists, and a REDEFINE of one that does not. The keys of a Python
+// configuration may depend on the host, so in such a suite only the test's own definitions count.
 func checkDefinitions(t *test, r reporter) {
-	entries := make([]substitutions.Entry, len(t.folder.keys))
-	for i, key := range t.folder.keys {
-		entries[i].Key = key
+	keysAreKnown := t.linter.scope >= nativeSuites
+	var entries []substitutions.Entry
+	if keysAreKnown {
+		for _, key := range t.folder.keys {
+			entries = append(entries, substitutions.Entry{Key: key})
+		}
 	}
 	table := substitutions.NewTable(entries)
 	for _, d := range t.file.Script {
-		if err := define(table, d); err != nil {
+		err := define(table, d)
+		if err != nil && d.Keyword == directives.Redefine && !keysAreKnown {
+			err = table.Define(d.Name, d.Text)
+		}
+		if err != nil {
 			r.add(t.at(d.Line), d.Name, "%s %v", d.Keyword, err)
 		}
 	}

@@ -22,10 +22,11 @@ import (
 // Those with the fewest true conditions come first.
 const maxCombinations = 256
 
-// A refusal is one expansion of a line that the shell would refuse.
+// A refusal is one expansion of a line that a run would refuse.
 type refusal struct {
-	err   error
-	taken []vocabulary.Demand // the value of each %if condition that gives this expansion
+	err         error
+	inExpansion bool                // the error is of a substitution or a %if, and not of the shell
+	taken       []vocabulary.Demand // the value of each %if condition that gives this expansion
 }
 
 func (f refusal) holds(condition string) bool {
@@ -41,12 +42,17 @@ func checkShellSyntax(t *test, r reporter) {
 	}
 	table := sync.OnceValue(t.newTable) // a test whose commands are all cached needs none
 	var definitions strings.Builder
+	check := func(line int, text string) {
+		twoPasses := plan.MachineOf(t.source) != nil && strings.Contains(text, sycl.RunMarker)
+		t.reportRefusals(r, line, t.folder.refusals(table, definedCommand{definitions.String(), text, twoPasses}))
+	}
 	for _, d := range t.file.Script {
 		if d.Keyword == directives.Run {
-			t.reportRefusals(r, d.Line, t.folder.refusals(table, definedCommand{definitions.String(), d.Text}))
+			check(d.Line, d.Text)
 			continue
 		}
-		if define(table(), d) != nil {
+		// Python may define other keys on another host, so either directive is taken as the one that fits.
+		if table().Define(d.Name, d.Text) != nil && table().Redefine(d.Name, d.Text) != nil {
 			return // a run does not get past it either
 		}
 		fmt.Fprintln(&definitions, d.Name, d.Text)
@@ -56,19 +62,23 @@ func checkShellSyntax(t *test, r reporter) {
 			continue
 		}
 		if line, err := directives.ParseRunIf(d.Text); err == nil {
-			t.reportRefusals(r, d.Line, t.folder.refusals(table, definedCommand{definitions.String(), line.String()}))
+			check(d.Line, line.String())
 		}
 	}
 }
 
 func (t *test) newTable() *substitutions.Table {
-	table := substitutions.NewTable(t.folder.substitutions)
+	// %T gets a value, because the rule for unknown substitutions reports it already.
+	table := substitutions.NewTable(t.folder.substitutions, []substitutions.Entry{{Key: "%T", Value: "T"}})
 	table.RecursionLimit = t.source.Dir.RecursionLimit
 	return table
 }
 
 // A definedCommand is the text of a RUN line together with all the definitions before it.
-type definedCommand struct{ definitions, text string }
+type definedCommand struct {
+	definitions, text string
+	twoPasses         bool // it has %{run}, so a run expands it twice
+}
 
 // refusals is findRefusals with a cache, because most tests of a folder share their commands.
 // The table has to hold the command's definitions.
@@ -76,21 +86,20 @@ func (f *folder) refusals(table func() *substitutions.Table, c definedCommand) [
 	if known, ok := f.checkedCommands.Load(c); ok {
 		return known.([]refusal)
 	}
-	refusals := findRefusals(table(), c.text)
+	refusals := findRefusals(table(), c)
 	f.checkedCommands.Store(c, refusals)
 	return refusals
 }
 
 // findRefusals tries a line with each combination of values of its %if conditions.
-func findRefusals(table *substitutions.Table, text string) (refusals []refusal) {
+func findRefusals(table *substitutions.Table, c definedCommand) (refusals []refusal) {
 	queue := [][]string{nil} // each entry lists the conditions to take as true
 	for i := 0; i < len(queue); i++ {
-		command, taken, err := expandWith(table, text, queue[i])
+		command, taken, err := expandWith(table, c, queue[i])
 		if err != nil {
-			return refusals // a fault of a substitution or a %if, and not of the shell's syntax
-		}
-		if err := shell.Check(command); err != nil {
-			refusals = append(refusals, refusal{err, taken})
+			refusals = append(refusals, refusal{err: err, inExpansion: true, taken: taken})
+		} else if err := shell.Check(command); err != nil {
+			refusals = append(refusals, refusal{err: err, taken: taken})
 		}
 		// Adding only conditions after the last true one gives each combination once.
 		first := len(taken)
@@ -109,7 +118,7 @@ func findRefusals(table *substitutions.Table, text string) (refusals []refusal) 
 // expandWith expands a line with the given conditions true and all others false.
 // It also returns each distinct condition that it met, in order, with its value.
 func expandWith(
-	table *substitutions.Table, text string, trueConditions []string,
+	table *substitutions.Table, c definedCommand, trueConditions []string,
 ) (command string, taken []vocabulary.Demand, err error) {
 	table.Decide = func(expr *features.Expr) bool {
 		holds := slices.Contains(trueConditions, expr.String())
@@ -117,6 +126,15 @@ func expandWith(
 			taken = append(taken, vocabulary.Demand{Expr: expr, Holds: holds})
 		}
 		return holds
+	}
+	text := c.text
+	if c.twoPasses {
+		firstPass := substitutions.NewTable()
+		firstPass.RecursionLimit = table.RecursionLimit
+		firstPass.Decide = table.Decide
+		if text, err = firstPass.Expand(text, nil); err != nil {
+			return "", taken, err
+		}
 	}
 	command, err = table.Expand(text, nil)
 	return command, taken, err
@@ -135,8 +153,11 @@ func (t *test) reportRefusals(r reporter, number int, refusals []refusal) {
 	for _, refused := range refusals {
 		if t.canTake(step, refused.taken) {
 			at, origin := t.locate(step, refused)
-			r.add(at, step.Line.Text, "%s the shell refuses this line%s: %v%s",
-				step.Line.Keyword, describeBranch(refused.taken), refused.err, origin)
+			what := "the shell refuses this line"
+			if refused.inExpansion {
+				what = "this line cannot be expanded"
+			}
+			r.add(at, step.Line.Text, "%s %s%s: %v%s", step.Line.Keyword, what, describeBranch(refused.taken), refused.err, origin)
 			return
 		}
 	}
@@ -152,7 +173,7 @@ func (t *test) canTake(step *runline.Step, taken []vocabulary.Demand) bool {
 	}
 	_, demands := t.runConditions()
 	if t.linter.scope == syclSuites {
-		demands = append(demands, having(everySYCLRun))
+		demands = append(demands, mustHold(everySYCLRun))
 	}
 	onDevice := strings.Contains(step.Line.Text, sycl.RunMarker)
 	return t.linter.canMeet(onDevice, append(demands, taken...)...)

@@ -65,7 +65,7 @@ func (d *draft) failWithoutCompiler(machine *sycl.Machine) {
 // applyBuildState records what is wrong with the test's earlier build. The run lines are executed anyway,
 // as under lit, because they may not need what is missing.
 func (d *draft) applyBuildState(machine *sycl.Machine) {
-	built := d.planner.context.Built
+	built := d.planner.inputs.Built
 	if built == nil || !d.plan.HasBuildLines {
 		return
 	}

@@ -80,7 +80,7 @@ func (f shTestFormat) decide(d *draft) error {
 	}
 	if f.settings.External {
 		d.plan.Interpreter = runner.ExternalShell
-		d.plan.ShellCommand = d.planner.context.ShellCommand
+		d.plan.ShellCommand = d.planner.inputs.ShellCommand
 	}
 	var script []directives.Directive
 	for _, line := range f.settings.Preamble {

@@ -16,23 +16,23 @@ import (
 // its %{run} lines for each device.
 type syclFormat struct {
 	suite.OneTestPerFile
-	theMachine *sycl.Machine
-	theParser  *directives.Parser
+	syclMachine     *sycl.Machine
+	directiveParser *directives.Parser
 }
 
 func newSYCLFormat(dir *config.Dir, machine *sycl.Machine) (format, error) {
 	if machine == nil {
 		return nil, errors.New("the SYCL format needs a SYCL suite around it")
 	}
-	f := syclFormat{theMachine: machine, theParser: directives.NewParser(ExtraKeywords(machine)...)}
+	f := syclFormat{syclMachine: machine, directiveParser: directives.NewParser(ExtraKeywords(machine)...)}
 	return f, machine.CheckDevices(dir.Devices)
 }
 
-func (f syclFormat) parser() *directives.Parser { return f.theParser }
-func (f syclFormat) machine() *sycl.Machine     { return f.theMachine }
+func (f syclFormat) parser() *directives.Parser { return f.directiveParser }
+func (f syclFormat) machine() *sycl.Machine     { return f.syclMachine }
 
 func (f syclFormat) decide(d *draft) error {
-	machine := f.theMachine
+	machine := f.syclMachine
 	own, err := readSYCLDirectives(machine.Profile, d.plan.File)
 	if err != nil {
 		return err

@@ -30,7 +30,7 @@ type fixture struct {
 	devices []string
 	params  map[string]string
 	options plan.Options
-	context plan.Context
+	inputs  plan.Inputs
 }
 
 func check(t testing.TB, err error) {
@@ -68,7 +68,7 @@ func (f fixture) plans(t *testing.T) []*plan.Plan {
 	if len(tests) != 1 {
 		t.Fatalf("found %d tests", len(tests))
 	}
-	return plan.NewPlanner(f.options, f.context).Plans(&tests[0])
+	return plan.NewPlanner(f.options, f.inputs).Plans(&tests[0])
 }
 
 // summary gives a plan's verdict or, if it has none, its steps as line/phase@device.

@@ -150,7 +150,7 @@ func TestBuildStateDecidesWhetherXFailApplies(t *testing.T) {
 		},
 	} {
 		f := fixture{source: buildAndRun + "// XFAIL: *", devices: []string{cpu}, params: inMode(sycl.RunOnly)}
-		f.context.Built = func(*suite.Test) *plan.BuildState { return c.state }
+		f.inputs.Built = func(*suite.Test) *plan.BuildState { return c.state }
 		p := f.plans(t)[0]
 		if !p.ExpectFailure || p.Unexcused == c.excused || p.FailureHint != c.wantHint {
 			t.Errorf("%+v: unexcused: %v, hint: %q", c.state, p.Unexcused, p.FailureHint)
@@ -169,7 +169,7 @@ func TestWhichTimeLimitWins(t *testing.T) {
 		600: {},
 		300: {params: inMode(sycl.RunOnly)},
 		50:  {toml: "profile = \"sycl\"\ntimeout = 50"},
-		40:  {context: plan.Context{ConfigTimeout: new(40)}},
+		40:  {inputs: plan.Inputs{ConfigTimeout: new(40)}},
 		20:  {toml: withRule},
 		7:   {toml: withRule, options: plan.Options{Timeout: new(7)}},
 	} {
@@ -200,7 +200,7 @@ func TestWarningsDoNotDependOnTheOrderOfTests(t *testing.T) {
 	}
 	tests := fixture{}.discover(t, files)
 	testenv.Property(t, func(t *rapid.T) {
-		planner, warnings := plan.NewPlanner(plan.Options{}, plan.Context{}), plan.WarningSet{}
+		planner, warnings := plan.NewPlanner(plan.Options{}, plan.Inputs{}), plan.WarningSet{}
 		for _, test := range rapid.Permutation(tests).Draw(t, "order") {
 			warnings.Add(planner.Plans(&test)[0])
 		}
@@ -225,7 +225,7 @@ func BenchmarkPlans(b *testing.B) {
 	for name, options := range map[string]plan.Options{"warnings": {}, "no warnings": {NoWarnings: true}} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
-				planner := plan.NewPlanner(options, plan.Context{})
+				planner := plan.NewPlanner(options, plan.Inputs{})
 				for i := range tests {
 					planner.Plans(&tests[i])
 				}

@@ -27,8 +27,8 @@ type Options struct {
 	NoWarnings      bool                   // leaves Plan.Warnings empty, which saves time
 }
 
-// Context is what loading the suites has found out, and plans depend on.
-type Context struct {
+// Inputs are what plans depend on apart from the options, known once the suites are loaded.
+type Inputs struct {
 	ConfigTimeout *int     // the seconds that a Python file set for the whole run
 	ShellCommand  []string // the external shell
 	TempVariables []string // NAME=value strings that name the run's private folder
@@ -39,13 +39,13 @@ type Context struct {
 // A Planner makes plans. It is safe for concurrent use.
 type Planner struct {
 	options  Options
-	context  Context
+	inputs   Inputs
 	features featureChecker
 }
 
 // NewPlanner returns a planner. Commands get theirs from the workspace package, so that they all plan alike.
-func NewPlanner(options Options, context Context) *Planner {
-	return &Planner{options: options, context: context}
+func NewPlanner(options Options, inputs Inputs) *Planner {
+	return &Planner{options: options, inputs: inputs}
 }
 
 // Tests names the results that a test file gives: one, or with PerDevice one for each device.
@@ -186,8 +186,8 @@ const (
 func (d *draft) defaultTimeout() time.Duration {
 	s := d.test.Suite
 	switch {
-	case d.planner.context.ConfigTimeout != nil:
-		return seconds(*d.planner.context.ConfigTimeout)
+	case d.planner.inputs.ConfigTimeout != nil:
+		return seconds(*d.planner.inputs.ConfigTimeout)
 	case s.File.Timeout != nil:
 		return seconds(*s.File.Timeout)
 	case s.Machine == nil:

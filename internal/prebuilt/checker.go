@@ -20,16 +20,17 @@ type runChecker struct {
 	log      *diag.Log
 
 	// These three list tests, each with the kind of its problem.
-	passedInDoubt []string // passed, but perhaps not on a successful build of their present source
-	failedInDoubt []string // XFAIL, with the same doubt
-	notForHere    []string // XFAIL, and built for other devices or at another path
+	passedOnBadBuild     []string // passed, but perhaps not on a successful build of their present source
+	xfailedOnBadBuild    []string // the same for XFAIL
+	xfailedOnOtherTarget []string // XFAIL, and built for other devices or at another path
 
 	// rewritten lists the data files of builds that the run lines of their own tests have changed.
 	rewritten []string
 }
 
 func (t *Tracker) addChecker(ctx context.Context, s *suite.Suite, run Run) error {
-	builds, tests := t.builds, testsOf(s, run.Selected)
+	builds := t.builds
+	tests := testsOf(s, run.Selected)
 	if builds.archive != nil && len(tests) > 0 {
 		if err := unpack(ctx, builds.archive, s, tests, run.Locks); err != nil {
 			return fmt.Errorf("%s: %w", builds.archives.In, err)
@@ -113,14 +114,14 @@ func (c *runChecker) warnOfCompiles(tests []*suite.Test, planner *plan.Planner) 
 	c.warnOnce(describeTests("%d test(s) compile on a run line, and will fail without a compiler: %s", names))
 }
 
-// doubts are the problems that leave it open which program a test has run.
-var doubts = []plan.BuildProblemKind{
+// badBuildKinds are the problems that leave it open which program a test has run.
+var badBuildKinds = []plan.BuildProblemKind{
 	plan.NotBuilt, plan.BuildFailed, plan.SourceChanged, plan.FilesMissing, plan.FilesChanged,
 }
 
 func (c *runChecker) add(test *suite.Test, p *plan.Plan, result *runner.Result) {
 	record := c.manifest.Tests[test.Path]
-	if record != nil && result.Attempts > 0 && p.HasBuildLines && !p.HasBuildProblem(doubts...) {
+	if record != nil && result.Attempts > 0 && p.HasBuildLines && !p.HasBuildProblem(badBuildKinds...) {
 		tree := &manifest.Tree{ExecRoot: c.suite.ExecRoot}
 		c.rewritten = append(c.rewritten, c.manifest.RewrittenData(tree, test.Path)...)
 	}
@@ -128,16 +129,16 @@ func (c *runChecker) add(test *suite.Test, p *plan.Plan, result *runner.Result) 
 	xfailed := result.Verdict == runner.XFail
 	for _, problem := range p.BuildProblems {
 		entry := fmt.Sprintf("%s (%s)", test.Path, problem.Kind)
-		inDoubt := slices.Contains(doubts, problem.Kind)
+		isBad := slices.Contains(badBuildKinds, problem.Kind)
 		switch {
-		case passed && inDoubt:
-			c.passedInDoubt = append(c.passedInDoubt, entry)
+		case passed && isBad:
+			c.passedOnBadBuild = append(c.passedOnBadBuild, entry)
 		case xfailed && problem.Kind == plan.BuildFailed && record.Verdict == runner.XFail:
 			continue // the build has failed as XFAIL expects
-		case xfailed && inDoubt:
-			c.failedInDoubt = append(c.failedInDoubt, entry)
+		case xfailed && isBad:
+			c.xfailedOnBadBuild = append(c.xfailedOnBadBuild, entry)
 		case xfailed:
-			c.notForHere = append(c.notForHere, entry)
+			c.xfailedOnOtherTarget = append(c.xfailedOnOtherTarget, entry)
 		default:
 			continue
 		}
@@ -153,10 +154,10 @@ func (c *runChecker) end() (findings []string) {
 			c.log.Warnf("could not note in the manifest that tests have changed their files: %v", err)
 		}
 	}
-	c.warnOnce(describeTests("XFAIL may hide that %d test(s) were not built for this machine: %s", c.notForHere))
+	c.warnOnce(describeTests("XFAIL may hide that %d test(s) were not built for this machine: %s", c.xfailedOnOtherTarget))
 	findings = []string{
-		describeTests("XFAIL may hide that %d test(s) had no fitting build: %s", c.failedInDoubt),
-		describeTests("%d test(s) passed without a successful build of their present source: %s", c.passedInDoubt),
+		describeTests("XFAIL may hide that %d test(s) had no up-to-date, successful build: %s", c.xfailedOnBadBuild),
+		describeTests("%d test(s) passed without a successful build of their present source: %s", c.passedOnBadBuild),
 	}
 	return slices.DeleteFunc(findings, func(text string) bool { return text == "" })
 }

@@ -31,10 +31,10 @@ type buildRecorder struct {
 	sources *manifest.Sources
 	inputs  sync.Map // by test, the hashes of its further sources, taken before it was compiled
 
-	left     map[string]manifest.Snapshot // by test, its files at the moment that it ended
-	built    *manifest.Manifest           // of this run alone
-	commands map[string][]string          // the build lines of each test that began them
-	saved    *manifest.Manifest           // of the whole root, once the run has ended
+	filesAtEnd map[string]manifest.Snapshot // by test, its files at the moment that it ended
+	built      *manifest.Manifest           // of this run alone
+	commands   map[string][]string          // the build lines of each test that began them
+	saved      *manifest.Manifest           // of the whole root, once the run has ended
 }
 
 func (t *Tracker) addRecorder(s *suite.Suite, run Run) error {
@@ -50,11 +50,11 @@ func (t *Tracker) addRecorder(s *suite.Suite, run Run) error {
 	}
 	r := &buildRecorder{
 		suite: s, run: run,
-		selected: pathsOf(testsOf(s, run.Selected)),
-		sources:  &manifest.Sources{Root: s.SourceRoot},
-		left:     map[string]manifest.Snapshot{},
-		built:    manifest.New(s.Machine.Record()),
-		commands: map[string][]string{},
+		selected:   pathsOf(testsOf(s, run.Selected)),
+		sources:    &manifest.Sources{Root: s.SourceRoot},
+		filesAtEnd: map[string]manifest.Snapshot{},
+		built:      manifest.New(s.Machine.Record()),
+		commands:   map[string][]string{},
 	}
 	if existing != nil {
 		r.deleted = deletedTests(existing, s.SourceRoot)
@@ -122,7 +122,7 @@ func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Resul
 		inputs, _ := r.inputs.Load(test.Path)
 		record.Inputs, _ = inputs.(map[string]string)
 		r.commands[test.Path] = append(r.commands[test.Path], commands...)
-		r.left[test.Path] = (&manifest.Tree{ExecRoot: r.suite.ExecRoot}).ScanTemp(test.Path)
+		r.filesAtEnd[test.Path] = (&manifest.Tree{ExecRoot: r.suite.ExecRoot}).ScanTemp(test.Path)
 	case r.suite.Machine.Mode == sycl.Full || r.commands[test.Path] != nil:
 		return // this result changed no built file, so the record that exists stays true
 	case r.run.NoExecute && result.Verdict != runner.Unsupported:
@@ -188,8 +188,8 @@ func (r *buildRecorder) save() (err error) {
 func (r *buildRecorder) addFiles() {
 	tree := r.tree()
 	now := tree.Scan(r.selected)
-	for test, left := range r.left {
-		if left.ChangedIn(now) { // another run has built the test since, and the record is that run's to write
+	for test, atEnd := range r.filesAtEnd {
+		if atEnd.ChangedIn(now) { // another run has built the test since, and the record is that run's to write
 			delete(r.commands, test)
 			r.built.Tests[test] = &manifest.Test{
 				Build: r.built.Latest, Outcome: manifest.NotBuilt, Verdict: runner.Skipped,

@@ -81,7 +81,8 @@ func (r *Run) Problems() []string {
 	if skipped := r.count(isSkipped); skipped > 0 && len(problems) == 0 {
 		problems = append(problems, fmt.Sprintf("Cut short: %d test(s) were skipped", skipped))
 	}
-	findings, label := r.Findings(), "Warning: "
+	findings := r.Findings()
+	label := "Warning: "
 	if r.Strict {
 		label = "Error (--strict): "
 	}

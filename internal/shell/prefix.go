@@ -41,3 +41,15 @@ func CutPrefixes(words []Word) (prefixes []Prefix, program []Word) {
 	}
 	return prefixes, nil
 }
+
+// ProgramOf returns the program that a command starts behind its prefixes, or "" if it has none.
+func ProgramOf(args []string) string {
+	words := make([]Word, len(args))
+	for i, arg := range args {
+		words[i].Text = arg
+	}
+	if _, program := CutPrefixes(words); len(program) > 0 {
+		return program[0].Text
+	}
+	return ""
+}

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/shell"
 )
 
 // compilerKeys are the substitutions that begin with the compiler.
@@ -12,18 +14,16 @@ var compilerKeys = []string{"%{build}", "%clangxx", "%clang"}
 // CallsCompiler reports whether a simple command needs the compiler. Its words may be expanded or as a test
 // has them. The compiler counts also as an argument, as in `env CXX=... make` or `sh -c "..."`.
 func (m *Machine) CallsCompiler(args []string) bool {
-	compiler := m.Values["dpcpp_compiler"]
-	for i, arg := range args {
-		if slices.Contains(compilerKeys, arg) || containsPath(arg, compiler) {
-			return true
-		}
-		// A suite's own substitution for the compiler, or another SYCL compiler by its name.
-		mayBeCompiler := i == 0 && strings.HasPrefix(arg, "%") || slices.Contains(compilerNames, filepath.Base(arg))
-		if mayBeCompiler && slices.Contains(args[i:], "-fsycl") {
-			return true
-		}
+	namesOurs := func(arg string) bool {
+		return slices.Contains(compilerKeys, arg) || containsPath(arg, m.Values["dpcpp_compiler"])
 	}
-	return false
+	if slices.ContainsFunc(args, namesOurs) {
+		return true
+	}
+	// The program may be a suite's own substitution for the compiler, or another SYCL compiler.
+	program := shell.ProgramOf(args)
+	mayBeCompiler := strings.HasPrefix(program, "%") || slices.Contains(compilerNames, filepath.Base(program))
+	return mayBeCompiler && slices.Contains(args, "-fsycl")
 }
 
 // containsPath reports whether text names path, and not just a longer name such as clang-offload-bundler for clang.

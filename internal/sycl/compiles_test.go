@@ -18,6 +18,8 @@ func TestCallsCompiler(t *testing.T) {
 		{[]string{"/opt/my tools/bin/clang-offload-bundler", "a.o"}, false},
 		{[]string{"grep", "-e", "-fsycl", "%t.log"}, false},
 		{[]string{"%{run}", "%t.out"}, false},
+		{[]string{"not", "env", "A=1", "icpx", "-fsycl"}, true},
+		{[]string{"grep", "-e", "clang++", "-e", "-fsycl"}, false},
 		{nil, false},
 	} {
 		if got := m.CallsCompiler(c.args); got != c.want {

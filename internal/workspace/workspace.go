@@ -107,20 +107,21 @@ func (w *Workspace) MachineWithoutSuite(ctx context.Context) (*sycl.Machine, err
 }
 
 func (w *Workspace) newPlanner() (_ *plan.Planner, err error) {
-	options, shared := w.options.Plan, w.Found.Shared
+	options := w.options.Plan
+	shared := w.Found.Shared
 	options.PerTestCoverage = options.PerTestCoverage || shared.PerTestCoverage
 	if asked, forced := shared.Timeout, options.Timeout; asked != nil && forced != nil && *asked != *forced {
 		w.options.Suite.Log.Notef("the configuration asks for a timeout of %d seconds, but --timeout makes it %d",
 			*asked, *forced)
 	}
-	found := plan.Context{ConfigTimeout: shared.Timeout, Built: w.Builds.StateOf}
+	inputs := plan.Inputs{ConfigTimeout: shared.Timeout, Built: w.Builds.StateOf}
 	if w.options.WillExecute {
-		found.TempVariables = w.live.tempVariables
+		inputs.TempVariables = w.live.tempVariables
 	}
-	if found.ShellCommand, err = externalShell(w.Found.Tests, w.options.Suite.Path, w.options.Valgrind); err != nil {
+	if inputs.ShellCommand, err = externalShell(w.Found.Tests, w.options.Suite.Path, w.options.Valgrind); err != nil {
 		return nil, err
 	}
-	return plan.NewPlanner(options, found), nil
+	return plan.NewPlanner(options, inputs), nil
 }
 
 // Close ends the Python process, saves the cache's records and removes the private folder.

@@ -2,10 +2,12 @@
 package explain
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/shell"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
@@ -33,6 +35,8 @@ type Test struct {
 	ExpectFailure  bool `json:"expect_failure"`
 	TimeoutSeconds int  `json:"timeout_seconds"`
 	Retries        int  `json:"retries"`
+	// Refusal names the first line that the shell would refuse once the test gets there.
+	Refusal string `json:"refusal,omitempty"`
 	// BuildProblems says, in run-only, what is wrong with the test's earlier build.
 	BuildProblems []plan.BuildProblem `json:"build_problems,omitempty"`
 
@@ -115,9 +119,27 @@ func (e *explainer) test() *Test {
 		t.Directory = p.Dir
 		t.Environment = p.Env
 	}
+	t.Refusal = firstRefusal(p)
+	if t.Refusal != "" {
+		t.ExpectFailure = false // XFAIL does not cover that
+	}
 	t.Script = script(p)
 	t.Notes = e.notes()
 	return t
+}
+
+// firstRefusal finds a line that parses, but that the shell does not execute, such as one with "&".
+// That is not the plan's verdict, because an earlier line may fail first.
+func firstRefusal(p *plan.Plan) string {
+	if p.Interpreter != runner.InternalShell {
+		return ""
+	}
+	for _, step := range p.Steps {
+		if err := shell.Check(step.Command); err != nil {
+			return fmt.Sprintf("the shell refuses line %d: %v", step.Line, err)
+		}
+	}
+	return ""
 }
 
 func (e *explainer) probesOfMentionedFeatures() (probes []sycl.ProbeResult) {

@@ -61,6 +61,8 @@ func (t *Test) outcome() string {
 		return "UNSUPPORTED: every candidate is left out" // the reason would only repeat what follows
 	case t.Verdict != "":
 		return fmt.Sprintf("%s: %s", t.Verdict, t.Reason)
+	case t.Refusal != "":
+		return strings.TrimSpace(t.buildHint + "\nCannot pass: " + t.Refusal)
 	case t.buildHint != "":
 		return t.buildHint + "\n" + t.execution("Its run lines are tried anyway", " on ")
 	case t.Mode == sycl.BuildOnly:

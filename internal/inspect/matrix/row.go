@@ -57,8 +57,10 @@ type Unbuilt struct {
 
 const notATest = "its folder's configuration does not make it a test"
 
-// planInEachView takes a test as each view has it, or nil. Expanding commands is most of the work, and only their
-// errors matter here. So once a view has expanded the lines of a mode without error, later views skip that.
+// planInEachView returns a plan for each view. sources[i] is the test in view i, or nil if it is absent there.
+//
+// Expanding commands is most of the work, and only their errors matter here. So once a view has expanded the lines
+// of a mode without an error and without a %if, later views skip that.
 func planInEachView(views []*view, sources []*suite.Test) []*plan.Plan {
 	read := plan.ReaderOf(cmp.Or(sources...))
 	plans := make([]*plan.Plan, len(sources))
@@ -68,13 +70,14 @@ func planInEachView(views []*view, sources []*suite.Test) []*plan.Plan {
 			plans[i] = &plan.Plan{Plan: runner.Plan{Verdict: runner.Unsupported, Reason: notATest}}
 			continue
 		}
-		planner, machine := views[i].workspace.Planner, plan.MachineOf(source)
+		planner := views[i].workspace.Planner
+		machine := plan.MachineOf(source)
 		if machine != nil && (expanded[sycl.Full] || expanded[machine.Mode]) {
 			plans[i] = planner.OutlinesFrom(source, read)[0]
 			continue
 		}
 		plans[i] = planner.PlansFrom(source, read)[0]
-		if machine != nil && plans[i].Verdict == "" {
+		if machine != nil && plans[i].Verdict == "" && len(plans[i].Branches) == 0 {
 			expanded[machine.Mode] = true
 		}
 	}

@@ -63,7 +63,7 @@ func (e *editor) mark(edit Edit) {
 	}
 }
 
-// extentInPiece returns the offsets in the file of what an edit covers of one line. If that is nothing, from >= to.
+// extentInPiece returns the byte range that an edit replaces in one physical line. If it is empty, from >= to.
 // Where a quoted word crosses lines, the blanks around the line break are part of it.
 func extentInPiece(edit Edit, p directives.Piece) (from, to int) {
 	start := edit.At.Index - p.Index

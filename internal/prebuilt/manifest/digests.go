@@ -111,7 +111,8 @@ func (m *Manifest) RewrittenData(tree *Tree, test string) (names []string) {
 
 // StopChecking changes the manifest of an execution root so that the named files may differ or be missing.
 func StopChecking(execRoot string, names []string) error {
-	tree, named := &Tree{ExecRoot: execRoot}, features.NewSet(names...)
+	tree := &Tree{ExecRoot: execRoot}
+	named := features.NewSet(names...)
 	isDeleted := func(name string) bool { return named.Has(name) && tree.Lacks(name) }
 	_, err := edit(execRoot, nil, func(m *Manifest) {
 		maps.DeleteFunc(m.Digests, func(name string, _ Digest) bool { return named.Has(name) })

@@ -35,6 +35,8 @@ func (o Order) sort(items []*Item) {
 
 func byName(a, b *Item) int { return strings.Compare(a.Name, b.Name) }
 
+func (i *Item) expectedTime() time.Duration { return cmp.Or(i.Last.Elapsed, i.estimate) }
+
 func bySmartOrder(a, b *Item) int {
 	switch {
 	case a.Last.Failed && !b.Last.Failed:
@@ -42,7 +44,7 @@ func bySmartOrder(a, b *Item) int {
 	case b.Last.Failed && !a.Last.Failed:
 		return 1
 	}
-	return cmp.Or(cmp.Compare(b.Last.Elapsed, a.Last.Elapsed), byName(a, b))
+	return cmp.Or(cmp.Compare(b.expectedTime(), a.expectedTime()), byName(a, b))
 }
 
 const (
@@ -67,7 +69,7 @@ func sortByEstimate(items []*Item, planner Planner) {
 		return
 	}
 	for _, item := range unknown {
-		item.Last.Elapsed = estimate(item.Test, planner)
+		item.estimate = estimate(item.Test, planner)
 	}
 	slices.SortFunc(items, bySmartOrder)
 }

@@ -4,6 +4,7 @@ package selection
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
@@ -23,6 +24,8 @@ type Item struct {
 	Last    history.Entry // zero if it has never run
 	// Declined says that it belongs to this shard, whose report must name it, but that --select leaves it out.
 	Declined bool
+
+	estimate time.Duration // of a test that has never run
 }
 
 // Options are the ways to select.

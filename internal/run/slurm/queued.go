@@ -23,10 +23,10 @@ var (
 	// requeueHolds are those of a task that Slurm requeued and will not start, as after a failed Prolog.
 	requeueHolds = regexp.MustCompile(`^JobHoldMaxRequeue$|requeued.(held|in.held|in.special.exit)`)
 	// lastingReasons stay until someone changes the job or the cluster. Limits on a job or a node are among them,
-	// but not those on a user, an account or a group, which other jobs' ends relieve.
+	// but not those on a user, an account or a group, which clear when other jobs finish.
 	lastingReasons = regexp.MustCompile(`^(JobHeldAdmin|DependencyNeverSatisfied|Invalid(Account|QOS)|` +
 		`Reservation(Deleted|Invalid)|(QOS|Assoc)Max\w+Per(Job|Node)(Limit)?|QOSMin\w+)$`)
-	// partitionReasons are as lasting, but they concern only one of the task's partitions.
+	// partitionReasons are permanent too, but they concern only one of the task's partitions.
 	partitionReasons = regexp.MustCompile(`^(Partition(Config|TimeLimit|NodeLimit|Down|Inactive)|` +
 		`BadConstraints|(Account|QOS)NotAllowed|MaxMemPerLimit)$`)
 	// nodeReasons say that some nodes are out of service or reserved. Others may only be busy.

@@ -40,7 +40,7 @@ func execute(
 		times: map[*suite.Suite]history.Times{}, warnings: plan.WarningSet{},
 	}
 
-	// Of the reasons that stop the tests, only a signal also keeps the archive from being packed.
+	// The archive is packed after any stop except a signal.
 	signalCtx := ctx
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)

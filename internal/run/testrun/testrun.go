@@ -161,7 +161,8 @@ func openWorkspace(ctx context.Context, options *Options) (*workspace.Workspace,
 
 // selectTests returns nil if the filters match nothing and that is allowed.
 func selectTests(w *workspace.Workspace, options *Options, times selection.Times) (*selection.Selection, error) {
-	log, discovered := options.log(), len(w.Found.Tests)
+	log := options.log()
+	discovered := len(w.Found.Tests)
 	from := selection.Source{
 		Tests: w.Found.Tests, Planner: w.Planner, Balance: times, Workers: options.Runner.Workers, Log: log,
 	}
