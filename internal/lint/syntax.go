@@ -157,7 +157,8 @@ func (t *test) reportRefusals(r reporter, number int, refusals []refusal) {
 			if refused.inExpansion {
 				what = "this line cannot be expanded"
 			}
-			r.add(at, step.Line.Text, "%s %s%s: %v%s", step.Line.Keyword, what, describeBranch(refused.taken), refused.err, origin)
+			r.add(at, step.Line.Text, "%s %s%s: %v%s",
+				step.Line.Keyword, what, describeBranch(refused.taken), refused.err, origin)
 			return
 		}
 	}

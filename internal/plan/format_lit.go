@@ -62,6 +62,7 @@ type shTestFormat struct {
 	settings config.FormatSettings
 }
 
+//nolint:unparam // the table of formats fixes the signature
 func newShTestFormat(dir *config.Dir, _ *sycl.Machine) (format, error) {
 	return shTestFormat{settings: dir.FormatSettings}, nil
 }

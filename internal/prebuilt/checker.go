@@ -154,7 +154,8 @@ func (c *runChecker) end() (findings []string) {
 			c.log.Warnf("could not note in the manifest that tests have changed their files: %v", err)
 		}
 	}
-	c.warnOnce(describeTests("XFAIL may hide that %d test(s) were not built for this machine: %s", c.xfailedOnOtherTarget))
+	c.warnOnce(describeTests("XFAIL may hide that %d test(s) were not built for this machine: %s",
+		c.xfailedOnOtherTarget))
 	findings = []string{
 		describeTests("XFAIL may hide that %d test(s) had no up-to-date, successful build: %s", c.xfailedOnBadBuild),
 		describeTests("%d test(s) passed without a successful build of their present source: %s", c.passedOnBadBuild),
