@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/e2elit/e2elit/internal/base/panics"
 )
 
 // A ListFunc lists the devices that are visible with further NAME=value variables. [Lister.List] is one.
@@ -64,13 +66,13 @@ func listByAdapter(ctx context.Context, list ListFunc, selectors []Selector) (ma
 		}
 		listing := new([]Device)
 		listings[selector.Adapter] = listing
-		group.Go(func() (err error) {
+		group.Go(panics.AsError(func() (err error) {
 			*listing, err = list(ctx, selector.AdapterVariables()...)
 			if len(*listing) > 0 {
 				return nil
 			}
 			return err
-		})
+		}))
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err

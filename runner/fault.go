@@ -29,14 +29,14 @@ func (s *scheduler) stopOnPanic(f func()) {
 // stopCause returns why the run was stopped, or nil. A panic wins over an earlier cause, so that it is not lost.
 func (s *scheduler) stopCause(ctx context.Context) error {
 	if caught := s.firstPanic.Load(); caught != nil {
-		return fmt.Errorf("%w\n\n%s", caught, caught.Stack)
+		return caught.WithStack()
 	}
 	return context.Cause(ctx)
 }
 
 // callForDevice calls Options.Probe or Options.Reset, and stops the run if that could not be carried out.
 func (s *scheduler) callForDevice(ctx context.Context, call func(context.Context, Device) error, d Device) error {
-	err := call(ctx, d)
+	err := proc.StopAtHostFault(ctx, func(ctx context.Context) error { return call(ctx, d) })
 	if proc.IsHostFault(err) {
 		s.stopForFault(d.Name, err)
 	}

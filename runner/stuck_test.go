@@ -64,9 +64,7 @@ func TestUnkillableProcessBlocksItsDevice(t *testing.T) {
 				switch event := event.(type) {
 				case runner.DeviceChanged:
 					states = append(states, event.State)
-					if event.State != runner.DeviceRecovered && !strings.Contains(event.Cause, "pid 1 (stuck)") {
-						t.Errorf("the process is not named: %+v", event)
-					}
+					checkProcessIsNamed(t, event)
 				case runner.Finished:
 					verdicts[event.Result.Test.Path] = event.Result.Verdict
 				}
@@ -81,5 +79,12 @@ func TestUnkillableProcessBlocksItsDevice(t *testing.T) {
 				t.Errorf("got %v", verdicts)
 			}
 		})
+	}
+}
+
+func checkProcessIsNamed(t *testing.T, change runner.DeviceChanged) {
+	t.Helper()
+	if change.State != runner.DeviceRecovered && !strings.Contains(change.Cause, "pid 1 (stuck)") {
+		t.Errorf("the process is not named: %+v", change)
 	}
 }

@@ -16,7 +16,8 @@ const captureLimit = 16 << 20
 
 // Capture runs a command in a tree of its own, with stdin as its input, and keeps up to 16 MiB
 // of each output stream. If ctx ends, the output so far is returned with its error.
-func Capture(ctx context.Context, cmd Command, stdin string) (Output, error) {
+func Capture(ctx context.Context, cmd Command, stdin string) (_ Output, err error) {
+	defer func() { reportIfHostFault(ctx, err) }()
 	if stdin != "" {
 		reader, writer, err := os.Pipe()
 		if err != nil {

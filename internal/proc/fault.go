@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"runtime"
 	"slices"
@@ -50,4 +51,25 @@ func IsHostFault(err error) bool {
 		shortages = windowsShortages
 	}
 	return slices.ContainsFunc(shortages, func(errno syscall.Errno) bool { return errors.Is(err, errno) })
+}
+
+type faultHandlerKey struct{}
+
+// StopAtHostFault calls work with a context that ends as soon as a [Capture] under it meets a host fault, and then
+// returns that fault. So work may pass over programs that fail without taking our own trouble for their answer.
+func StopAtHostFault(parent context.Context, work func(context.Context) error) error {
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	err := work(context.WithValue(ctx, faultHandlerKey{}, stop))
+	if cause := context.Cause(ctx); parent.Err() == nil && cause != nil {
+		return cause
+	}
+	return err
+}
+
+// reportIfHostFault tells the nearest StopAtHostFault, if there is one.
+func reportIfHostFault(ctx context.Context, err error) {
+	if stop, ok := ctx.Value(faultHandlerKey{}).(context.CancelCauseFunc); ok && IsHostFault(err) {
+		stop(err)
+	}
 }

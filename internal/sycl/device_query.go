@@ -8,10 +8,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/panics"
 )
 
 // A deviceQuery says which devices must be described under one adapter.
@@ -69,11 +71,16 @@ func (q deviceQuery) nameByBackend(ctx context.Context) (namedDevices, error) {
 	backends = slices.Compact(slices.Sorted(slices.Values(backends)))
 	listings := make([][]devices.Device, len(backends))
 	errs := make([]error, len(backends))
-	var group sync.WaitGroup
+	var group errgroup.Group
 	for i, backend := range backends {
-		group.Go(func() { listings[i], errs[i] = q.lister.Summary(ctx, withFilter(q.variables, backend+":*")...) })
+		group.Go(panics.AsError(func() error {
+			listings[i], errs[i] = q.lister.Summary(ctx, withFilter(q.variables, backend+":*")...)
+			return nil
+		}))
 	}
-	group.Wait()
+	if err := group.Wait(); err != nil {
+		return namedDevices{}, err
+	}
 	named := namedDevices{devices: slices.Concat(listings...), incomplete: cmp.Or(errs...)}
 	if len(named.devices) == 0 && !slices.Contains(errs, nil) {
 		return namedDevices{}, named.incomplete

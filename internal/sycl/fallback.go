@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/activetime"
+	"github.com/e2elit/e2elit/internal/base/panics"
 )
 
 // fallbackDelay is how long sycl-ls may take before narrower calls start beside it. It usually needs under a second.
@@ -22,9 +23,17 @@ func withFallback[T any](ctx context.Context, usual, fallback func(context.Conte
 	var usualResult T
 	var usualErr error
 	usualDone := make(chan struct{})
+	var usualPanic *panics.Error
+	defer func() { // passes a panic on to the caller's goroutine, where it can be recovered
+		cancelUsual()
+		<-usualDone
+		if usualPanic != nil {
+			panic(usualPanic)
+		}
+	}()
 	go func() {
 		defer close(usualDone)
-		usualResult, usualErr = usual(usualCtx)
+		usualPanic = panics.Catch(func() { usualResult, usualErr = usual(usualCtx) })
 		if usualErr == nil {
 			cancelFallback()
 		}

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/base/panics"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/proc"
 )
@@ -68,16 +69,18 @@ func runPrograms(
 ) (survey *devices.Survey, compiler compilerInfo, err error) {
 	finder := newDeviceFinder(b, lister)
 	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() (err error) {
-		survey, err = b.selectDevices(ctx, finder.list)
-		return err
-	})
-	if b.machine.HasCompiler() {
-		prober := newProber(b, options)
-		group.Go(func() (err error) {
-			compiler, err = prober.probeCompiler(ctx)
+	group.Go(panics.AsError(func() error {
+		return proc.StopAtHostFault(ctx, func(ctx context.Context) (err error) {
+			survey, err = b.selectDevices(ctx, finder.list)
 			return err
 		})
+	}))
+	if b.machine.HasCompiler() {
+		prober := newProber(b, options)
+		group.Go(panics.AsError(func() (err error) {
+			compiler, err = prober.probeCompiler(ctx)
+			return err
+		}))
 	} else {
 		compiler = b.recordedCompiler()
 	}

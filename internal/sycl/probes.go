@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/e2elit/e2elit/internal/base/panics"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/proc"
 )
@@ -155,10 +156,10 @@ func (p *prober) runAll(ctx context.Context, probes []config.Probe) (map[string]
 	results := make([]ProbeResult, len(others))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, probe := range others {
-		group.Go(func() (err error) {
+		group.Go(panics.AsError(func() (err error) {
 			results[i], err = p.run(ctx, probe, entries)
 			return err
-		})
+		}))
 	}
 	if err := group.Wait(); err != nil {
 		return nil, err

@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// What one worker needs for a short pipeline with a keeper for each command, or for a compile through the cache.
+// What one worker needs for a pipeline of four programs and their keepers, or for a compile through the cache.
 // Limits on processes count threads.
 const (
-	descriptorsPerWorker = 16
-	threadsPerWorker     = 16
+	descriptorsPerWorker = 24
+	threadsPerWorker     = 32
 	// The reserves are for the reports, the probes and our own threads.
 	descriptorReserve = 16
 	threadReserve     = 16
