@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/activetime"
@@ -52,6 +53,8 @@ type attempt struct {
 	leftovers  map[*device][]proc.Gone // the commands that outlived their step, by the device that it used
 	keptLease  *lease                  // of the last step on a device, if it left a process running
 	printed    programOutput           // for Options.RetryOn
+	// programFailed says that a program of the present step had a status other than 0, whatever the line made of it.
+	programFailed atomic.Bool
 
 	output attemptOutput
 	result attemptResult
@@ -95,6 +98,9 @@ func newAttempt(x *execution, options attemptOptions) *attempt {
 		Intercept:  runOptions.Intercept,
 		HasTimeout: x.plan.Timeout > 0,
 	}
+	if runOptions.Probe != nil {
+		a.shellOptions.Intercept = a.noteFailedProgram
+	}
 	if runOptions.NotFound != nil {
 		a.shellOptions.NotFound = func(name string) string {
 			advice := runOptions.NotFound(name)
@@ -109,6 +115,19 @@ func newAttempt(x *execution, options attemptOptions) *attempt {
 		a.shellOptions.UpdateTest = x.test.File
 	}
 	return a
+}
+
+// noteFailedProgram is an Interceptor that sets programFailed.
+func (a *attempt) noteFailedProgram(ctx context.Context, cmd Command, next Exec) (status int, note string, err error) {
+	if intercept := a.execution.scheduler.options.Intercept; intercept != nil {
+		status, note, err = intercept(ctx, cmd, next)
+	} else {
+		status, err = next(ctx, cmd)
+	}
+	if status != 0 {
+		a.programFailed.Store(true)
+	}
+	return status, note, err
 }
 
 // runCommands hands the plan to its interpreter.

@@ -101,14 +101,15 @@ func (a *attempt) runStep(
 	tree := a.shellOptions.Tree
 	earlier := tree.Alive()
 	a.printed.device = step.Device
+	a.programFailed.Store(false)
 	err = a.runLine(ctx, sh, step, line, held)
 	leftovers := slices.DeleteFunc(tree.Alive(), func(c proc.Gone) bool { return slices.Contains(earlier, c) })
 	a.noteLeftovers(held, leftovers)
-	if err != nil || a.output.status != 0 {
-		a.result.failure = &Failure{Line: step.Line, Phase: step.Phase, Device: step.Device, step: index}
-	}
 	if held != nil {
 		a.release(ctx, held, index, err)
+	}
+	if err != nil || a.output.status != 0 {
+		a.result.failure = &Failure{Line: step.Line, Phase: step.Phase, Device: step.Device, step: index}
 	}
 	if err != nil && !errors.Is(err, errTimeout) {
 		err = a.errorAt(step, err)
@@ -171,7 +172,7 @@ func (a *attempt) isExclusive(step *Step) bool {
 	return a.options.exclusive && (failed == "" || step.Device == "" || step.Device == failed)
 }
 
-// release ends a step's lease. If the step failed or timed out on a device, it first checks the device's health.
+// release ends a step's lease. If a program failed or timed out on a device, it first checks the device's health.
 func (a *attempt) release(ctx context.Context, held *lease, index int, err error) {
 	scheduler := a.execution.scheduler
 	timedOut := errors.Is(err, errTimeout)
@@ -180,6 +181,15 @@ func (a *attempt) release(ctx context.Context, held *lease, index int, err error
 	if canProbe && (failed || timedOut) {
 		a.closeTree(ctx) // a process that the test left running may be what blocks the device
 		a.result.cause = a.execution.diagnose(ctx, held, timedOut, a.isExclusive(&a.plan.Steps[index]))
+		return
+	}
+	if canProbe && err == nil && a.programFailed.Load() {
+		// A line with `not` or `|| true` passes on a dead device too.
+		a.result.cause = a.execution.diagnose(ctx, held, false, a.isExclusive(&a.plan.Steps[index]))
+		if a.result.cause != testFailed {
+			a.output.status = 1
+			a.output.addNote("The line expects a program to fail, but the device was down")
+		}
 		return
 	}
 	// A process that is left may turn out to be unkillable, so the device is kept until that is known.

@@ -49,6 +49,12 @@ func findCompiler(v Values, path []string) error {
 			return v.invalid("dpcpp_compiler", fmt.Sprintf("there is no such compiler (%v)", errors.Unwrap(err)))
 		}
 	}
+	// Abs would clean link/../bin as text, and so could name another compiler than the system finds.
+	if dir, name := filepath.Split(compiler); strings.Contains(dir, "..") {
+		if resolved, err := filepath.EvalSymlinks(dir); err == nil {
+			compiler = filepath.Join(resolved, name)
+		}
+	}
 	compiler, err = filepath.Abs(compiler)
 	if err != nil {
 		return err
