@@ -11,6 +11,8 @@ import (
 
 // A BuildState is what an earlier build left of one test.
 type BuildState struct {
+	// Err says that the state could not be found out, because this machine is short of something.
+	Err error
 	// Problems are those that do not depend on the devices.
 	Problems []BuildProblem
 	// Build holds the settings that the test was built with. It is nil if no build line of it was run.
@@ -64,14 +66,17 @@ func (d *draft) failWithoutCompiler(machine *sycl.Machine) {
 
 // applyBuildState records what is wrong with the test's earlier build. The run lines are executed anyway,
 // as under lit, because they may not need what is missing.
-func (d *draft) applyBuildState(machine *sycl.Machine) {
+func (d *draft) applyBuildState(machine *sycl.Machine) error {
 	built := d.planner.inputs.Built
 	if built == nil || !d.plan.HasBuildLines {
-		return
+		return nil
 	}
 	state := built(d.test)
 	if state == nil {
-		return
+		return nil
+	}
+	if state.Err != nil {
+		return state.Err
 	}
 	d.plan.BuildProblems = slices.Concat(state.Problems, d.missingImages(machine, state))
 	var hint []string
@@ -84,6 +89,7 @@ func (d *draft) applyBuildState(machine *sycl.Machine) {
 		hint = append(hint, "XFAIL does not apply, because the test's build lines were never run")
 	}
 	d.plan.FailureHint = strings.Join(hint, "\n")
+	return nil
 }
 
 // missingImages returns a problem for each chosen device that the test's programs have no code for.

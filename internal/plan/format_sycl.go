@@ -89,8 +89,8 @@ func (d *draft) finishSYCL(machine *sycl.Machine) error {
 		return err
 	}
 	d.failWithoutCompiler(machine)
-	if d.plan.Verdict == "" {
-		d.applyBuildState(machine)
+	if d.plan.Verdict != "" {
+		return nil
 	}
-	return nil
+	return d.applyBuildState(machine)
 }

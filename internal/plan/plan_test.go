@@ -1,6 +1,7 @@
 package plan_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
@@ -159,6 +161,16 @@ func TestBuildStateDecidesWhetherXFailApplies(t *testing.T) {
 		if p := f.plans(t)[0]; p.Unexcused || p.FailureHint != "" {
 			t.Errorf("%+v affects a test that has no build line: %q", c.state, p.FailureHint)
 		}
+	}
+}
+
+func TestShortageWhileComparingTheBuildIsNoVerdict(t *testing.T) {
+	f := fixture{source: buildAndRun, params: inMode(sycl.RunOnly)}
+	f.inputs.Built = func(*suite.Test) *plan.BuildState {
+		return &plan.BuildState{Err: proc.HostFault(errors.New("no descriptors"))}
+	}
+	if p := f.plans(t)[0]; p.Err == nil || p.Steps != nil {
+		t.Errorf("the error is %v, with %d steps", p.Err, len(p.Steps))
 	}
 }
 

@@ -123,7 +123,9 @@ func (c *runChecker) add(test *suite.Test, p *plan.Plan, result *runner.Result) 
 	record := c.manifest.Tests[test.Path]
 	if record != nil && result.Attempts > 0 && p.HasBuildLines && !p.HasBuildProblem(badBuildKinds...) {
 		tree := &manifest.Tree{ExecRoot: c.suite.ExecRoot}
-		c.rewritten = append(c.rewritten, c.manifest.RewrittenData(tree, test.Path)...)
+		if names := c.manifest.RewrittenData(tree, test.Path); tree.Err() == nil {
+			c.rewritten = append(c.rewritten, names...)
+		}
 	}
 	passed := result.Verdict == runner.Pass || result.Verdict == runner.FlakyPass
 	xfailed := result.Verdict == runner.XFail

@@ -173,7 +173,9 @@ func comesAfterBuild(p *plan.Plan, failure *runner.Failure) bool {
 
 func (r *buildRecorder) save() (err error) {
 	if len(r.commands) > 0 {
-		r.addFiles()
+		if err := r.addFiles(); err != nil { // the tests stay marked as pending
+			return fmt.Errorf("could not record the build in the manifest: %w", err)
+		}
 	}
 	if r.suite.Machine.Mode == sycl.BuildOnly {
 		r.addUnselected()
@@ -185,7 +187,7 @@ func (r *buildRecorder) save() (err error) {
 }
 
 // addFiles records what the builds wrote.
-func (r *buildRecorder) addFiles() {
+func (r *buildRecorder) addFiles() error {
 	tree := r.tree()
 	now := tree.Scan(r.selected)
 	for test, atEnd := range r.filesAtEnd {
@@ -207,6 +209,7 @@ func (r *buildRecorder) addFiles() {
 			}
 		}
 	}
+	return cmp.Or(r.sources.Err(), tree.Err())
 }
 
 func (r *buildRecorder) addUnselected() {

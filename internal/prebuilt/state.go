@@ -1,6 +1,7 @@
 package prebuilt
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -44,7 +45,9 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 	state.Build = m.Builds[record.Build]
 	state.Targets = record.Targets
 	state.UsesAOTTarget = record.UsesAOTTarget
-	difference := m.Compare(&manifest.Tree{ExecRoot: t.Suite.ExecRoot}, t.Path)
+	tree := &manifest.Tree{ExecRoot: t.Suite.ExecRoot}
+	difference := m.Compare(tree, t.Path)
+	state.Err = cmp.Or(earlier.sources.Err(), tree.Err())
 	if len(difference.Missing) > 0 {
 		add(plan.FilesMissing, "the build wrote "+diag.ListSome(difference.Missing))
 	}

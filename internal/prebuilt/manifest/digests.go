@@ -29,6 +29,7 @@ func (t *Tree) digestOf(name string) Digest {
 	}
 	file, err := os.Open(t.Path(name))
 	if err != nil {
+		t.shortage.note(err)
 		return Digest{}
 	}
 	defer func() { _ = file.Close() }() // it was only read

@@ -18,8 +18,9 @@ import (
 // Sources identifies the source files that tests are built from. It reads each file once, and is safe for
 // concurrent use.
 type Sources struct {
-	Root  string   // the suite's source root
-	files sync.Map // by path in the suite, a func() sourceFile
+	Root     string   // the suite's source root
+	files    sync.Map // by path in the suite, a func() sourceFile
+	shortage shortage
 }
 
 type sourceFile struct {
@@ -33,6 +34,7 @@ func (s *Sources) file(name string) sourceFile {
 	read, _ := s.files.LoadOrStore(name, sync.OnceValue(func() (file sourceFile) {
 		text, err := directives.ReadTest(filepath.Join(s.Root, filepath.FromSlash(name)))
 		if err != nil {
+			s.shortage.note(err)
 			return file
 		}
 		// A checkout on another system may have other line ends.

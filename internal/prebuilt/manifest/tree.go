@@ -17,6 +17,8 @@ type Tree struct {
 	ExecRoot, SourceRoot string
 	// Foreign holds files and folders that change during a run although no build writes them.
 	Foreign []fs.FileInfo
+
+	shortage shortage
 }
 
 // A Snapshot holds the state of each file, folder and link, by path in the tree.
@@ -37,7 +39,8 @@ func (t *Tree) Scan(tests []string) Snapshot {
 }
 
 func (t *Tree) scan(dir string, testDirs map[string]bool, found Snapshot) {
-	entries, _ := os.ReadDir(t.Path(dir))
+	entries, err := os.ReadDir(t.Path(dir))
+	t.shortage.note(err)
 	for _, entry := range entries {
 		name := path.Join(dir, entry.Name())
 		if entry.Name() == outputName && !InOutput(name) {
@@ -61,7 +64,8 @@ func (t *Tree) scan(dir string, testDirs map[string]bool, found Snapshot) {
 func (t *Tree) ScanTemp(test string) Snapshot {
 	dir := path.Join(path.Dir(test), outputName)
 	found := Snapshot{}
-	entries, _ := os.ReadDir(t.Path(dir))
+	entries, err := os.ReadDir(t.Path(dir))
+	t.shortage.note(err)
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), path.Base(test)+".tmp") {
 			continue
