@@ -89,11 +89,15 @@ func execute(ctx context.Context, args []string) error {
 	asLit := programName() == "lit" || programName() == "llvm-lit"
 	if !asLit && len(args) > 0 && slices.Contains(names, args[0]) {
 		root.SetArgs(args)
-		return root.ExecuteContext(ctx)
+		err := root.ExecuteContext(ctx)
+		if isUsageError(err) && (args[0] == "merge" || args[0] == "report") {
+			return errors.Join(err, removeOldOutputsOfReplay(args[1:]))
+		}
+		return err
 	}
 	err := executeRun(ctx, root, args, asLit)
-	if _, isUsageError := errors.AsType[usageError](err); isUsageError {
-		return errors.Join(err, removeOldOutputs(args))
+	if isUsageError(err) {
+		return errors.Join(err, removeOldOutputs(args, nil))
 	}
 	return err
 }

@@ -39,7 +39,7 @@ The nodes must see this program, the suite and the working directory at the same
 				return slurmUsageError(command,
 					errors.New("slurm takes --shards N, then --, then the arguments of a run"))
 			}
-			if err := errors.Join(divideArguments(args, &o), removeOldOutputs(args)); err != nil {
+			if err := errors.Join(divideArguments(args, &o), removeOldOutputs(args, nil)); err != nil {
 				return err
 			}
 			status, err := slurm.Run(command.Context(), o)
@@ -72,7 +72,7 @@ The nodes must see this program, the suite and the working directory at the same
 func slurmUsageError(command *cobra.Command, err error) error {
 	err = fmt.Errorf("%w; see %s --help", err, command.CommandPath())
 	if dash := slices.Index(os.Args, "--"); dash >= 0 {
-		return errors.Join(err, removeOldOutputs(os.Args[dash+1:]))
+		return errors.Join(err, removeOldOutputs(os.Args[dash+1:], nil))
 	}
 	return err
 }

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -15,6 +16,8 @@ type BuildState struct {
 	Err error
 	// Problems are those that do not depend on the devices.
 	Problems []BuildProblem
+	// Contested lists the programs that the build lines of other tests name too, by path in the execution root.
+	Contested []string
 	// Build holds the settings that the test was built with. It is nil if no build line of it was run.
 	Build         *sycl.Build
 	Targets       []string // those of the build's targets that this test was built for
@@ -78,7 +81,7 @@ func (d *draft) applyBuildState(machine *sycl.Machine) error {
 	if state.Err != nil {
 		return state.Err
 	}
-	d.plan.BuildProblems = slices.Concat(state.Problems, d.missingImages(machine, state))
+	d.plan.BuildProblems = slices.Concat(state.Problems, d.contestedPrograms(state), d.missingImages(machine, state))
 	var hint []string
 	for _, problem := range d.plan.BuildProblems {
 		hint = append(hint, problem.String())
@@ -90,6 +93,18 @@ func (d *draft) applyBuildState(machine *sycl.Machine) error {
 	}
 	d.plan.FailureHint = strings.Join(hint, "\n")
 	return nil
+}
+
+// contestedPrograms returns a problem for each program on a run line that another test's build may have replaced.
+func (d *draft) contestedPrograms(state *BuildState) (problems []BuildProblem) {
+	for _, name := range state.Contested {
+		namesIt := func(step runner.Step) bool { return strings.Contains(step.Command, path.Base(name)) }
+		if slices.ContainsFunc(d.plan.Steps, namesIt) {
+			detail := "the build lines of several tests name " + name + "; give each test its own, under %t"
+			problems = append(problems, BuildProblem{FilesChanged, detail})
+		}
+	}
+	return problems
 }
 
 // missingImages returns a problem for each chosen device that the test's programs have no code for.

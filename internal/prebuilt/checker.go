@@ -14,14 +14,17 @@ import (
 )
 
 // A runChecker finds where a run-only run of one suite does not fit the manifest. It changes no verdict.
+// It also notes in the manifest which data files the tests change themselves.
 type runChecker struct {
 	suite    *suite.Suite
 	manifest *manifest.Manifest
+	users    map[string]int // of the manifest
 	log      *diag.Log
 
-	// These three list tests, each with the kind of its problem.
+	// These list tests, each with the kind of its problem.
 	passedOnBadBuild     []string // passed, but perhaps not on a successful build of their present source
 	xfailedOnBadBuild    []string // the same for XFAIL
+	failedOnBadBuild     []string // the same for a failure, which quarantine or --ignore-fail may hide
 	xfailedOnOtherTarget []string // XFAIL, and built for other devices or at another path
 
 	// rewritten lists the data files of builds that the run lines of their own tests have changed.
@@ -36,7 +39,8 @@ func (t *Tracker) addChecker(ctx context.Context, s *suite.Suite, run Run) error
 			return fmt.Errorf("%s: %w", builds.archives.In, err)
 		}
 	}
-	c := &runChecker{suite: s, manifest: builds.earlier[s.ExecRoot].manifest, log: builds.log}
+	earlier := builds.earlier[s.ExecRoot]
+	c := &runChecker{suite: s, manifest: earlier.manifest, users: earlier.users, log: builds.log}
 	c.warnOfOtherSettings(tests)
 	c.warnOfMovedRoots(tests)
 	if !s.Machine.HasCompiler() {
@@ -123,7 +127,7 @@ func (c *runChecker) add(test *suite.Test, p *plan.Plan, result *runner.Result) 
 	record := c.manifest.Tests[test.Path]
 	if record != nil && result.Attempts > 0 && p.HasBuildLines && !p.HasBuildProblem(badBuildKinds...) {
 		tree := &manifest.Tree{ExecRoot: c.suite.ExecRoot}
-		if names := c.manifest.RewrittenData(tree, test.Path); tree.Err() == nil {
+		if names := c.manifest.RewrittenData(tree, test.Path, c.users); tree.Err() == nil {
 			c.rewritten = append(c.rewritten, names...)
 		}
 	}
@@ -135,6 +139,11 @@ func (c *runChecker) add(test *suite.Test, p *plan.Plan, result *runner.Result) 
 		switch {
 		case passed && isBad:
 			c.passedOnBadBuild = append(c.passedOnBadBuild, entry)
+			if len(c.passedOnBadBuild) <= 3 { // no log is shown for a pass
+				c.log.Notef("%s: %s", test.Path, problem)
+			}
+		case result.Verdict.IsFailure() && isBad && problem.Kind != plan.BuildFailed:
+			c.failedOnBadBuild = append(c.failedOnBadBuild, entry)
 		case xfailed && problem.Kind == plan.BuildFailed && record.Verdict == runner.XFail:
 			continue // the build has failed as XFAIL expects
 		case xfailed && isBad:
@@ -159,6 +168,7 @@ func (c *runChecker) end() (findings []string) {
 	c.warnOnce(describeTests("XFAIL may hide that %d test(s) were not built for this machine: %s",
 		c.xfailedOnOtherTarget))
 	findings = []string{
+		describeTests("%d test(s) failed without an up-to-date build: %s", c.failedOnBadBuild),
 		describeTests("XFAIL may hide that %d test(s) had no up-to-date, successful build: %s", c.xfailedOnBadBuild),
 		describeTests("%d test(s) passed without a successful build of their present source: %s", c.passedOnBadBuild),
 	}

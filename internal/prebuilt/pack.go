@@ -20,6 +20,10 @@ import (
 func (t *Tracker) Pack(ctx context.Context) error {
 	path := t.builds.archives.Out
 	for s, recorder := range t.recorders { // with an archive, there is only one
+		if path != "" && len(recorder.replaced) > 0 {
+			return fmt.Errorf("%s is not written, because it would hold the files of another build; "+
+				"give each build its own --exec-root", path)
+		}
 		if path != "" && recorder.saved != nil {
 			return pack(ctx, path, s.ExecRoot, recorder.saved, t.builds.log)
 		}

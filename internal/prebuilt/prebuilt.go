@@ -33,6 +33,7 @@ type Builds struct {
 type earlierBuild struct {
 	manifest *manifest.Manifest
 	sources  *manifest.Sources
+	users    map[string]int // of the manifest
 }
 
 // RemoveOldArchive removes the archive that an earlier build left at path, so that it cannot pass for that of
@@ -99,7 +100,7 @@ func (b *Builds) Load(in sycl.Inputs) (_ *sycl.Build, err error) {
 	} else if m, err = manifest.Read(in.Base.ExecRoot); m == nil {
 		return nil, err
 	}
-	b.earlier[in.Base.ExecRoot] = &earlierBuild{m, &manifest.Sources{Root: in.Base.SourceRoot}}
+	b.earlier[in.Base.ExecRoot] = &earlierBuild{m, &manifest.Sources{Root: in.Base.SourceRoot}, m.Users()}
 	return m.Builds[m.Latest], nil
 }
 

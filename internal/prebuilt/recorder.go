@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 
+	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -23,13 +25,16 @@ type buildRecorder struct {
 	suite *suite.Suite
 	run   Run
 
-	selected    []string          // the paths of the suite's selected tests
-	before      manifest.Snapshot // the execution root before the first test
-	deleted     []string          // tests of earlier builds that the suite no longer has
-	builtBefore []string          // the files of earlier builds
+	selected []string          // the paths of the suite's selected tests
+	before   manifest.Snapshot // the execution root before the first test
+	deleted  []string          // tests of earlier builds that the suite no longer has
+	// outdated holds the tests whose files are from before a build that did not get to them. They stay pending.
+	outdated    features.Set
+	replaced    []string // tests whose files something else has changed since they were built
+	builtBefore []string // the files of earlier builds
 
 	sources *manifest.Sources
-	inputs  sync.Map // by test, the hashes of its further sources, taken before it was compiled
+	inputs  sync.Map // by test, the hashes of its sources, taken before it was compiled
 
 	filesAtEnd map[string]manifest.Snapshot // by test, its files at the moment that it ended
 	built      *manifest.Manifest           // of this run alone
@@ -50,6 +55,7 @@ func (t *Tracker) addRecorder(s *suite.Suite, run Run) error {
 	}
 	r := &buildRecorder{
 		suite: s, run: run,
+		outdated:   features.NewSet(),
 		selected:   pathsOf(testsOf(s, run.Selected)),
 		sources:    &manifest.Sources{Root: s.SourceRoot},
 		filesAtEnd: map[string]manifest.Snapshot{},
@@ -59,6 +65,11 @@ func (t *Tracker) addRecorder(s *suite.Suite, run Run) error {
 	if existing != nil {
 		r.deleted = deletedTests(existing, s.SourceRoot)
 		r.builtBefore = existing.Files()
+		for name, record := range existing.Tests {
+			if record.Pending && record.Outcome != manifest.NotBuilt {
+				r.outdated.Add(name)
+			}
+		}
 	}
 	r.before = r.tree().Scan(r.selected)
 	t.recorders[s] = r
@@ -70,7 +81,6 @@ func (t *Tracker) addRecorder(s *suite.Suite, run Run) error {
 
 // readSources hashes a test's sources before they are compiled, so that an edit during the compile shows as a change.
 func (r *buildRecorder) readSources(test *suite.Test, plans []*plan.Plan) {
-	r.sources.Hash(test.Path)
 	var commands []string
 	for _, p := range plans {
 		commands = append(commands, buildCommands(p)...)
@@ -120,7 +130,9 @@ func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Resul
 		record.UsesAOTTarget = slices.ContainsFunc(commands, r.suite.Machine.UsesAOTTarget)
 		record.EmbedsSourceRoot, record.EmbedsExecRoot = manifest.Embeds(commands, r.suite.SourceRoot, r.suite.ExecRoot)
 		inputs, _ := r.inputs.Load(test.Path)
-		record.Inputs, _ = inputs.(map[string]string)
+		record.Inputs = maps.Clone(inputs.(map[string]string))
+		record.Source = record.Inputs[test.Path]
+		delete(record.Inputs, test.Path)
 		r.commands[test.Path] = append(r.commands[test.Path], commands...)
 		r.filesAtEnd[test.Path] = (&manifest.Tree{ExecRoot: r.suite.ExecRoot}).ScanTemp(test.Path)
 	case r.suite.Machine.Mode == sycl.Full || r.commands[test.Path] != nil:
@@ -128,6 +140,9 @@ func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Resul
 	case r.run.NoExecute && result.Verdict != runner.Unsupported:
 		record.Reason = "build-only ran with --no-execute"
 	default:
+		if result.Verdict == runner.Skipped {
+			r.outdated.Add(test.Path)
+		}
 		why := cmp.Or(result.Reason, "the run ended first")
 		record.Reason = fmt.Sprintf("it was %s in build-only: %s", result.Verdict, why)
 	}
@@ -180,7 +195,8 @@ func (r *buildRecorder) save() (err error) {
 	if r.suite.Machine.Mode == sycl.BuildOnly {
 		r.addUnselected()
 	}
-	if r.saved, err = manifest.EndBuild(r.suite.ExecRoot, r.built, r.selected, r.deleted); err != nil {
+	settled := slices.DeleteFunc(slices.Clone(r.selected), r.outdated.Has)
+	if r.saved, err = manifest.EndBuild(r.suite.ExecRoot, r.built, settled, r.deleted); err != nil {
 		return fmt.Errorf("could not save the manifest: %w", err)
 	}
 	return nil
@@ -193,6 +209,7 @@ func (r *buildRecorder) addFiles() error {
 	for test, atEnd := range r.filesAtEnd {
 		if atEnd.ChangedIn(now) { // another run has built the test since, and the record is that run's to write
 			delete(r.commands, test)
+			r.replaced = append(r.replaced, test)
 			r.built.Tests[test] = &manifest.Test{
 				Build: r.built.Latest, Outcome: manifest.NotBuilt, Verdict: runner.Skipped,
 				Reason: "something replaced its files before the build had ended",
@@ -200,7 +217,7 @@ func (r *buildRecorder) addFiles() error {
 		}
 	}
 	r.built.AssignFiles(tree, r.before, now, r.commands)
-	r.built.AddDigests(tree, now)
+	r.built.AddDigests(tree)
 	// Where the execution root is among the sources, a generated header looks like one of them.
 	for _, name := range slices.Concat(r.builtBefore, r.built.Files()) {
 		if source, err := filepath.Rel(r.suite.SourceRoot, tree.Path(name)); err == nil && !manifest.InOutput(name) {

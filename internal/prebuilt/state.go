@@ -2,8 +2,6 @@ package prebuilt
 
 import (
 	"cmp"
-	"maps"
-	"slices"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/plan"
@@ -29,14 +27,14 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 	}
 	switch {
 	case record.Pending:
-		add(plan.NotBuilt, "the last run that was to build it was killed, or has not ended yet")
+		add(plan.NotBuilt, "the last run that was to build it did not get that far, or is still running")
 		return state
 	case record.Outcome == manifest.NotBuilt:
 		add(plan.NotBuilt, record.Reason)
 	case record.Outcome == manifest.Failed:
 		add(plan.BuildFailed, record.Reason)
 	}
-	if changed := changedSources(earlier.sources, t.Path, record); len(changed) > 0 {
+	if changed := earlier.sources.Changed(t.Path, record); len(changed) > 0 {
 		add(plan.SourceChanged, diag.ListSome(changed)+" is not the text that the build read")
 	}
 	if record.Outcome == manifest.NotBuilt {
@@ -46,7 +44,8 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 	state.Targets = record.Targets
 	state.UsesAOTTarget = record.UsesAOTTarget
 	tree := &manifest.Tree{ExecRoot: t.Suite.ExecRoot}
-	difference := m.Compare(tree, t.Path)
+	difference := m.Compare(tree, t.Path, earlier.users)
+	state.Contested = difference.Contested
 	state.Err = cmp.Or(earlier.sources.Err(), tree.Err())
 	if len(difference.Missing) > 0 {
 		add(plan.FilesMissing, "the build wrote "+diag.ListSome(difference.Missing))
@@ -58,18 +57,6 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 		add(plan.PathChanged, "its build lines embedded "+root)
 	}
 	return state
-}
-
-func changedSources(sources *manifest.Sources, test string, record *manifest.Test) (changed []string) {
-	if record.Source != "" && sources.Hash(test) != record.Source {
-		changed = append(changed, test)
-	}
-	for _, name := range slices.Sorted(maps.Keys(record.Inputs)) {
-		if sources.Hash(name) != record.Inputs[name] {
-			changed = append(changed, name)
-		}
-	}
-	return changed
 }
 
 // embeddedOldRoot returns the root that a test's build lines put into its files, if the suite has moved since.

@@ -38,6 +38,9 @@ func (b *Builds) Track(ctx context.Context, run Run) (*Tracker, error) {
 		return nil, errors.New("--archive and --archive-out need a SYCL suite, " +
 			"because no other has separate build and run lines")
 	}
+	if err := RemoveOldArchive(b.archives.Out); err != nil { // the mode may have come from the suite
+		return nil, err
+	}
 	t := &Tracker{builds: b, recorders: map[*suite.Suite]*buildRecorder{}, checkers: map[*suite.Suite]*runChecker{}}
 	for _, s := range run.Found.Suites {
 		var err error
@@ -81,10 +84,14 @@ func (t *Tracker) Finished(test *suite.Test, p *plan.Plan, result *runner.Result
 	}
 }
 
-// End saves the manifests of a build. For run-only, it describes the results that the build does not support.
+// End saves the manifests of a build, and returns the findings that fail a strict run.
 func (t *Tracker) End() (findings []string, err error) {
 	for _, recorder := range t.recorders {
 		err = errors.Join(err, recorder.save())
+		if len(recorder.replaced) > 0 {
+			const format = "something else replaced the files of %d test(s) after this run had built them: %s"
+			findings = append(findings, describeTests(format, recorder.replaced))
+		}
 	}
 	for _, checker := range t.checkers {
 		findings = append(findings, checker.end()...)

@@ -57,6 +57,7 @@ func fullRun() *Run {
 	r.Shard = &Shard{Index: 1, Count: 2, Total: 4, Digest: "digest"}
 	r.Stop = Stop{Signal, 15, "message"}
 	r.Strict = true
+	r.BuildOnly = true
 	r.IgnoreFail = true
 	r.StrictFindings = []string{"finding"}
 	r.Errors = []string{"error"}

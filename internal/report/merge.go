@@ -103,6 +103,12 @@ func (r *Run) addProblemsOf(inputs []mergeInput) {
 		}
 		return part.StrictFindings
 	})
+	builds := slices.DeleteFunc(slices.Clone(inputs), func(in mergeInput) bool { return !in.run.BuildOnly })
+	r.BuildOnly = len(builds) == len(inputs)
+	if len(builds) > 0 && !r.BuildOnly {
+		finding := "its tests were only built, unlike those of the other inputs"
+		r.StrictFindings = append(r.StrictFindings, builds[0].name+": "+finding)
+	}
 	if difference := describeDeviceDifference(inputs); difference != "" {
 		r.Warnings = slices.Insert(r.Warnings, 0, difference)
 	}

@@ -45,7 +45,8 @@ func checkCompatible(first, other mergeInput) error {
 			first.name, other.name)
 	case a.Digest != b.Digest:
 		return fmt.Errorf("%s and %s are shards of different selections (%d and %d tests); "+
-			"give every shard the same sources, paths and filters", first.name, other.name, a.Total, b.Total)
+			"give every shard the same sources, paths and filters and, with --per-device, the same devices",
+			first.name, other.name, a.Total, b.Total)
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ type runFacts struct {
 	Selected       int            `json:"selected"`
 	Shard          *Shard         `json:"shard,omitempty"`
 	Stop           Stop           `json:"stop,omitzero"`
+	BuildOnly      bool           `json:"build_only,omitempty"`
 	Strict         bool           `json:"strict,omitempty"`
 	IgnoreFail     bool           `json:"ignore_fail,omitempty"`
 	FailuresOnly   bool           `json:"failures_only,omitempty"`
@@ -47,7 +48,7 @@ func factsOfRun(r *Run) *runFacts {
 		Format: formatVersion, Start: r.Start.UTC(), Workers: r.Workers, Selected: r.Selected,
 		Shard: r.Shard, Stop: r.Stop, Strict: r.Strict, IgnoreFail: r.IgnoreFail, FailuresOnly: r.FailuresOnly,
 		StrictFindings: r.StrictFindings, Errors: r.Errors, Warnings: r.Warnings, ExitStatus: r.LeastStatus,
-		Devices: r.Devices, Counters: r.Counters,
+		BuildOnly: r.BuildOnly, Devices: r.Devices, Counters: r.Counters,
 		DeviceChanges: convert(r.DeviceChanges, func(c runner.DeviceChanged) deviceChange { return deviceChange(c) }),
 	}
 }
@@ -67,6 +68,7 @@ func (f *runFacts) applyTo(r *Run) error {
 	r.Selected = f.Selected
 	r.Shard = f.Shard
 	r.Stop = f.Stop
+	r.BuildOnly = f.BuildOnly
 	r.Strict = f.Strict
 	r.IgnoreFail = f.IgnoreFail
 	r.FailuresOnly = f.FailuresOnly

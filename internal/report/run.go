@@ -22,6 +22,8 @@ type Run struct {
 	Selected int    // how many results are expected, not counting tests that the selection left out
 	Shard    *Shard // nil unless the run is one shard of several
 	Stop     Stop
+	// BuildOnly says that the results are those of build lines, which say nothing of a run.
+	BuildOnly bool
 
 	Strict     bool
 	IgnoreFail bool

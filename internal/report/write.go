@@ -62,7 +62,7 @@ func (f Files) RemoveOld() (err error) {
 		return nil
 	}
 	for _, output := range f.Outputs {
-		err = errors.Join(err, removeIfStartsWith(output.Path, output.Format.Start))
+		err = errors.Join(err, removeIfStartsWith(output.Path, output.Format.Start), RemoveOldJournal(output.Path))
 	}
 	return err
 }

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // A Digest identifies the state of a regular file.
@@ -40,10 +41,12 @@ func (t *Tree) digestOf(name string) Digest {
 	return Digest{SHA256: hex.EncodeToString(hash.Sum(nil)), Executable: info.Mode()&0o100 != 0}
 }
 
-// AddDigests records the state of the regular files in the manifest of one run. Links get no digest,
-// because an archive may change where they lead.
-func (m *Manifest) AddDigests(tree *Tree, now Snapshot) {
-	names := slices.DeleteFunc(m.Files(), func(name string) bool { return !now[name].Mode().IsRegular() })
+// AddDigests records the state of the regular files in the manifest of one run, and of the links to them.
+// A link that leaves the root gets no digest, because what it leads to may rightly differ on another machine.
+func (m *Manifest) AddDigests(tree *Tree) {
+	names := slices.DeleteFunc(m.Files(), func(name string) bool {
+		return !within(tree.ExecRoot, files.RealPath(tree.Path(name)))
+	})
 	digests := make([]Digest, len(names))
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
@@ -62,21 +65,43 @@ func (m *Manifest) AddDigests(tree *Tree, now Snapshot) {
 }
 
 // A Difference lists the files of a test that are not as its build left them.
-type Difference struct{ Missing, Changed []string }
+type Difference struct {
+	Missing, Changed []string
+	// Contested lists the programs that the build lines of other tests name too.
+	// Any of those tests may have been the last to write one.
+	Contested []string
+}
 
-// Compare checks a test's own files, and the programs and libraries that the builds of its folder share.
-// Other shared files may be written by the run lines of any test.
-func (m *Manifest) Compare(tree *Tree, test string) (d Difference) {
-	for _, name := range m.Tests[test].Files {
+// Users counts, for each shared file, the tests whose build lines name it.
+func (m *Manifest) Users() map[string]int {
+	users := map[string]int{}
+	for _, test := range m.Tests {
+		for _, name := range test.Uses {
+			users[name]++
+		}
+	}
+	return users
+}
+
+// checkedFiles returns a test's own files, and the shared files that no other test uses.
+func (m *Manifest) checkedFiles(test string, users map[string]int) []string {
+	record := m.Tests[test]
+	usedAlone := slices.DeleteFunc(slices.Clone(record.Uses), func(name string) bool { return users[name] > 1 })
+	return slices.Concat(record.Files, usedAlone)
+}
+
+// Compare checks the files of a test. users is the result of [Manifest.Users].
+func (m *Manifest) Compare(tree *Tree, test string, users map[string]int) (d Difference) {
+	for _, name := range m.checkedFiles(test, users) {
 		if tree.Lacks(name) {
 			d.Missing = append(d.Missing, name)
 		} else if m.hasChanged(tree, name) {
 			d.Changed = append(d.Changed, name)
 		}
 	}
-	for _, name := range m.Shared[path.Dir(test)] {
-		if m.isProgram(name) && m.hasChanged(tree, name) {
-			d.Changed = append(d.Changed, name)
+	for _, name := range m.Tests[test].Uses {
+		if users[name] > 1 && m.isProgram(name) {
+			d.Contested = append(d.Contested, name)
 		}
 	}
 	return d
@@ -94,15 +119,15 @@ func (m *Manifest) hasChanged(tree *Tree, name string) bool {
 }
 
 // programSuffixes tell programs and libraries where there is no permission to execute.
-var programSuffixes = []string{".exe", ".out", ".dll", ".so"}
+var programSuffixes = []string{".exe", ".dll", ".so"}
 
 func (m *Manifest) isProgram(name string) bool {
 	return m.Digests[name].Executable || slices.Contains(programSuffixes, path.Ext(name))
 }
 
 // RewrittenData returns those of a test's files that have been changed or deleted, and are not programs.
-func (m *Manifest) RewrittenData(tree *Tree, test string) (names []string) {
-	for _, name := range m.Tests[test].Files {
+func (m *Manifest) RewrittenData(tree *Tree, test string, users map[string]int) (names []string) {
+	for _, name := range m.checkedFiles(test, users) {
 		if !m.isProgram(name) && (tree.Lacks(name) || m.hasChanged(tree, name)) {
 			names = append(names, name)
 		}
@@ -119,6 +144,7 @@ func StopChecking(execRoot string, names []string) error {
 		maps.DeleteFunc(m.Digests, func(name string, _ Digest) bool { return named.Has(name) })
 		for _, test := range m.Tests {
 			test.Files = slices.DeleteFunc(test.Files, isDeleted)
+			test.Uses = slices.DeleteFunc(test.Uses, isDeleted)
 		}
 	})
 	return err

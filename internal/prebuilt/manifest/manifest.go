@@ -48,7 +48,10 @@ type Test struct {
 	Reason  string         `json:"reason,omitempty"` // why it is not Built
 	Targets []string       `json:"targets,omitempty"`
 	Files   []string       `json:"files,omitempty"` // folders and links too
-	// Inputs holds the hash of each further source file that it was built from, by path in the suite.
+	// Uses lists the shared files that its build lines name.
+	Uses []string `json:"uses,omitempty"`
+	// Inputs holds the hash of each further source file that it was built from, by its path from the suite's root.
+	// An empty hash stands for a header that did not exist, and would have been found before the one that did.
 	Inputs map[string]string `json:"inputs,omitempty"`
 	// Pending says that a later build has selected the test, and has not recorded its end.
 	Pending bool `json:"pending,omitempty"`

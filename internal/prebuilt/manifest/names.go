@@ -56,6 +56,7 @@ func (m *Manifest) mapPaths(convert func(string) string) *Manifest {
 	for name, original := range m.Tests {
 		test := *original
 		test.Files = convertAll(test.Files)
+		test.Uses = convertAll(test.Uses)
 		test.Inputs = convertKeys(test.Inputs, convert)
 		result.Tests[convert(name)] = &test
 	}

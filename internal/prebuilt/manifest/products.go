@@ -25,6 +25,11 @@ func (m *Manifest) AssignFiles(tree *Tree, before, after Snapshot, commands map[
 			for _, dir := range index.possibleWriters(name) {
 				m.Shared[dir] = append(m.Shared[dir], name)
 			}
+			for test := range commands {
+				if index.mentions[mention{test, path.Base(name)}] && index.nearestTestDir(name) == path.Dir(test) {
+					m.Tests[test].Uses = append(m.Tests[test].Uses, name)
+				}
+			}
 		}
 	}
 }
@@ -97,6 +102,17 @@ func (x *commandIndex) isProduct(name string, wasInSourceTree bool) bool {
 		}
 	}
 	return false
+}
+
+// nearestTestDir returns the innermost folder of tests that holds a file, or "" if there is none.
+func (x *commandIndex) nearestTestDir(name string) string {
+	for dir := name; dir != "."; {
+		dir = path.Dir(dir)
+		if x.testDirs[dir] {
+			return dir
+		}
+	}
+	return ""
 }
 
 // possibleWriters returns the folders whose tests may have written a file: those above it, and those that name it.

@@ -34,7 +34,7 @@ func Read(execRoot string) (*Manifest, error) {
 	data, err := files.ReadText(file)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	} else if err != nil && !errors.Is(err, files.ErrNotText) { // which Parse reports as damage
 		return nil, err
 	}
 	m, err := Parse(data)
@@ -138,9 +138,9 @@ func BeginBuild(execRoot string, build *sycl.Build, tests []string) error {
 	return err
 }
 
-// EndBuild is Update for a run that called BeginBuild with the given tests. If run has no record,
-// its build does not become the latest.
-func EndBuild(execRoot string, run *Manifest, tests, forget []string) (*Manifest, error) {
+// EndBuild is Update for a run that called BeginBuild. If run has no record, its build does not become the latest.
+// The tests in settled are no longer pending, and neither are those whose record it replaces.
+func EndBuild(execRoot string, run *Manifest, settled, forget []string) (*Manifest, error) {
 	return edit(execRoot, run.Builds[run.Latest], func(m *Manifest) {
 		for _, name := range forget {
 			delete(m.Tests, name)
@@ -148,7 +148,7 @@ func EndBuild(execRoot string, run *Manifest, tests, forget []string) (*Manifest
 		if len(run.Tests) > 0 {
 			m.Add(run)
 		}
-		for _, name := range tests {
+		for _, name := range settled {
 			if test := m.Tests[name]; test != nil {
 				test.Pending = false
 			}
@@ -199,6 +199,10 @@ func (m *Manifest) dropDeletedFiles(tree *Tree) {
 
 func (m *Manifest) dropUnusedDigests() {
 	listed := m.Files()
+	for _, test := range m.Tests {
+		listed = append(listed, test.Uses...)
+	}
+	slices.Sort(listed)
 	maps.DeleteFunc(m.Digests, func(name string, _ Digest) bool {
 		_, found := slices.BinarySearch(listed, name)
 		return !found

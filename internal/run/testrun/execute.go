@@ -33,6 +33,9 @@ func execute(
 	record.Workers = runnerOptions.Workers
 	record.Selected = selected.Results()
 	record.Shard = selected.Shard
+	if record.Shard != nil {
+		record.Shard.BuildOnly = record.BuildOnly
+	}
 	defer record.Close()
 	queue := newJobQueue(selected.Chosen, w.Planner, tracker, locks)
 	out := &recorder{
@@ -61,7 +64,7 @@ func execute(
 	cause := runner.Run(ctx, queue.jobs(), runnerOptions, out.handle)
 	record.Stop = report.StopFor(cause)
 	record.AddError(journalErr)
-	if cause != nil {
+	if cause != nil && record.Stop.Kind != report.MaxFailures { // which is no reason to hurry the reports
 		stop(cause)
 	}
 	record.Elapsed = time.Since(record.Start)

@@ -44,6 +44,9 @@ func readQuarantine(path string) (*quarantine, error) {
 		}
 		if isGlob(line) {
 			q.globs = append(q.globs, line)
+		} else {
+			q.names.Add(line)
+			line = strings.ReplaceAll(line, `\`, "/") // a path as Windows writes it
 		}
 		q.names.Add(line)
 		q.entries = append(q.entries, quarantineEntry{line: i + 1, text: line})

@@ -22,6 +22,7 @@ func newRecord(found *suite.Found, options *Options) *report.Run {
 		DropLogs:       len(options.Reports.Outputs) == 0 && !options.Console.GitHub,
 	}
 	for _, machine := range found.Machines() {
+		record.BuildOnly = record.BuildOnly || machine.Mode == sycl.BuildOnly
 		for _, selector := range machine.Unmatched {
 			record.StrictFindings = append(record.StrictFindings, selector.String()+" matched no device")
 		}

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"strings"
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
@@ -70,11 +70,12 @@ func Run(ctx context.Context, options *Options) (status int, err error) {
 
 // RemoveOldOutputs removes the reports, the event file and the archive of an earlier run that has the same options.
 func RemoveOldOutputs(options *Options) error {
-	return errors.Join(
-		options.Reports.RemoveOld(),
-		report.RemoveOldJournal(options.EventsFile),
-		prebuilt.RemoveOldArchive(options.Workspace.Archives.Out),
-	)
+	err := errors.Join(options.Reports.RemoveOld(), report.RemoveOldJournal(options.EventsFile))
+	// In any other mode, --archive-out is probably a slip for --archive, and names an input.
+	if w := options.Workspace; w.Suite.Params["test-mode"] == string(sycl.BuildOnly) && w.Archives.In == "" {
+		err = errors.Join(err, prebuilt.RemoveOldArchive(w.Archives.Out))
+	}
+	return err
 }
 
 func listOnly(ctx context.Context, options *Options) error {
@@ -119,6 +120,9 @@ func endEmptyRun(ctx context.Context, found *suite.Found, tracker *prebuilt.Trac
 	options.Reports.Write(ctx, record, nil)
 	for _, message := range record.Errors {
 		options.log().Report(diag.Error, "", message)
+	}
+	if options.Strict {
+		options.log().Report(diag.Error, "", strings.Join(record.Findings(), "; ")+" (--strict)")
 	}
 	return record.ExitStatus()
 }
@@ -178,11 +182,6 @@ func selectTests(w *workspace.Workspace, options *Options, times selection.Times
 	}
 	if len(selected.Chosen) == 0 {
 		log.Warnf("shard does not contain any tests; consider decreasing the number of shards")
-	}
-	if selected.Shard != nil { // so that merge does not take a build's report for that of a run
-		selected.Shard.BuildOnly = slices.ContainsFunc(w.Found.Machines(), func(m *sycl.Machine) bool {
-			return m.Mode == sycl.BuildOnly
-		})
 	}
 	return selected, nil
 }
