@@ -1,7 +1,6 @@
 package suite
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"os"
@@ -13,6 +12,7 @@ import (
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/sycl/revision"
 )
 
 // nativeRecursionLimit lets the values of an e2elit.toml use each other.
@@ -45,10 +45,7 @@ func (f *finder) rootFile(dir string) string {
 }
 
 // isUpstreamSYCL reports whether dir is the source folder of intel/llvm's suite.
-func isUpstreamSYCL(dir string) bool {
-	format, _ := os.ReadFile(filepath.Join(dir, "format.py")) // unreadable is as good as absent
-	return bytes.Contains(format, []byte("class SYCLEndToEndTest")) && firstExisting(dir, "lit.cfg.py") != ""
-}
+func isUpstreamSYCL(dir string) bool { return revision.Read(dir).ConfigFile != "" }
 
 // suiteAt returns the suite that dir marks, loading it on first use, or nil.
 func (f *finder) suiteAt(ctx context.Context, dir string) (*Suite, error) {

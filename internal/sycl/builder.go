@@ -9,6 +9,7 @@ import (
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/sycl/revision"
 )
 
 // Inputs are what a suite brings to the description of a machine.
@@ -40,12 +41,13 @@ type builder struct {
 // newBuilder checks the parameters, and adds the features that follow from them.
 func newBuilder(in Inputs) (*builder, error) {
 	profile := NewProfile(in.File.SYCL)
+	profile.Revision = revision.Read(in.Base.SourceRoot)
+	profile.RunMarkers = append(profile.RunMarkers, profile.Revision.RunMarkers...)
 	values := newValues(in)
 	if err := values.check(profile); err != nil {
 		return nil, err
 	}
 	warnOfMisspeltParameters(in.Log, in.Params)
-	profile.addLegacyRunMarker(in.Base.SourceRoot)
 	if values.On("enable_new_offload_model") {
 		values["cxx_flags"] += " --offload-new-driver "
 	}

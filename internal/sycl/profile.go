@@ -11,6 +11,7 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/sycl/revision"
 )
 
 //go:embed profile.toml
@@ -28,6 +29,9 @@ type Profile struct {
 	DeviceFlags   []string          `toml:"device_flags"`
 	Targets       []Target          `toml:"targets"`
 	Substitutions []SubstitutionRow `toml:"substitutions"`
+
+	// Revision holds what the text of the suite's own Python files shows.
+	Revision revision.Revision `toml:"-"`
 
 	RunMarkers []string         `toml:"-"`
 	Catalog    *devices.Catalog `toml:"-"`
