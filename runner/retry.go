@@ -2,6 +2,8 @@ package runner
 
 import (
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/e2elit/e2elit/internal/shell"
@@ -10,7 +12,7 @@ import (
 // A retry under Options.RetryRuns goes through the script from the top, because the failed step may depend on any
 // line before it. It leaves out a step that has passed on another device, unless
 //   - the step left a process running, which was killed when its attempt ended; or
-//   - a file under %t that the step made, changed or removed has lost that effect (see hasLostEffect).
+//   - a watched file (see watchedFiles) that the step made, changed or removed has lost that effect.
 
 // deviceProgress is what the attempts so far have done on each device.
 type deviceProgress struct {
@@ -24,7 +26,7 @@ type deviceProgress struct {
 type stepEffects struct {
 	line      int
 	device    string
-	paths     []string     // the files under %t that it made, changed or removed
+	paths     []string     // the watched files that it made, changed or removed
 	replaced  []string     // those of them that its line had written for another device, and that it wrote anew
 	reusable  bool         // it passed, and left no process running
 	state     *shell.State // the shell's directory, variables and limits after it; nil if it changed none
@@ -66,12 +68,40 @@ func (t *progressTracker) canSkip(index int, step *Step, sh *shell.Shell) (effec
 	if t == nil || step.Device == "" {
 		return stepEffects{}, false
 	}
-	t.filesBefore = entriesUnder(t.prefix)
 	t.stateBefore = sh.State()
+	t.filesBefore = t.watchedFiles(step)
 	effects = t.earlier.steps[index]
 	isLost := func(path string) bool { return t.hasLostEffect(index, path) }
 	onOtherDevice := t.earlier.failedDevice != "" && step.Device != t.earlier.failedDevice
 	return effects, effects.reusable && onOtherDevice && !slices.ContainsFunc(effects.paths, isLost)
+}
+
+// watchedFiles returns the entries that a step is likely to write: those under %t, the files directly in the
+// directory where it starts, and the files that its command names.
+func (t *progressTracker) watchedFiles(step *Step) fileStates {
+	dir := t.stateBefore.Dir()
+	entries, _ := os.ReadDir(dir) // unreadable is as good as empty
+	var names []string
+	for _, entry := range entries {
+		names = append(names, entry.Name())
+	}
+	commands, _ := shell.Split(step.Command) // the step has been parsed before
+	for _, command := range commands {
+		names = append(names, shell.Texts(command.Words)...)
+		for _, redirect := range command.Redirects {
+			names = append(names, redirect.Target.Text)
+		}
+	}
+	states := entriesUnder(t.prefix)
+	for _, path := range names {
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(dir, path)
+		}
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			states[path] = info
+		}
+	}
+	return states
 }
 
 // hasLostEffect reports whether the rest of the script could miss what a passed step did to a file.
@@ -94,7 +124,7 @@ func (t *progressTracker) record(index int, step *Step, sh *shell.Shell, placeme
 	if t == nil || step.Device == "" {
 		return
 	}
-	now := entriesUnder(t.prefix)
+	now := t.watchedFiles(step)
 	effects := stepEffects{line: step.Line, device: step.Device, reusable: reusable, placement: placement}
 	effects.paths = differingPaths(t.filesBefore, now)
 	if state := sh.State(); !state.Equal(t.stateBefore) {

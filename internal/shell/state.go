@@ -29,6 +29,9 @@ func (s *Shell) SetState(state State) {
 	s.limits = slices.Clone(state.limits)
 }
 
+// Dir returns the working directory.
+func (a State) Dir() string { return a.dir }
+
 // Equal reports whether two states of one shell are the same.
 func (a State) Equal(b State) bool {
 	return a.dir == b.dir && a.umask == b.umask &&

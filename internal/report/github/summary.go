@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/e2elit/e2elit/internal/report"
 )
@@ -15,6 +17,7 @@ const (
 	summaryLimit = 1 << 20 // GitHub drops a step's whole summary if it is larger
 	maxLogBytes  = 16 << 10
 	minLogBytes  = 256
+	stallLimit   = 5 * time.Second
 	cutNotice    = "\nMore did not fit here; see the job's log.\n"
 )
 
@@ -24,10 +27,12 @@ func AppendSummary(r *report.Run) error {
 	if path == "" {
 		return nil
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o666)
+	// If the path is a named pipe, neither a missing reader nor a stalled one may hold up the end of the run.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o666)
 	if err != nil {
 		return err
 	}
+	_ = file.SetWriteDeadline(time.Now().Add(stallLimit)) // a regular file takes none
 	info, err := file.Stat()
 	if err == nil {
 		_, err = file.WriteString(summary(r, summaryLimit-int(info.Size())))

@@ -9,7 +9,7 @@ import (
 func fitWorkers(wanted int, log *diag.Log) int {
 	workers, limit := hostinfo.FitWorkers(wanted)
 	if workers < wanted {
-		log.Notef("using %d of %d workers, because of the limit on %s", workers, wanted, limit)
+		log.Warnf("using %d of %d workers, because of the limit on %s", workers, wanted, limit)
 	}
 	return workers
 }
