@@ -30,7 +30,9 @@ type Dir struct {
 	RecursionLimit *int                  `json:"recursiveExpansionLimit"`
 	Pipefail       bool                  `json:"pipefail"`
 	Retries        *int                  `json:"test_retry_attempts"`
-	Group          string                `json:"parallelism_group"`
+	// Timeout is in seconds, and 0 means no limit. It is nil if no file has set it.
+	Timeout *int   `json:"maxIndividualTestTime"`
+	Group   string `json:"parallelism_group"`
 	// GroupByTest says that the parallelism group is a Python function of the test.
 	GroupByTest bool `json:"parallelism_group_by_test"`
 

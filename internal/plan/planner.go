@@ -186,6 +186,8 @@ const (
 func (d *draft) defaultTimeout() time.Duration {
 	s := d.test.Suite
 	switch {
+	case d.test.Dir.Timeout != nil:
+		return seconds(*d.test.Dir.Timeout)
 	case d.planner.inputs.ConfigTimeout != nil:
 		return seconds(*d.planner.inputs.ConfigTimeout)
 	case s.File.Timeout != nil:

@@ -147,6 +147,9 @@ func (f *finder) configureNatively(ctx context.Context, s *Suite, site map[strin
 		}
 	}
 	dir.Name = cmp.Or(file.Name, dir.Name)
+	if file.Timeout != nil {
+		dir.Timeout = nil // e2elit.toml wins over a root file in Python
+	}
 	if file.Suffixes != nil {
 		dir.Suffixes = file.Suffixes
 	}

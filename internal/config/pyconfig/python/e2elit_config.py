@@ -57,6 +57,7 @@ class TestingConfig:
     test_format: Any = None
     test_source_root: str | None = None
     _recursion_limit: int | None = None
+    _timeout: int | None = None
 
     @property
     def root(self) -> TestingConfig:
@@ -71,6 +72,14 @@ class TestingConfig:
         if limit is not None and (not isinstance(limit, int) or limit < 0):
             raise ValueError(f"recursiveExpansionLimit must be None or a non-negative integer, not {limit!r}")
         self._recursion_limit = limit
+
+    @property
+    def maxIndividualTestTime(self) -> int:
+        return self._timeout or 0
+
+    @maxIndividualTestTime.setter
+    def maxIndividualTestTime(self, seconds: int | None) -> None:
+        self._timeout = None if seconds is None else _checked_timeout(seconds)
 
     def load_from_path(self, path: str, lit_config: LitConfig) -> None:
         if os.path.basename(path) == "lit.cfg.py" and is_sycl_source(os.path.dirname(path)):
@@ -119,9 +128,7 @@ class LitConfig:
 
     @maxIndividualTestTime.setter
     def maxIndividualTestTime(self, seconds: int) -> None:
-        if not isinstance(seconds, int) or seconds < 0:
-            raise ValueError(f"maxIndividualTestTime must be a non-negative integer, not {seconds!r}")
-        self.timeout = int(seconds)
+        self.timeout = _checked_timeout(seconds)
 
     def load_config(self, config: TestingConfig, path: str) -> TestingConfig:
         self.dbg(f"load_config from {path!r}")
@@ -165,6 +172,12 @@ class LitConfig:
 
     def _report(self, level: str, origin: str, message: object) -> None:
         self.messages.append({"level": LEVELS.index(level), "origin": origin, "text": str(message)})
+
+
+def _checked_timeout(seconds: object) -> int:
+    if not isinstance(seconds, int) or seconds < 0:
+        raise ValueError(f"maxIndividualTestTime must be a non-negative integer, not {seconds!r}")
+    return int(seconds)
 
 
 def _caller() -> str:

@@ -23,6 +23,7 @@ class ShTest(FileBasedTest):
         execute_external: bool = False,
         extra_substitutions: Sequence[Any] = (),
         preamble_commands: Sequence[str] = (),
+        force_execute_external: bool = False,  # lit 23 wants it beside execute_external; alone it does nothing
     ) -> None:
         self.execute_external = execute_external
         self.extra_substitutions = list(extra_substitutions)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Callable, Iterable
 
 import e2elit_formats
@@ -9,6 +10,7 @@ from e2elit_config import SubstituteCaptures, TestingConfig
 
 SETS = ("suffixes", "excludes", "available_features", "limit_to_features")
 SYCL_LISTS = ("required_features", "unsupported_features", "xfail_features", "required_triples", "sycl_devices")
+INLINE_FLAGS = {re.ASCII: "a", re.IGNORECASE: "i", re.MULTILINE: "m", re.DOTALL: "s", re.VERBOSE: "x"}
 
 
 def fill(config: TestingConfig, data: dict[str, Any], attributes: dict[str, Any]) -> None:
@@ -16,17 +18,37 @@ def fill(config: TestingConfig, data: dict[str, Any], attributes: dict[str, Any]
     vars(config).update(values)
     for name in ("name", "environment", "unsupported", "pipefail", "standalone_tests", "recursiveExpansionLimit"):
         setattr(config, name, data[name])
-    for name in ("test_source_root", "test_exec_root", "parallelism_group"):
+    for name in ("test_source_root", "test_exec_root"):
         setattr(config, name, data[name] or None)
-    vars(config)["substitutions"] = [(entry["key"], entry["value"]) for entry in data["substitutions"] or ()]
-    kind = data["test_format"]["kind"]
-    config.test_format = next((cls() for cls, name in e2elit_formats.KINDS.items() if name == kind), None)
-    if kind == "sycl":
+    if not data["parallelism_group_by_test"]:  # a function never leaves Python
+        vars(config)["parallelism_group"] = data["parallelism_group"] or None
+    config.maxIndividualTestTime = data["maxIndividualTestTime"]
+    if data["test_retry_attempts"] is not None:
+        config.test_retry_attempts = data["test_retry_attempts"]
+    vars(config)["substitutions"] = _make_substitutions(data["substitutions"])
+    config.test_format = _make_format(data["test_format"])
+    if data["test_format"]["kind"] == "sycl":
         vars(config).update({name: list(data[name] or ()) for name in SYCL_LISTS})
         vars(config)["sycl_dev_features"] = {
             device: set(names) for device, names in (data["sycl_dev_features"] or {}).items()
         }
     vars(config).update(attributes)
+
+
+def _make_substitutions(entries: list[dict[str, Any]] | None) -> list[tuple[str, str]]:
+    return [
+        (entry["key"], SubstituteCaptures(entry["value"]) if entry.get("captures") else entry["value"])
+        for entry in entries or ()
+    ]
+
+
+def _make_format(settings: dict[str, Any]) -> object:
+    test_format = next((cls() for cls, kind in e2elit_formats.KINDS.items() if kind == settings["kind"]), None)
+    if isinstance(test_format, e2elit_formats.ShTest):
+        test_format.execute_external = settings["execute_external"]
+        test_format.extra_substitutions = _make_substitutions(settings["extra_substitutions"])
+        test_format.preamble_commands = list(settings["preamble_commands"] or ())
+    return test_format
 
 
 def decode_tagged(value: dict[str, Any]) -> Any:
@@ -53,6 +75,7 @@ def describe(config: TestingConfig) -> dict[str, Any]:
         "substitutions": read("substitutions", _describe_substitutions),
         "parallelism_group": "" if group is None or callable(group) else str(group),
         "parallelism_group_by_test": callable(group),
+        "maxIndividualTestTime": config._timeout,
     }
     data.update({name: read(name, str) for name in ("name", "test_source_root", "test_exec_root")})
     data.update({name: read(name, bool) for name in ("unsupported", "pipefail", "standalone_tests")})
@@ -86,12 +109,20 @@ def _strings(items: Iterable[object]) -> list[str]:
 def _describe_substitutions(pairs: Iterable[tuple[Any, Any]]) -> list[dict[str, Any]]:
     return [
         {
-            "key": str(getattr(key, "pattern", key)),
+            "key": _pattern_text(key),
             "value": str(value),
             "captures": isinstance(value, SubstituteCaptures),
         }
         for key, value in pairs
     ]
+
+
+def _pattern_text(key: object) -> str:
+    """Writes the flags of a compiled pattern into its text, as in (?i)."""
+    if not isinstance(key, re.Pattern):
+        return str(key)
+    letters = "".join(letter for flag, letter in INLINE_FLAGS.items() if key.flags & flag)
+    return f"(?{letters}){key.pattern}" if letters else str(key.pattern)
 
 
 def _describe_format(test_format: object) -> dict[str, Any]:
