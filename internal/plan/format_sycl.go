@@ -59,6 +59,7 @@ func (f syclFormat) decide(d *draft) error {
 	if err := newSYCLExpander(d, machine).expand(script); err != nil {
 		return err
 	}
+	d.noteDefaultAOTTarget(machine, script)
 	return d.finishSYCL(machine)
 }
 

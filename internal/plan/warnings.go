@@ -26,6 +26,7 @@ type Warning struct {
 	File    string
 	Line    int
 	Text    string
+	IsNote  bool // it only informs, and does not count as a warning
 }
 
 // A WarningSet collects the warnings of many plans, and keeps one for each subject.
@@ -44,7 +45,11 @@ func (s WarningSet) Add(p *Plan) {
 // Report logs the warnings, sorted by file and line.
 func (s WarningSet) Report(log *diag.Log) {
 	for _, warning := range slices.SortedFunc(maps.Values(s), compareWarnings) {
-		log.Report(diag.Warning, directives.Position(warning.File, warning.Line), warning.Text)
+		level := diag.Warning
+		if warning.IsNote {
+			level = diag.Note
+		}
+		log.Report(level, directives.Position(warning.File, warning.Line), warning.Text)
 	}
 }
 
@@ -59,7 +64,7 @@ func (d *draft) needsWarning(subject string) bool {
 }
 
 func (d *draft) warn(subject, file string, line int, text string) {
-	d.plan.Warnings = append(d.plan.Warnings, Warning{subject, file, line, text})
+	d.plan.Warnings = append(d.plan.Warnings, Warning{Subject: subject, File: file, Line: line, Text: text})
 }
 
 // howToDefine returns the advice to put the given lines into e2elit.toml.
@@ -70,6 +75,31 @@ func (d *draft) howToDefine(lines ...string) string {
 	}
 	return fmt.Sprintf("\n  If the suite is newer than e2elit, define it in %s:\n    %s",
 		filepath.Join(s.SourceRoot, config.FileName), strings.Join(lines, "\n    "))
+}
+
+// noteDefaultAOTTarget tells of the default of gpu_aot_target if one of the plan's commands has it.
+func (d *draft) noteDefaultAOTTarget(machine *sycl.Machine, script []directives.Directive) {
+	const subject = "gpu_aot_target"
+	if !machine.AOTTargetIsDefault || !d.needsWarning(subject) {
+		return
+	}
+	isWritten := func(text string) bool {
+		return slices.ContainsFunc(script, func(line directives.Directive) bool {
+			return strings.Contains(line.Text, text)
+		})
+	}
+	value := strings.Join(machine.AOTTargets, ",")
+	if isWritten(value) && !isWritten("gpu_aot_target") && !isWritten("%aot_options") {
+		return // the test names these architectures itself
+	}
+	for _, step := range d.plan.Steps {
+		if strings.Contains(step.Command, value) {
+			text := "gpu_aot_target is not set and no Intel GPU is selected, so it is " + value
+			note := Warning{Subject: subject, File: d.plan.Test.File, Line: step.Line, Text: text, IsNote: true}
+			d.plan.Warnings = append(d.plan.Warnings, note)
+			return
+		}
+	}
 }
 
 func (d *draft) warnOfUnknownDirectives() {

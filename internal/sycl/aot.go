@@ -75,14 +75,6 @@ func (b *builder) chooseAOTTargets(selections []devices.Selection, compiler comp
 	return usedDefault
 }
 
-func (b *builder) noteDefaultAOTTarget(compiler compilerInfo) {
-	spelling := ""
-	if !compiler.acceptsDefaultAOTTarget {
-		spelling = ", which this compiler spells " + strings.Join(b.machine.AOTTargets, ",")
-	}
-	b.in.Log.Notef("gpu_aot_target is not set and no Intel GPU is selected, so it is %s%s", defaultAOTTarget, spelling)
-}
-
 // oclocDevices returns the argument of -device that older suites pass to ocloc themselves.
 func oclocDevices(catalog *devices.Catalog, targets []string) string {
 	var names []string

@@ -112,9 +112,7 @@ func (b *builder) addDevicesAndTargets(survey *devices.Survey, compiler compiler
 		}
 	}
 	b.warnOfUnknownAOTTargets()
-	if usedDefault := b.chooseAOTTargets(survey.Selections, compiler); usedDefault {
-		b.noteDefaultAOTTarget(compiler)
-	}
+	m.AOTTargetIsDefault = b.chooseAOTTargets(survey.Selections, compiler)
 	return b.chooseTargets(compiler)
 }
 

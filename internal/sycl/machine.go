@@ -26,6 +26,8 @@ type Machine struct {
 	Targets   []string // the names of this run's targets, in the profile's order
 	// AOTTargets is the value of gpu_aot_target, as a list.
 	AOTTargets []string
+	// AOTTargetIsDefault says that neither the parameter nor a selected Intel GPU gave that value.
+	AOTTargetIsDefault bool
 
 	substitutions []substitutions.Entry // those that are the same for every test
 	record        Build
