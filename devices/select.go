@@ -111,7 +111,7 @@ func usableSelectors(listed []Device) (selectors []Selector) {
 
 // Resolve returns what one selector covers in a listing, which may be no device.
 func (c *Catalog) Resolve(selector Selector, listed []Device) Selection {
-	selection := Selection{Selector: selector, catalog: c}
+	selection := Selection{Selector: selector, Written: selector, catalog: c}
 	architecture := c.Canonical(selector.architecture())
 	for _, d := range listed {
 		number := strconv.Itoa(d.Index)

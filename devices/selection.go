@@ -13,6 +13,7 @@ import (
 // devices the runtime picks, so it can count only on what they have in common.
 type Selection struct {
 	Selector Selector // with an architecture replaced by the device's number
+	Written  Selector // as it was given
 	Devices  []Device // the other methods need at least one
 
 	catalog *Catalog

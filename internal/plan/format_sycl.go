@@ -18,14 +18,37 @@ type syclFormat struct {
 	suite.OneTestPerFile
 	syclMachine     *sycl.Machine
 	directiveParser *directives.Parser
+	devices         []*sycl.Device // those of the folder
 }
 
 func newSYCLFormat(dir *config.Dir, machine *sycl.Machine) (format, error) {
 	if machine == nil {
 		return nil, errors.New("the SYCL format needs a SYCL suite around it")
 	}
-	f := syclFormat{syclMachine: machine, directiveParser: directives.NewParser(ExtraKeywords(machine)...)}
-	return f, machine.CheckDevices(dir.Devices)
+	devices, err := machine.DevicesOf(dir)
+	parser := directives.NewParser(ExtraKeywords(machine)...)
+	return syclFormat{syclMachine: machine, directiveParser: parser, devices: devices}, err
+}
+
+// DevicesOf returns the devices that a test may run on: the run's, as its local configurations have left them.
+func DevicesOf(t *suite.Test) []*sycl.Device {
+	f, _ := t.Dir.Format.(syclFormat) // another format has none
+	return f.devices
+}
+
+// Aliases returns the names by which an option may refer to one result of a test: its own and, for
+// an arch- selector under --per-device, the one with the device's number.
+func Aliases(t *suite.Test, result runner.Test) []runner.Test {
+	if result.Variant == "" {
+		return []runner.Test{result}
+	}
+	numbered := result
+	for _, d := range DevicesOf(t) {
+		if d.Name == result.Variant {
+			numbered.Variant = d.NumberedName()
+		}
+	}
+	return slices.Compact([]runner.Test{result, numbered})
 }
 
 func (f syclFormat) parser() *directives.Parser { return f.directiveParser }

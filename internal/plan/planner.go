@@ -51,13 +51,14 @@ func NewPlanner(options Options, inputs Inputs) *Planner {
 // Tests names the results that a test file gives: one, or with PerDevice one for each device.
 func (p *Planner) Tests(t *suite.Test) []runner.Test {
 	test := runner.Test{Suite: t.Suite.Name, Path: t.Path, File: t.Source()}
-	if !p.options.PerDevice || MachineOf(t) == nil || len(t.Dir.Devices) == 0 {
+	devices := DevicesOf(t)
+	if !p.options.PerDevice || len(devices) == 0 {
 		return []runner.Test{test}
 	}
-	tests := make([]runner.Test, len(t.Dir.Devices))
-	for i, device := range t.Dir.Devices {
+	tests := make([]runner.Test, len(devices))
+	for i, device := range devices {
 		tests[i] = test
-		tests[i].Variant = device
+		tests[i].Variant = device.Name
 	}
 	return tests
 }
@@ -89,7 +90,9 @@ func (p *Planner) plans(t *suite.Test, read Reader, outline bool) []*Plan {
 		if err := d.decide(read); err != nil {
 			d.setUnresolved(err)
 		}
-		d.plan.Quarantined = p.options.Quarantined != nil && p.options.Quarantined(name)
+		if p.options.Quarantined != nil {
+			d.plan.Quarantined = slices.ContainsFunc(Aliases(t, name), p.options.Quarantined)
+		}
 		plans = append(plans, d.plan)
 	}
 	return plans

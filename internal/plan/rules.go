@@ -87,6 +87,9 @@ func (d *draft) isListedIn(names features.Set) bool {
 	if len(names) == 0 {
 		return false
 	}
-	spellings := []string{d.test.Path, filepath.FromSlash(d.test.Path), d.test.Name(), d.plan.Test.Name()}
+	spellings := []string{d.test.Path, filepath.FromSlash(d.test.Path), d.test.Name()}
+	for _, alias := range Aliases(d.test, d.plan.Test) {
+		spellings = append(spellings, alias.Name())
+	}
 	return slices.ContainsFunc(spellings, names.Has)
 }

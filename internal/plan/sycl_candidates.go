@@ -47,16 +47,16 @@ func (c candidateChooser) listCandidates() {
 		}
 		return
 	}
-	for _, name := range dir.Devices {
-		if plan.Test.Variant == "" || plan.Test.Variant == name {
-			device := c.machine.Device(name)
+	devices := DevicesOf(c.draft.test)
+	for _, device := range devices {
+		if plan.Test.Variant == "" || plan.Test.Variant == device.Name {
 			plan.Candidates = append(plan.Candidates, Candidate{
-				Name: name, Target: device.Target, Device: device, Features: dir.DeviceFeatures[name],
+				Name: device.Name, Target: device.Target, Device: device, Features: device.Features,
 			})
 		}
 	}
 	for _, device := range c.machine.Devices {
-		if !slices.Contains(dir.Devices, device.Name) {
+		if !slices.ContainsFunc(devices, device.Is) {
 			plan.RemovedDevices = append(plan.RemovedDevices, device)
 		}
 	}

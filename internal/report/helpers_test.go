@@ -63,7 +63,7 @@ func fullRun() *Run {
 	r.Errors = []string{"error"}
 	r.Warnings = []string{"warning"}
 	r.LeastStatus = 143
-	r.Devices = []Device{{"gpu", "Arc", "intel_gpu_acm_g10", "1.6", 2}}
+	r.Devices = []Device{{"gpu", "Arc", "intel_gpu_acm_g10", "1.6", 2, "level_zero:1"}}
 	r.Tests[1].BuildProblems = []string{"not built: why"}
 	r.Counters = []Counter{{"Compile Cache", []Part{{"hits", 3}}}}
 	r.AddDeviceChange(runner.DeviceChanged{

@@ -58,6 +58,8 @@ type Device struct {
 	Architecture string `json:"architecture,omitempty"`
 	Driver       string `json:"driver,omitempty"`
 	Count        int    `json:"count"` // how many devices are behind the selector
+	// Number is, for an arch- selector, the one by number that it came to, such as "level_zero:1".
+	Number string `json:"number,omitempty"`
 }
 
 func (d Device) String() string {

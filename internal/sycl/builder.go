@@ -3,7 +3,6 @@ package sycl
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
@@ -124,17 +123,12 @@ func (b *builder) addDevice(selection devices.Selection) error {
 		}
 		b.in.Log.Warnf("%s", caveat)
 	}
-	target, err := b.targetOf(selection)
+	d, err := m.newDevice(selection)
 	if err != nil {
 		return err
 	}
 	m.Features.Add("any-device-is-"+selection.Selector.Backend, "any-device-is-"+selection.Type())
-	m.Devices = append(m.Devices, &Device{
-		Selection: selection,
-		Name:      selection.Selector.String(),
-		Target:    target,
-		Drivers:   selection.IntelDrivers(),
-	})
+	m.Devices = append(m.Devices, d)
 	return nil
 }
 
@@ -142,7 +136,7 @@ func (b *builder) addDevice(selection devices.Selection) error {
 func (b *builder) finish(compiler compilerInfo) *Machine {
 	m := b.machine
 	for _, d := range m.Devices {
-		d.Features = m.Features.With(slices.Concat(d.Selection.Features().Sorted(), TargetFeatures(d.Target))...)
+		d.Features = m.featuresOn(d)
 	}
 	m.substitutions = b.suiteSubstitutions(m.Features)
 	m.record = b.newRecord(compiler.version)

@@ -20,10 +20,11 @@ func (m *Machine) Configure(dir *config.Dir) {
 	dir.Environment = maps.Clone(m.Env)
 	dir.Features = m.Features.With()
 	dir.Substitutions = append(dir.Substitutions, m.substitutions...)
-	dir.Devices = m.deviceNames()
+	dir.Devices = nil
 	dir.DeviceFeatures = map[string]features.Set{}
 	for _, d := range m.Devices {
-		dir.DeviceFeatures[d.Name] = d.Features
+		dir.Devices = append(dir.Devices, d.NumberedName())
+		dir.DeviceFeatures[d.NumberedName()] = d.Features
 	}
 }
 
@@ -40,7 +41,7 @@ const siteAttributes = `dpcpp_compiler dpcpp_root_dir dpcpp_bin_dir sycl_include
 func (m *Machine) Attributes() map[string]any {
 	drivers := map[string]any{}
 	for _, d := range m.Devices {
-		drivers[d.Name] = pythonDrivers(d.Drivers)
+		drivers[d.NumberedName()] = pythonDrivers(d.Drivers)
 	}
 	attributes := map[string]any{
 		"test_mode":            m.Mode,

@@ -1,8 +1,7 @@
 package sycl
 
 import (
-	"errors"
-	"fmt"
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,40 +18,44 @@ const (
 // A Device is one entry of sycl_devices, resolved.
 type Device struct {
 	devices.Selection
-	Name     string       // the selector, with a device number in place of an architecture
+	Name     string       // the selector as it was written
 	Target   string       // the name of its build target
 	Features features.Set // the global ones included
 	Drivers  map[devices.DriverFormat]string
+
+	maskedNumber string // its number under a folder's own ZE_AFFINITY_MASK, if there is one
 }
 
-// Device returns the selected device of that name, or nil.
+// NumberedName returns the selector with a device number in place of an architecture.
+// That is how upstream names it, and so how Python configuration files see it.
+func (d *Device) NumberedName() string { return d.Selector.String() }
+
+// Is reports whether both stand for the same selector, whichever folders they belong to.
+func (d *Device) Is(other *Device) bool { return d.Selector == other.Selector }
+
+// Device returns the selected device that has a name or numbered name, or nil.
 func (m *Machine) Device(name string) *Device {
-	if at := slices.IndexFunc(m.Devices, func(d *Device) bool { return d.Name == name }); at >= 0 {
-		return m.Devices[at]
-	}
-	return nil
-}
-
-func (m *Machine) deviceNames() []string {
-	names := make([]string, len(m.Devices))
-	for i, d := range m.Devices {
-		names[i] = d.Name
-	}
-	return names
-}
-
-// CheckDevices refuses a local configuration's sycl_devices if it names a device that was not probed.
-func (m *Machine) CheckDevices(names []string) error {
-	if m == nil {
-		return errors.New("the SYCL format needs a SYCL suite around it")
-	}
-	for _, name := range names {
-		if m.Device(name) == nil {
-			return fmt.Errorf("config.sycl_devices has %q, but can only keep or drop those of the run: %s",
-				name, strings.Join(m.deviceNames(), ", "))
+	for _, d := range m.Devices {
+		if d.Name == name || d.NumberedName() == name {
+			return d
 		}
 	}
 	return nil
+}
+
+// newDevice returns a device without its features, which need the complete set of global ones.
+func (m *Machine) newDevice(selection devices.Selection) (*Device, error) {
+	target, err := m.targetOf(selection)
+	if err != nil {
+		return nil, err
+	}
+	name := selection.Written.String()
+	return &Device{Selection: selection, Name: name, Target: target, Drivers: selection.IntelDrivers()}, nil
+}
+
+// featuresOn returns the global features together with a device's own.
+func (m *Machine) featuresOn(d *Device) features.Set {
+	return m.Features.With(slices.Concat(d.Selection.Features().Sorted(), TargetFeatures(d.Target))...)
 }
 
 // Twins returns the selector's GPUs that are identical to its first one, which is the one that the runtime picks.
@@ -84,6 +87,7 @@ func backendVariables(v Values, list ...*Device) (variables []string) {
 // RunPrefix returns what %{run} becomes for a device, or for one of its twins if that is not nil.
 func (m *Machine) RunPrefix(d *Device, twin *devices.Device) string {
 	selector := d.Selector
+	selector.Which = cmp.Or(d.maskedNumber, selector.Which)
 	if twin != nil {
 		selector.Which = strconv.Itoa(twin.Index)
 	}

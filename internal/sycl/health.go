@@ -11,11 +11,11 @@ import (
 	"github.com/e2elit/e2elit/devices"
 )
 
-// CheckHealth runs sycl-ls again to see whether a physical device is still there, under each backend that the
-// run reaches it through. If tests address it by number, as they do when spread, the number must be unchanged.
+// CheckHealth runs sycl-ls again to see whether a physical device is still there, under each of the
+// selectors that covers it. If tests address it by number, as they do when spread, the number must be unchanged.
 // Only the device's own entry counts: neither other devices nor the way in which sycl-ls ends.
-func (m *Machine) CheckHealth(ctx context.Context, physical string, spread bool) error {
-	for _, d := range m.Devices {
+func (m *Machine) CheckHealth(ctx context.Context, selectors []*Device, physical string, spread bool) error {
+	for _, d := range selectors {
 		at := slices.IndexFunc(d.Devices, func(unit devices.Device) bool { return unit.Physical == physical })
 		if at < 0 {
 			continue

@@ -34,12 +34,12 @@ func (p *Profile) InOrder(names []string) []string {
 }
 
 // parseTarget reads a target's name, with or without "target-". The text is all or part of a parameter's value.
-func (b *builder) parseTarget(parameter, text string) (string, error) {
+func (m *Machine) parseTarget(parameter, text string) (string, error) {
 	name := strings.TrimPrefix(strings.TrimSpace(text), "target-")
-	known := b.machine.Profile.targetNames()
+	known := m.Profile.targetNames()
 	if !slices.Contains(known, name) {
 		advice := fmt.Sprintf("%q is not one of %s%s", name, strings.Join(known, ", "), diag.Hint(name, known))
-		return "", b.machine.Values.invalid(parameter, advice)
+		return "", m.Values.invalid(parameter, advice)
 	}
 	return name, nil
 }
@@ -54,7 +54,7 @@ func (b *builder) parseBuildTargets() (names []string, err error) {
 		return nil, nil
 	}
 	for _, text := range v.list("sycl_build_targets", ";") {
-		name, err := b.parseTarget("sycl_build_targets", text)
+		name, err := b.machine.parseTarget("sycl_build_targets", text)
 		if err != nil {
 			return nil, err
 		}
@@ -77,16 +77,16 @@ var offloadTargets = []struct{ word, target string }{
 }
 
 // targetOf returns the name of the target that a device runs.
-func (b *builder) targetOf(selection devices.Selection) (string, error) {
+func (m *Machine) targetOf(selection devices.Selection) (string, error) {
 	backend := selection.Selector.Backend
 	parameter := backend + "_target"
 	if backend == "offload" {
 		parameter = "offload_build_target"
 	}
-	if given := b.machine.Values[parameter]; given != "" {
-		return b.parseTarget(parameter, given)
+	if given := m.Values[parameter]; given != "" {
+		return m.parseTarget(parameter, given)
 	}
-	for _, target := range b.machine.Profile.Targets {
+	for _, target := range m.Profile.Targets {
 		if slices.Contains(target.Backends, backend) {
 			return target.Name, nil
 		}

@@ -59,6 +59,8 @@ func Runs(before, after *report.Run) (*Diff, error) {
 		return nil, errors.New("a report that lists failures only cannot show which tests ran; " +
 			"write it without --report-failures-only")
 	}
+	before = withNamesOf(before, after)
+	after = withNamesOf(after, before)
 	oldTests := byName(before, after)
 	newTests := byName(after, before)
 	either := maps.Clone(oldTests)

@@ -132,10 +132,15 @@ func (s *selector) filter(item *Item) error {
 	}
 	matches := func(pattern *pyregex.Pattern, result runner.Test) bool {
 		found, searchErr := pattern.Search(item.Name)
-		if !found && searchErr == nil && result.Variant != "" {
-			found, searchErr = pattern.Search(result.Name())
-		}
 		err = errors.Join(err, searchErr)
+		if found || result.Variant == "" {
+			return found
+		}
+		for _, alias := range plan.Aliases(item.Test, result) {
+			inAlias, searchErr := pattern.Search(alias.Name())
+			err = errors.Join(err, searchErr)
+			found = found || inAlias
+		}
 		return found
 	}
 	keep, drop := s.options.Filter, s.options.FilterOut

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 )
@@ -31,23 +34,42 @@ type DeviceJobs struct {
 // A physicalDevice is described as the first selector that covers it shows it.
 type physicalDevice struct {
 	listed   devices.Device
-	selector string
+	selector string // with a number in place of an architecture
 	machine  *sycl.Machine
+	inUse    []*sycl.Device // of that machine
+}
+
+// devicesInUse returns a machine's selected devices, followed by those that only local configurations name.
+func devicesInUse(found *suite.Found, machine *sycl.Machine) []*sycl.Device {
+	inUse := slices.Clone(machine.Devices)
+	for i := range found.Tests {
+		if found.Tests[i].Suite.Machine != machine {
+			continue
+		}
+		for _, d := range plan.DevicesOf(&found.Tests[i]) {
+			if !slices.ContainsFunc(inUse, d.Is) {
+				inUse = append(inUse, d)
+			}
+		}
+	}
+	return inUse
 }
 
 // addDevices tells the runner of the physical devices, and how to probe and reset them.
-func addDevices(to *runner.Options, machines []*sycl.Machine, options *Options) error {
+func addDevices(to *runner.Options, found *suite.Found, options *Options) error {
+	machines := found.Machines()
 	byID := map[string]physicalDevice{}
 	limits := selectorLimits(machines, options.Devices.JobsFor, options.log())
 	for _, machine := range machines {
 		to.NotFound = machine.MissingTool
-		for _, selected := range machine.Devices {
+		inUse := devicesInUse(found, machine)
+		for _, selected := range inUse {
 			for _, listed := range selected.Devices {
 				id := listed.Physical
 				if _, known := byID[id]; known {
 					continue
 				}
-				byID[id] = physicalDevice{listed, selected.Name, machine}
+				byID[id] = physicalDevice{listed, selected.NumberedName(), machine, inUse}
 				jobs := cmp.Or(limits[id], options.Devices.Jobs)
 				to.Devices = append(to.Devices, runner.Device{ID: id, Name: displayName(selected, listed), Jobs: jobs})
 			}
@@ -66,11 +88,12 @@ func addHealthChecks(to *runner.Options, byID map[string]physicalDevice, options
 		return err
 	}
 	to.Probe = func(ctx context.Context, d runner.Device) error {
-		err := byID[d.ID].machine.CheckHealth(ctx, d.ID, options.Workspace.Plan.Spread)
+		device := byID[d.ID]
+		err := device.machine.CheckHealth(ctx, device.inUse, d.ID, options.Workspace.Plan.Spread)
 		if err != nil || check == nil {
 			return err
 		}
-		return check.run(ctx, byID[d.ID])
+		return check.run(ctx, device)
 	}
 	reset, err := newHook("--device-reset", options.Devices.Reset, resetTimeout)
 	if reset != nil {

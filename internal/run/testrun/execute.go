@@ -79,6 +79,6 @@ func newRunnerOptions(found *suite.Found, compileCache *cache.Cache, options *Op
 	if compileCache != nil {
 		o.Intercept = compileCache.Intercept
 	}
-	err := addDevices(&o, found.Machines(), options)
+	err := addDevices(&o, found, options)
 	return o, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/files"
+	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/workspace"
 	"github.com/e2elit/e2elit/runner"
 )
@@ -88,8 +89,11 @@ func (q *quarantine) warnOfUnmatched(w *workspace.Workspace, options *Options) {
 	}
 	known := features.NewSet()
 	for i := range w.Found.Tests {
-		for _, test := range w.Planner.Tests(&w.Found.Tests[i]) {
-			known.Add(spellings(test)...)
+		test := &w.Found.Tests[i]
+		for _, result := range w.Planner.Tests(test) {
+			for _, alias := range plan.Aliases(test, result) {
+				known.Add(spellings(alias)...)
+			}
 		}
 	}
 	var unmatched []string

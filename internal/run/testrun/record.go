@@ -26,7 +26,7 @@ func newRecord(found *suite.Found, options *Options) *report.Run {
 		for _, selector := range machine.Unmatched {
 			record.StrictFindings = append(record.StrictFindings, selector.String()+" matched no device")
 		}
-		for _, selected := range machine.Devices {
+		for _, selected := range devicesInUse(found, machine) {
 			if device := describeDevice(selected); !slices.Contains(record.Devices, device) {
 				record.Devices = append(record.Devices, device)
 			}
@@ -38,10 +38,14 @@ func newRecord(found *suite.Found, options *Options) *report.Run {
 // describeDevice describes the first device behind a selector, which is the one that the runtime picks.
 func describeDevice(selected *sycl.Device) report.Device {
 	first := selected.Devices[0]
-	return report.Device{
+	device := report.Device{
 		Selector: selected.Name, Name: first.Name, Architecture: first.Architecture, Driver: first.Driver,
 		Count: len(selected.Devices),
 	}
+	if selected.NumberedName() != selected.Name {
+		device.Number = selected.NumberedName()
+	}
+	return device
 }
 
 // endBuilds saves the manifests and packs the archive, and puts what comes of that into the record.
