@@ -79,7 +79,7 @@ func (t *Table) expandOnce(line string, available features.Set) (string, error) 
 		return "", fmt.Errorf("%q is neither a substitution nor a condition; write a space after %%if", strayIf)
 	case strings.Contains(line, "%T"):
 		return "", errors.New("%T is no longer supported, as in lit 22; " +
-			"make a directory named after %t, such as %t.dir")
+			"make a directory named after %t, such as %t.dir, or give --percent-T")
 	}
 	return strings.TrimRightFunc(line, unicode.IsSpace), nil
 }

@@ -24,7 +24,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "e2elit [options] PATH...",
 		Short: "Run SYCL end-to-end suites, and other lit suites, in place of llvm-lit",
-		Long: `Runs the tests at or below each PATH, which may be a glob. Every option of lit 22 works,
+		Long: `Runs the tests at or below each PATH, which may be a glob. Every option of lit 22 and 23 works,
 in each of its spellings; $LIT_OPTS adds options, and @FILE one argument a line.`,
 		Example: `  e2elit -sv sycl/test-e2e --param sycl_devices=level_zero:gpu
   e2elit -sv build-e2e --param test-mode=build-only`,

@@ -69,6 +69,7 @@ func (f *runFlags) addSelection(ours flagGroup) {
 		func(at int) { s.Order = selection.Order(orders[at]) })
 	lit.do("shuffle", "The same as --order=random.", func() { s.Order = selection.Random })
 	lit.on("i,incremental", "Deprecated; failures always run first.", &f.incremental)
+	lit.do("no-indirectly-run-check", "For the command lines of older lit; no effect.", func() {}).Hidden = true
 	lit.on("allow-empty-runs", "Exit with 0 if the filters leave no test.", &f.options.AllowEmptyRuns)
 }
 
@@ -121,6 +122,10 @@ func (f *runFlags) addVerdicts(ours flagGroup) {
 		"Expect these tests to fail: names or paths, separated by semicolons.", setNames(&w.Plan.XFail)))
 	defaultFrom("LIT_XFAIL_NOT",
 		kept.value("xfail-not LIST", "Cancel every XFAIL of these tests.", setNames(&w.Plan.XFailNot)))
+	defaultFrom("LIT_UNSUPPORTED", kept.value("unsupported LIST",
+		"Make these tests UNSUPPORTED. The list is as for --xfail.", setNames(&w.Plan.Unsupported)))
+	defaultFrom("LIT_UNSUPPORTED_NOT", kept.value("unsupported-not LIST",
+		"Cancel every UNSUPPORTED entry of these tests.", setNames(&w.Plan.UnsupportedNot)))
 	lit.on("exclude-xfail", "Do not run the tests that are expected to fail.", &w.Plan.ExcludeXFail)
 	lit.number("max-retries-per-test N",
 		"Repeat a failing test's whole script up to N times, unless its suite says otherwise.", 1,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"io"
 	"path/filepath"
 	"strings"
@@ -41,9 +42,17 @@ func (f *suiteFlags) addTo(command *cobra.Command) {
 		o.Path = append(o.Path, dir)
 		return err
 	})
+	lit.value("pass-env NAME", "Let one more environment variable reach the tests.", func(name string) error {
+		if name == "" || strings.Contains(name, "=") {
+			return errors.New("it takes a variable's name; the value comes from the environment")
+		}
+		o.PassEnv = append(o.PassEnv, name)
+		return nil
+	})
 	lit.text("config-prefix NAME", "Read NAME.cfg, NAME.site.cfg and NAME.local.cfg in place of lit's.",
 		&o.ConfigPrefix)
 	ours.text("exec-root DIR", "Run the tests in DIR, and keep their files there.", &o.ExecRoot)
+	ours.on("percent-T", "Define %T, the folder of %t, as lit did before version 22.", &o.PercentT)
 	ours.on("skip-unknown-formats",
 		"Leave out folders of GoogleTest or a custom format with a warning, in place of refusing them.",
 		&o.SkipUnknownFormats)

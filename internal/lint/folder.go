@@ -167,7 +167,8 @@ func (f *folder) readSubstitutions(dir *suite.Dir) {
 		perTest = machine.TestSubstitutions(targets, nil, nil)
 	}
 	f.substitutions = slices.Concat(dir.FormatSettings.Substitutions, dir.Substitutions, perTest)
-	for i, entry := range slices.Concat(dir.Substitutions, substitutions.Builtins(substitutions.Paths{}), perTest) {
+	builtins := substitutions.Builtins(substitutions.Paths{PercentT: dir.PercentT})
+	for i, entry := range slices.Concat(dir.Substitutions, builtins, perTest) {
 		key, literal := pyregex.Literal(entry.Key)
 		if !strings.Contains(entry.Key, "%") {
 			continue

@@ -45,7 +45,8 @@ func (t *test) keyProblem(step *runline.Step, index int, word string) string {
 	case isRun || len(key) >= len(word) || isSyntax || t.matchesKeyPattern(text):
 		return ""
 	case key == "" && strings.HasPrefix(word, "%T"):
-		return "%T is no longer supported, as in lit 22; make a folder named after %t, such as %t.dir"
+		return "%T is no longer supported, as in lit 22; " +
+			"make a folder named after %t, such as %t.dir, or give --percent-T"
 	case word[1] == '{':
 		return fmt.Sprintf("unknown substitution %s%s", word, t.keyHint(word, key))
 	}

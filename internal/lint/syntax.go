@@ -129,7 +129,7 @@ func expandWith(
 	}
 	text := c.text
 	if c.twoPasses {
-		firstPass := substitutions.NewTable()
+		firstPass := plan.NewFirstPass()
 		firstPass.RecursionLimit = table.RecursionLimit
 		firstPass.Decide = table.Decide
 		if text, err = firstPass.Expand(text, nil); err != nil {

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"sync"
@@ -10,13 +11,14 @@ import (
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/suite"
-	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 )
 
 // Options are the run's settings that affect plans.
 type Options struct {
-	XFail, XFailNot features.Set // full names, and paths in the suite
+	// These four hold full names, and paths in the suite.
+	XFail, XFailNot, Unsupported, UnsupportedNot features.Set
+
 	ExcludeXFail    bool
 	NoExecute       bool
 	PerTestCoverage bool
@@ -29,9 +31,10 @@ type Options struct {
 
 // Inputs are what plans depend on apart from the options, known once the suites are loaded.
 type Inputs struct {
-	ConfigTimeout *int     // the seconds that a Python file set for the whole run
-	ShellCommand  []string // the external shell
-	TempVariables []string // NAME=value strings that name the run's private folder
+	ConfigTimeout  *int     // the seconds that a Python file set for the whole run
+	ForwardSlashes bool     // %s, %t and the like have forward slashes on Windows too
+	ShellCommand   []string // the external shell
+	TempVariables  []string // NAME=value strings that name the run's private folder
 	// Built returns what an earlier build left of a test, or nil if nothing is known. It may be nil.
 	Built func(*suite.Test) *BuildState
 }
@@ -180,25 +183,9 @@ func (d *draft) assumePass() {
 
 func seconds(n int) time.Duration { return time.Duration(min(n, 1<<32)) * time.Second }
 
-// The time limits of upstream's suite.
-const (
-	syclTimeout        = 600 * time.Second
-	syclRunOnlyTimeout = 300 * time.Second
-)
-
 func (d *draft) defaultTimeout() time.Duration {
-	s := d.test.Suite
-	switch {
-	case d.test.Dir.Timeout != nil:
-		return seconds(*d.test.Dir.Timeout)
-	case d.planner.inputs.ConfigTimeout != nil:
-		return seconds(*d.planner.inputs.ConfigTimeout)
-	case s.File.Timeout != nil:
-		return seconds(*s.File.Timeout)
-	case s.Machine == nil:
-		return 0
-	case s.Machine.Mode == sycl.RunOnly:
-		return syclRunOnlyTimeout
+	if configured := cmp.Or(d.test.Dir.Timeout, d.planner.inputs.ConfigTimeout); configured != nil {
+		return seconds(*configured)
 	}
-	return syclTimeout
+	return seconds(d.test.Suite.DefaultTimeout())
 }

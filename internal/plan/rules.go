@@ -69,7 +69,7 @@ func appendConditions(list *[]directives.Condition, keyword string, texts []stri
 	return nil
 }
 
-// addOwnConditions adds the entries of the test file, and applies --xfail and --xfail-not.
+// addOwnConditions adds the entries of the test file, and applies the options that name tests.
 func (d *draft) addOwnConditions() {
 	file := d.plan.File
 	d.requires = append(d.requires, file.Requires...)
@@ -81,7 +81,15 @@ func (d *draft) addOwnConditions() {
 	if d.isListedIn(d.planner.options.XFailNot) {
 		d.xfail = nil
 	}
+	if d.isListedIn(d.planner.options.Unsupported) {
+		d.unsupported = append(d.unsupported, unsupportedByOption)
+	}
+	if d.isListedIn(d.planner.options.UnsupportedNot) {
+		d.unsupported = nil
+	}
 }
+
+var unsupportedByOption, _ = directives.NewCondition(directives.Unsupported, "true", "--unsupported", 0)
 
 func (d *draft) isListedIn(names features.Set) bool {
 	if len(names) == 0 {

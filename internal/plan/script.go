@@ -22,10 +22,17 @@ func (d *draft) newTable(ofFormat []substitutions.Entry) *substitutions.Table {
 	d.plan.TempBase = d.test.TempBase()
 	builtins := substitutions.Builtins(substitutions.Paths{
 		Source: d.plan.Test.File, TempBase: d.plan.TempBase, ExternalShell: dir.FormatSettings.External,
+		ForwardSlashes: d.planner.inputs.ForwardSlashes, PercentT: dir.PercentT,
 	})
 	table := substitutions.NewTable(dir.FormatSettings.Substitutions, dir.Substitutions, builtins, ofFormat)
 	table.RecursionLimit = dir.RecursionLimit
 	return table
+}
+
+// NewFirstPass returns the table for the first of the two passes over a %{run} line. It leaves every key,
+// %T included, to the second.
+func NewFirstPass() *substitutions.Table {
+	return substitutions.NewTable([]substitutions.Entry{{Key: "%T", Value: "%%T"}})
 }
 
 // expandScript goes through a script in order. It applies each definition to the table, and hands each command

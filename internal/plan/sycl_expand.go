@@ -157,7 +157,7 @@ func (e *syclExpander) placements(text string, c Candidate) (placements []runner
 // comes out of a substitution does not, and a %% is unescaped twice; lint warns of both.
 // If gpu is not nil, the line is tied to that one of the candidate's GPUs.
 func (e *syclExpander) expandForDevice(text string, c Candidate, gpu *devices.Device) (string, error) {
-	firstPass := substitutions.NewTable()
+	firstPass := NewFirstPass()
 	firstPass.RecursionLimit = e.table.RecursionLimit
 	firstPass.OnCondition = e.branchRecorder(c.Device, c.Features)
 	text = strings.ReplaceAll(text, sycl.RunMarker, e.machine.RunPrefix(c.Device, gpu))

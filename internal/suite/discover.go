@@ -26,10 +26,13 @@ import (
 type Options struct {
 	Params       map[string]string
 	Path         []string // folders that go in front of the tests' PATH
+	PassEnv      []string // further variables of this process that reach the tests
 	ConfigPrefix string   // "lit" if empty
 	ExecRoot     string   // replaces the suites' own
 	Features     []string // available in every suite
 	MaxRetries   *int
+	// PercentT defines the substitution %T, which lit 22 removed.
+	PercentT bool
 	// SkipUnknownFormats leaves out, with a warning, the folders that would be refused.
 	SkipUnknownFormats bool
 
@@ -49,9 +52,17 @@ func (o Options) newEvaluator() *pyconfig.Evaluator {
 	settings := o.LitConfig
 	settings.Params = o.Params
 	settings.Path = o.Path
+	settings.PassEnv = o.PassEnv
 	settings.ConfigPrefix = o.ConfigPrefix
 	settings.MaxRetries = o.MaxRetries
 	return &pyconfig.Evaluator{Settings: settings, Log: o.Log, Printed: o.Printed, Pool: o.Python}
+}
+
+// DefaultDir returns the configuration that a suite starts from.
+func (o Options) DefaultDir() *config.Dir {
+	dir := config.Default(o.Path, o.Features)
+	dir.Environment.Inherit(o.PassEnv...)
+	return dir
 }
 
 // ErrNoTests is for a command that needs some.

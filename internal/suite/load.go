@@ -68,7 +68,7 @@ func (f *finder) suiteAt(ctx context.Context, dir string) (*Suite, error) {
 }
 
 func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
-	root := pyconfig.Loaded{Dir: config.Default(f.options.Path, f.options.Features), Handle: pyconfig.NoHandle}
+	root := pyconfig.Loaded{Dir: f.options.DefaultDir(), Handle: pyconfig.NoHandle}
 	switch name := filepath.Base(file); {
 	case name == config.FileName:
 		root.Dir.FormatSettings.Name = config.ShTestFormat

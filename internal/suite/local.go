@@ -52,7 +52,7 @@ func (f *finder) dirAt(ctx context.Context, s *Suite, inSuite string) (dir *Dir,
 func (f *finder) loadLocal(ctx context.Context, s *Suite, parent *Dir, file string) (_ *Dir, err error) {
 	f.options.Log.Debugf("loading local config '%s'", file)
 	if parent.handle == pyconfig.NoHandle {
-		if parent.handle, err = f.python.Create(ctx, s.seed, file); err != nil {
+		if parent.handle, err = f.python.Create(ctx, s.seedWithTimeout(), file); err != nil {
 			return nil, err
 		}
 	}
@@ -67,6 +67,7 @@ func (f *finder) loadLocal(ctx context.Context, s *Suite, parent *Dir, file stri
 // the conditions.
 func (f *finder) newDir(s *Suite, loaded pyconfig.Loaded, parent *Dir, file string) (_ *Dir, err error) {
 	dir := &Dir{Dir: loaded.Dir, Env: loaded.Dir.Environment.List(), handle: loaded.Handle}
+	dir.PercentT = f.options.PercentT
 	if dir.Format, err = f.options.NewFormat(loaded.Dir, s.Machine); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}

@@ -46,6 +46,8 @@ type Dir struct {
 	Requires, UnsupportedOn, XFail []directives.Condition
 	// SwitchedOffBy is the file that set Unsupported.
 	SwitchedOffBy string
+	// PercentT says that the substitution %T is defined.
+	PercentT bool
 
 	handle pyconfig.Handle
 }

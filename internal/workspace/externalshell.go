@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -28,37 +29,48 @@ func (v Valgrind) features() []string {
 	return []string{"valgrind"}
 }
 
-// wrap returns the command that runs a program as the options ask.
-func (v Valgrind) wrap(program string) ([]string, error) {
+// command returns what goes in front of a program, or nil without --vg.
+func (v Valgrind) command() []string {
 	if !v.Enabled {
-		return []string{program}, nil
-	}
-	valgrind, err := exec.LookPath("valgrind")
-	if err != nil {
-		return nil, fmt.Errorf("--vg: %w", err)
+		return nil
 	}
 	leakCheck := "--leak-check=no"
 	if v.CheckLeaks {
 		leakCheck = "--leak-check=full"
 	}
 	command := []string{
-		valgrind, "-q", "--run-libc-freeres=no", "--tool=memcheck", "--trace-children=yes", "--error-exitcode=123",
+		"valgrind", "-q", "--run-libc-freeres=no", "--tool=memcheck", "--trace-children=yes", "--error-exitcode=123",
 		leakCheck,
 	}
-	return slices.Concat(command, v.Args, []string{program}), nil
+	return append(command, v.Args...)
+}
+
+// wrap returns the command that runs a program as the options ask.
+func (v Valgrind) wrap(program string) (command []string, err error) {
+	command = append(v.command(), program)
+	if !v.Enabled {
+		return command, nil
+	}
+	if command[0], err = exec.LookPath(command[0]); err != nil {
+		return nil, fmt.Errorf("--vg: %w", err)
+	}
+	return command, nil
 }
 
 // externalShell returns the command for the scripts of ShTest(execute_external=True), if any test needs it.
-func externalShell(tests []suite.Test, path []string, valgrind Valgrind) ([]string, error) {
-	if !slices.ContainsFunc(tests, func(t suite.Test) bool { return t.Dir.FormatSettings.External }) {
+func externalShell(found *suite.Found, path []string, valgrind Valgrind) ([]string, error) {
+	if !slices.ContainsFunc(found.Tests, func(t suite.Test) bool { return t.Dir.FormatSettings.External }) {
 		return nil, nil
 	}
 	dirs := append(slices.Clone(path), os.Getenv("PATH"))
-	shell, found := proc.LookPath("bash", strings.Join(dirs, string(os.PathListSeparator)), "")
+	name := cmp.Or(found.Shared.BashPath, "bash")
+	shell, exists := proc.LookPath(name, strings.Join(dirs, string(os.PathListSeparator)), "")
 	switch {
-	case !found && runtime.GOOS == "windows":
+	case !exists && found.Shared.BashPath != "":
+		return nil, fmt.Errorf("lit_config.bashPath is %q, and there is no such program", name)
+	case !exists && runtime.GOOS == "windows":
 		return []string{"cmd", "/c"}, nil
-	case !found:
+	case !exists:
 		shell = "/bin/sh"
 	}
 	return valgrind.wrap(shell)

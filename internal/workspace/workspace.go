@@ -77,6 +77,9 @@ func (w *Workspace) discover(ctx context.Context, paths []string) (*suite.Found,
 	options.Features = w.options.Valgrind.features()
 	options.LitConfig.Valgrind = w.options.Valgrind.Enabled
 	options.LitConfig.ValgrindLeaks = w.options.Valgrind.CheckLeaks
+	options.LitConfig.ValgrindArgs = w.options.Valgrind.Args
+	options.LitConfig.ValgrindCommand = w.options.Valgrind.command()
+	options.LitConfig.ForcedTimeout = w.options.Plan.Timeout
 	options.LitConfig.NoExecute = w.options.Plan.NoExecute
 	options.LitConfig.PerTestCoverage = w.options.Plan.PerTestCoverage
 	if options.Python == nil {
@@ -102,7 +105,7 @@ func (w *Workspace) describeMachine(ctx context.Context, in sycl.Inputs) (_ *syc
 func (w *Workspace) MachineWithoutSuite(ctx context.Context) (*sycl.Machine, error) {
 	o := w.options.Suite
 	return w.describeMachine(ctx, sycl.Inputs{
-		Params: o.Params, Path: o.Path, File: &config.File{}, Base: config.Default(o.Path, nil), Log: o.Log,
+		Params: o.Params, Path: o.Path, File: &config.File{}, Base: o.DefaultDir(), Log: o.Log,
 	})
 }
 
@@ -115,10 +118,11 @@ func (w *Workspace) newPlanner() (_ *plan.Planner, err error) {
 			*asked, *forced)
 	}
 	inputs := plan.Inputs{ConfigTimeout: shared.Timeout, Built: w.Builds.StateOf}
+	inputs.ForwardSlashes = shared.ForwardSlashes || sycl.Values(w.options.Suite.Params).On("use_normalized_slashes")
 	if w.options.WillExecute {
 		inputs.TempVariables = w.live.tempVariables
 	}
-	if inputs.ShellCommand, err = externalShell(w.Found.Tests, w.options.Suite.Path, w.options.Valgrind); err != nil {
+	if inputs.ShellCommand, err = externalShell(w.Found, w.options.Suite.Path, w.options.Valgrind); err != nil {
 		return nil, err
 	}
 	return plan.NewPlanner(options, inputs), nil

@@ -22,7 +22,8 @@ var sources embed.FS
 
 // modules are listed so that each comes after those that it imports.
 var modules = []string{
-	"e2elit_util", "e2elit_formats", "e2elit_config", "e2elit_modules", "e2elit_transfer", "e2elit_saved",
+	"e2elit_util", "e2elit_formats", "e2elit_ignored",
+	"e2elit_config", "e2elit_modules", "e2elit_transfer", "e2elit_saved",
 	"e2elit_host",
 }
 

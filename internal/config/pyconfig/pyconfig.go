@@ -20,6 +20,10 @@ type Settings struct {
 	Program         string            `json:"progname"`
 	Params          map[string]string `json:"params,omitempty"`
 	Path            []string          `json:"path,omitempty"`
+	PassEnv         []string          `json:"pass_env,omitempty"`
+	ValgrindArgs    []string          `json:"valgrindUserArgs,omitempty"`
+	ValgrindCommand []string          `json:"valgrindArgs,omitempty"`
+	ForcedTimeout   *int              `json:"forced_timeout"`
 	ConfigPrefix    string            `json:"config_prefix"`
 	DiagnosticLevel string            `json:"diagnostic_level"`
 	Debug           bool              `json:"debug"`
@@ -38,6 +42,9 @@ type Shared struct {
 	Groups          map[string]int `json:"groups"`
 	Timeout         *int           `json:"timeout"`
 	PerTestCoverage bool           `json:"per_test_coverage"`
+	BashPath        string         `json:"bash_path"`
+	// ForwardSlashes is the parameter use_normalized_slashes.
+	ForwardSlashes bool `json:"forward_slashes"`
 }
 
 // A Handle names a config object that lives in Python.

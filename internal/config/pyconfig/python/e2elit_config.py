@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import codecs
+import contextlib
 import os
 import sys
-from typing import Any, NoReturn, Sequence
+from typing import Any, Iterator, NoReturn, Sequence
 
 import e2elit_formats
+import e2elit_ignored
 import e2elit_util
 
 LEVELS = ("fatal", "error", "warning", "note", "debug")
@@ -57,7 +59,9 @@ class TestingConfig:
     test_format: Any = None
     test_source_root: str | None = None
     _recursion_limit: int | None = None
-    _timeout: int | None = None
+    _timeout: int | None = None  # what a file has set
+    _default_timeout = 0  # from e2elit.toml or the profile
+    _run_timeout: int | None = None  # from --timeout or lit_config
 
     @property
     def root(self) -> TestingConfig:
@@ -75,7 +79,7 @@ class TestingConfig:
 
     @property
     def maxIndividualTestTime(self) -> int:
-        return self._timeout or 0
+        return next(limit for limit in (self._timeout, self._run_timeout, self._default_timeout) if limit is not None)
 
     @maxIndividualTestTime.setter
     def maxIndividualTestTime(self, seconds: int | None) -> None:
@@ -90,12 +94,36 @@ class TestingConfig:
         names = {"config": self, "lit_config": lit_config, "__file__": path, "__name__": "lit.TestingConfig"}
         names.update(os=os, sys=sys, SubstituteCaptures=SubstituteCaptures, TestingConfig=TestingConfig)
         code = compile(read_source(path), path, "exec", dont_inherit=True)
-        try:
-            exec(code, names)
-        except SystemExit as exit_request:
-            if exit_request.args:  # a bare sys.exit() ends just this file
-                raise
+        self._run_timeout = lit_config.timeout if lit_config.forced_timeout is None else lit_config.forced_timeout
+        with self._report_what_has_no_effect(path, lit_config):
+            try:
+                exec(code, names)
+            except SystemExit as exit_request:
+                if exit_request.args:  # a bare sys.exit() ends just this file
+                    raise
         self._normalize_types(lit_config)
+
+    @contextlib.contextmanager
+    def _report_what_has_no_effect(self, path: str, lit_config: LitConfig) -> Iterator[None]:
+        is_local = ".local." in os.path.basename(path)
+        before = e2elit_ignored.snapshot(self, lit_config, is_local)
+        own_timeout_before = self._timeout
+        run_timeout_before = lit_config.timeout
+        first_message = len(lit_config.messages)
+
+        def report(level: str, text: str) -> None:
+            # A file that this one has loaded may have made the change, and has then reported it.
+            if all(message["text"] != text for message in lit_config.messages[first_message:]):
+                lit_config._report(level, os.path.abspath(path), text)
+
+        yield
+        for warning in e2elit_ignored.warnings(before, e2elit_ignored.snapshot(self, lit_config, is_local)):
+            report("warning", warning)
+        if lit_config.timeout != run_timeout_before and self._timeout not in (None, lit_config.timeout):
+            report("warning", "config.maxIndividualTestTime is set, and wins here over lit_config's")
+        forced = lit_config.forced_timeout
+        if forced is not None and self._timeout not in (None, 0, own_timeout_before, forced):
+            report("note", f"it asks for a timeout of {self._timeout} seconds, but --timeout makes it {forced}")
 
     def _normalize_types(self, lit_config: LitConfig) -> None:
         """Gives the attributes the types that the next file expects."""
@@ -110,6 +138,8 @@ class LitConfig:
     def __init__(self, settings: dict[str, Any]) -> None:
         self.params: dict[str, Any] = {}
         self.path: list[str] = []
+        self.pass_env: list[str] = []
+        self.config_prefix = "lit"
         self.diagnostic_level = "note"
         self.debug = False
         self.maxRetriesPerTest: int | None = None
@@ -119,12 +149,28 @@ class LitConfig:
         self.maxIndividualTestTimeIsSupported = (True, "")
         self.messages: list[dict[str, Any]] = []
         self.numErrors = self.numWarnings = 0
-        self.timeout: int | None = None
+        self.reported_errors = 0
+        self.timeout: int | None = None  # what a file has set
+        self.forced_timeout: int | None = None
+        self.noExecute = self.update_tests = self.per_test_coverage = False
+        self.useValgrind = self.valgrindLeakCheck = False
+        self.valgrindArgs: list[str] = []
+        self.valgrindUserArgs: list[str] = []
+        self.bashPath: str | None = None
+        self._command_outputs: dict[str, Any] = {}
         vars(self).update(settings)
+
+        self.suffixes = ["cfg.py", "cfg"]
+        self.config_names = [f"{self.config_prefix}.{suffix}" for suffix in self.suffixes]
+        self.site_config_names = [f"{self.config_prefix}.site.{suffix}" for suffix in self.suffixes]
+        self.local_config_names = [f"{self.config_prefix}.local.{suffix}" for suffix in self.suffixes]
+        # lit had these two before version 22.
+        self.quiet = self.diagnostic_level == "error"
+        self.echo_all_commands = False
 
     @property
     def maxIndividualTestTime(self) -> int:
-        return self.timeout or 0
+        return (self.forced_timeout or 0) if self.timeout is None else self.timeout
 
     @maxIndividualTestTime.setter
     def maxIndividualTestTime(self, seconds: int) -> None:
@@ -142,7 +188,27 @@ class LitConfig:
             name = missing.args[0]
             raise Fatal(_caller(), f"the parameter {name!r} is needed; give --param={name}=VALUE") from None
 
+    def run_command_cached(self, cmd: str | Sequence[str], allow_failure: bool = False, **kwargs: Any) -> Any:
+        """Returns a command's output, running it only once. The further arguments are those of subprocess.run."""
+        import subprocess  # slow to load, and rarely needed
+
+        key = repr((cmd, sorted(kwargs.items())))
+        if key not in self._command_outputs:
+            try:
+                self._command_outputs[key] = subprocess.check_output(cmd, **{"stderr": subprocess.PIPE, **kwargs})
+            except (OSError, subprocess.CalledProcessError) as error:
+                self._command_outputs[key] = error
+        output = self._command_outputs[key]
+        if not isinstance(output, Exception):
+            return output
+        if allow_failure:
+            return None
+        printed = e2elit_util.to_string(getattr(output, "stderr", None) or "")
+        raise Fatal(_caller(), f"cannot run {cmd!r}: {output}\n{printed}".rstrip())
+
     def getBashPath(self) -> str:
+        if self.bashPath is not None:
+            return self.bashPath
         return e2elit_util.which("bash", os.pathsep.join([*self.path, os.environ.get("PATH", "")])) or ""
 
     def getToolsPath(self, dir: str | None, paths: str, tools: Sequence[str]) -> str | None:
@@ -165,6 +231,7 @@ class LitConfig:
 
     def error(self, message: object) -> None:
         self.numErrors += 1
+        self.reported_errors += 1
         self._report("error", _caller(), message)
 
     def fatal(self, message: object) -> NoReturn:

@@ -41,6 +41,10 @@ class GoogleTest(TestFormat):
         pass
 
 
+class OneCommandPerFileTest(GoogleTest):
+    """A format of older versions of lit, which is refused in the same way."""
+
+
 KINDS = {ShTest: "shtest", ExecutableTest: "executable", SYCLEndToEndTest: "sycl"}
 
 # lit would call these for each test or directory, and we never do.

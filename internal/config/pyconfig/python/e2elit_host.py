@@ -79,8 +79,7 @@ class Host:
         for name, size in groups.items():
             if not isinstance(size, int) or size < 1:
                 raise ValueError(f"parallelism_groups[{name!r}] must be None or a positive integer, not {size!r}")
-        coverage = bool(getattr(self.lit_config, "per_test_coverage", False))
-        return {"shared": {"groups": groups, "timeout": self.lit_config.timeout, "per_test_coverage": coverage}}
+        return {"shared": {"groups": groups, **e2elit_transfer.describe_run(self.lit_config)}}
 
 
 class _Test:

@@ -6,7 +6,8 @@ import re
 from typing import Any, Callable, Iterable
 
 import e2elit_formats
-from e2elit_config import SubstituteCaptures, TestingConfig
+import e2elit_util
+from e2elit_config import LitConfig, SubstituteCaptures, TestingConfig
 
 SETS = ("suffixes", "excludes", "available_features", "limit_to_features")
 SYCL_LISTS = ("required_features", "unsupported_features", "xfail_features", "required_triples", "sycl_devices")
@@ -87,6 +88,17 @@ def describe(config: TestingConfig) -> dict[str, Any]:
             "sycl_dev_features", lambda table: {d: _strings(names) for d, names in table.items()}
         )
     return data
+
+
+def describe_run(lit_config: LitConfig) -> dict[str, Any]:
+    """Returns the settings of lit_config that e2elit obeys for the whole run."""
+    slashes = lit_config.params.get("use_normalized_slashes")
+    return {
+        "timeout": lit_config.timeout,
+        "per_test_coverage": bool(lit_config.per_test_coverage),
+        "bash_path": str(lit_config.bashPath or ""),
+        "forward_slashes": str(slashes).lower() in e2elit_util.TRUE_WORDS,
+    }
 
 
 def site_values(config: TestingConfig) -> dict[str, str]:

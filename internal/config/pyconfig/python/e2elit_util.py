@@ -41,8 +41,15 @@ def to_string(text: str | bytes) -> str:
     return text.decode(errors="replace") if isinstance(text, bytes) else text
 
 
+to_unicode = to_string
+
+
 def to_bytes(text: str | bytes) -> bytes:
     return text if isinstance(text, bytes) else text.encode()
+
+
+def mkdir(path: str) -> None:
+    pathlib.Path(path).mkdir(exist_ok=True)
 
 
 def mkdir_p(path: str) -> None:
@@ -123,6 +130,11 @@ def killProcessAndChildrenIsSupported() -> tuple[bool, str]:
 
 def isAIXTriple(target_triple: str) -> bool:
     return "aix" in target_triple
+
+
+def addAIXVersion(target_triple: str) -> str:
+    """lit adds the version of the host's AIX, and so nothing on the systems that e2elit runs on."""
+    return target_triple
 
 
 def isMacOSTriple(target_triple: str) -> bool:

@@ -1,0 +1,76 @@
+"""Finds what a configuration file has set that lit would obey and e2elit does not."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import e2elit_formats
+
+# Each attribute of lit_config, and the option that has its effect. The rest of lit_config is obeyed,
+# or has no effect in lit either.
+OPTIONS = {
+    "path": "--path",
+    "pass_env": "--pass-env",
+    "noExecute": "--no-execute",
+    "update_tests": "--update-tests",
+    "useValgrind": "--vg",
+    "valgrindLeakCheck": "--vg-leak",
+    "valgrindArgs": "--vg-arg",
+    "config_names": "--config-prefix",
+    "site_config_names": "--config-prefix",
+    "local_config_names": "--config-prefix",
+    "diagnostic_level": "--diagnostic-level",
+    "quiet": "--quiet",
+    "debug": "--debug",
+    "isWindows": "",
+}
+
+# The entries of lit_config.params that lit itself reads.
+PARAMS = {"config_map": "--param config_map=...", "output_limit": ""}
+
+# What intel/llvm's format reads from the config of each folder. e2elit takes these once for the whole suite.
+SUITE_WIDE = (
+    "test_mode",
+    "sycl_build_targets",
+    "intel_driver_ver",
+    "backend_to_target",
+    "target_to_triple",
+    "amd_arch",
+    "run_launcher",
+    "ur_l0_debug",
+    "ur_l0_leaks_debug",
+    "ze_affinity_mask",
+)
+
+# The modules that execute tests in lit. A file may replace their functions.
+MODULES = ("lit.TestRunner", "lit.Test", "lit.ShUtil", "lit.ShCommands", "lit.BooleanExpression")
+
+
+def snapshot(config: Any, lit_config: Any, is_local: bool) -> dict[str, str]:
+    """Returns the text of each such value, by the warning that a change of it draws."""
+    values = {_warning(f"lit_config.{name}", option): getattr(lit_config, name) for name, option in OPTIONS.items()}
+    for name, option in PARAMS.items():
+        values[_warning(f"lit_config.params[{name!r}]", option)] = lit_config.params.get(name)
+    values[_warning("lit_config.numErrors", "")] = lit_config.numErrors - lit_config.reported_errors
+    values[_warning("lit_config.test_updaters", "")] = lit_config.test_updaters if lit_config.update_tests else []
+    if is_local and isinstance(config.test_format, e2elit_formats.SYCLEndToEndTest):
+        for name in SUITE_WIDE:
+            warning = f"e2elit ignores this change of config.{name}, which has one value for the whole suite"
+            values[warning] = getattr(config, name, None)
+    for module in MODULES:
+        members = vars(sys.modules[module])
+        values.update({_warning(f"{module}.{name}", ""): members[name] for name in members if name[:2] != "__"})
+    return {warning: _text(value) for warning, value in values.items()}
+
+
+def warnings(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    return [warning for warning, text in after.items() if before.get(warning) != text]
+
+
+def _warning(name: str, option: str) -> str:
+    return f"e2elit ignores this change of {name}" + (f"; give {option} instead" if option else "")
+
+
+def _text(value: Any) -> str:
+    return repr(sorted(value, key=repr) if isinstance(value, set) else value)
