@@ -39,15 +39,10 @@ func newSYCLExpander(d *draft, machine *sycl.Machine) *syclExpander {
 }
 
 func (e *syclExpander) expand(script []directives.Directive) error {
-	needsSeveralGPUs := func(c directives.Condition) bool {
-		return slices.Contains(c.Expr.Names(), sycl.MultiGPUFeature)
-	}
-	if slices.ContainsFunc(e.draft.requires, needsSeveralGPUs) {
-		e.draft.plan.MultiDevice = true
-	}
 	if err := e.draft.expandScript(e.table, script, e.addLine); err != nil {
 		return err
 	}
+	e.draft.reserveAllGPUs()
 	for _, step := range e.draft.plan.Steps {
 		if step.Compiles && step.Phase == runner.PhaseRun {
 			e.draft.plan.RunLinesCompile = true
@@ -126,8 +121,6 @@ func (e *syclExpander) deviceStep(text string, c Candidate) (runner.Step, error)
 	case err != nil || command == "":
 	case strings.Contains(text, sycl.UnfilteredMarker):
 		step.Slots = physicalDevices(e.chosen...)
-	case e.draft.plan.MultiDevice:
-		step.Slots = physicalDevices(c)
 	default:
 		step.Slots = []string{c.Device.Devices[0].Physical}
 		if e.draft.planner.options.Spread {
@@ -138,9 +131,10 @@ func (e *syclExpander) deviceStep(text string, c Candidate) (runner.Step, error)
 }
 
 // placements returns the line for each of the identical GPUs behind a selector, or nil if there is only one.
+// It also returns nil under a folder's own mask, where the run's device numbers do not hold.
 func (e *syclExpander) placements(text string, c Candidate) (placements []runner.Placement, err error) {
 	identical := c.Device.Twins()
-	if len(identical) < 2 {
+	if len(identical) < 2 || e.machine.HasOwnMask(e.draft.test.Dir.Dir) {
 		return nil, nil
 	}
 	for i := range identical {

@@ -60,7 +60,11 @@ func (f *finder) loadLocal(ctx context.Context, s *Suite, parent *Dir, file stri
 	if err != nil {
 		return nil, err
 	}
-	return f.newDir(s, loaded, parent, file)
+	dir, err := f.newDir(s, loaded, parent, file)
+	if err == nil && s.Machine != nil {
+		dir.ChecksForSeveralGPUs = parent.ChecksForSeveralGPUs || checksForSeveralGPUs(file)
+	}
+	return dir, err
 }
 
 // newDir completes a configuration that file has just made out of parent's: it adds the format, and parses

@@ -46,6 +46,8 @@ type Dir struct {
 	Requires, UnsupportedOn, XFail []directives.Condition
 	// SwitchedOffBy is the file that set Unsupported.
 	SwitchedOffBy string
+	// ChecksForSeveralGPUs says that the code of a local configuration depends on whether there are several GPUs.
+	ChecksForSeveralGPUs bool
 	// PercentT says that the substitution %T is defined.
 	PercentT bool
 
