@@ -18,7 +18,8 @@ const (
 	oldestCUDAVersion = 11 // the first that has a feature
 )
 
-// addCUDA sets CUDA_PATH and adds the features of the toolkit's version, if the run builds for NVIDIA.
+// addCUDA sets CUDA_PATH if the run has the NVIDIA target. Unless the run only builds, it also adds the features of
+// the toolkit's version, which describe the machine that runs the tests.
 func (b *builder) addCUDA() error {
 	m := b.machine
 	if !slices.Contains(m.Targets, "nvidia") {
@@ -26,13 +27,12 @@ func (b *builder) addCUDA() error {
 	}
 	root := findCUDA(m.Env)
 	if root == "" {
-		if usesBackend(m.Devices, "cuda") {
-			return errors.New(
-				"a CUDA device is selected, but there is no CUDA toolkit in the usual place; set CUDA_PATH")
-		}
-		return nil
+		return b.reportMissingCUDA()
 	}
 	m.Env.Set("CUDA_PATH", root)
+	if m.Mode == BuildOnly {
+		return nil
+	}
 	major, err := cudaMajorVersion(filepath.Join(root, "version.json"))
 	if err != nil {
 		b.in.Log.Warnf("no cuda-ge-* features: %v", err)
@@ -40,6 +40,19 @@ func (b *builder) addCUDA() error {
 	for version := oldestCUDAVersion; version <= major; version++ {
 		m.Features.Add(cudaVersionPrefix + strconv.Itoa(version))
 	}
+	return nil
+}
+
+// reportMissingCUDA returns an error if the run may have to compile for a CUDA device.
+func (b *builder) reportMissingCUDA() error {
+	const problem = "a CUDA device is selected, but there is no CUDA toolkit in the usual place; set CUDA_PATH"
+	switch m := b.machine; {
+	case !usesBackend(m.Devices, "cuda"):
+		return nil
+	case m.HasCompiler():
+		return errors.New(problem)
+	}
+	b.in.Log.Warnf("no cuda-ge-* features: %s", problem)
 	return nil
 }
 

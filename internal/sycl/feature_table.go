@@ -7,7 +7,7 @@ import (
 	"github.com/e2elit/e2elit/features"
 )
 
-// MultiGPUFeature is what a test requires if it needs several GPUs at once.
+// MultiGPUFeature is present if one backend has several GPUs.
 const MultiGPUFeature = "two-or-more-gpu-devices"
 
 // A featureRow holds all that e2elit knows of one global feature.
@@ -99,7 +99,7 @@ var builtinFeatures = []featureRow{
 	{name: "symlinks", traits: atBuild, open: openWithoutSystem},
 	{name: "non-root-user", traits: atBuild, open: alwaysOpen},
 	// addCUDA adds these.
-	{name: cudaVersionPrefix + "*", traits: atBuild | inToolchain, open: alwaysOpen, target: "nvidia"},
+	{name: cudaVersionPrefix + "*", traits: atRun, open: alwaysOpen, target: "nvidia"},
 	// TargetFeatures adds this one.
 	{name: "spir-family", traits: atBuild},
 	// The row of its probe gives this one the rest of its properties.
@@ -158,7 +158,10 @@ func (p *Profile) featuresWith(wanted traits) (names []string) {
 }
 
 // IsBuildFeature reports whether a name, as an expression spells it, can be decided without a device.
-func (p *Profile) IsBuildFeature(name string) bool { return p.buildFeatures.has(name) }
+// Upstream counts the CUDA versions among those, but its build-only never has one, so a suite's list cannot add them.
+func (p *Profile) IsBuildFeature(name string) bool {
+	return p.buildFeatures.has(name) && !strings.HasPrefix(name, cudaVersionPrefix)
+}
 
 // isDisabled reports whether a parameter switches off the probe for a feature.
 func (p *Profile) isDisabled(name string, values Values) bool {

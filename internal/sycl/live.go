@@ -57,7 +57,7 @@ func Probe(ctx context.Context, in Inputs, options ProbeOptions) (*Machine, erro
 	if err := b.addDevicesAndTargets(survey, compiler); err != nil {
 		return nil, err
 	}
-	if err := b.addCUDA(); err != nil && !options.DevicesOnly && m.HasCompiler() {
+	if err := b.addCUDA(); err != nil && !options.DevicesOnly {
 		return nil, err
 	}
 	return b.finish(compiler), nil

@@ -53,9 +53,12 @@ func findRuntime(v Values, path []string) bool {
 func (b *builder) recordedCompiler() compilerInfo {
 	m := b.machine
 	build := b.in.Build
-	isDisabled := func(name string) bool { return m.Profile.isDisabled(name, m.Values) }
+	isLeftOut := func(name string) bool {
+		// Older manifests count the builder's CUDA version among the toolchain's features.
+		return m.Profile.isDisabled(name, m.Values) || strings.HasPrefix(name, cudaVersionPrefix)
+	}
 	return compilerInfo{
-		features: slices.DeleteFunc(slices.Clone(build.Toolchain.Features), isDisabled),
+		features: slices.DeleteFunc(slices.Clone(build.Toolchain.Features), isLeftOut),
 		// A compiler that refuses the default target was given that group's members.
 		acceptsDefaultAOTTarget: !slices.Equal(build.AOTTargets, m.Profile.Catalog.Groups[defaultAOTTarget]),
 	}

@@ -85,7 +85,7 @@ func TestSubstitutionsOfASavedMachine(t *testing.T) {
 	}
 }
 
-func TestFeatureChangesIgnoreTheStageAndOtherTargets(t *testing.T) {
+func TestFeatureChangesIgnoreTheStageAndTheCUDAVersion(t *testing.T) {
 	built := describeSpecs(t, map[string]string{
 		"test-mode": "build-only", "sycl_build_targets": "spir;nvidia", "cxx_flags": "-O0",
 	}).Record()
@@ -93,7 +93,7 @@ func TestFeatureChangesIgnoreTheStageAndOtherTargets(t *testing.T) {
 	params := map[string]string{"test-mode": "run-only", "spirv-backend": "True", "igc-dev": "True"}
 	for spec, wantLost := range map[string][]string{
 		"level_zero:gpu": {"O0"},
-		"cuda:gpu":       {"O0", "cuda-ge-12"},
+		"cuda:gpu":       {"O0"},
 	} {
 		lost, gained := describeSpecs(t, params, spec).FeatureChanges(built)
 		if !slices.Equal(lost, wantLost) || !slices.Equal(gained, []string{"spirv-backend"}) {
