@@ -22,6 +22,7 @@ type BuildState struct {
 	Build         *sycl.Build
 	Targets       []string // those of the build's targets that this test was built for
 	UsesAOTTarget bool     // it was built for the architectures of gpu_aot_target
+	XFailTargets  []string // those that its XFAIL kept out of a build for several
 }
 
 // A BuildProblem is a reason why a test's files may not work in run-only.
@@ -35,13 +36,14 @@ type BuildProblemKind string
 
 // The kinds of problem.
 const (
-	NotBuilt      BuildProblemKind = "not built"
-	BuildFailed   BuildProblemKind = "build failed"
-	SourceChanged BuildProblemKind = "source changed"
-	FilesMissing  BuildProblemKind = "files missing"
-	FilesChanged  BuildProblemKind = "files changed"
-	PathChanged   BuildProblemKind = "built at another path"
-	OtherTargets  BuildProblemKind = "built for other targets"
+	NotBuilt       BuildProblemKind = "not built"
+	LeftOutByXFail BuildProblemKind = "left out by XFAIL"
+	BuildFailed    BuildProblemKind = "build failed"
+	SourceChanged  BuildProblemKind = "source changed"
+	FilesMissing   BuildProblemKind = "files missing"
+	FilesChanged   BuildProblemKind = "files changed"
+	PathChanged    BuildProblemKind = "built at another path"
+	OtherTargets   BuildProblemKind = "built for other targets"
 )
 
 func (p BuildProblem) String() string { return string(p.Kind) + ": " + p.Detail }
@@ -82,6 +84,7 @@ func (d *draft) applyBuildState(machine *sycl.Machine) error {
 		return state.Err
 	}
 	d.plan.BuildProblems = slices.Concat(state.Problems, d.contestedPrograms(state), d.missingImages(machine, state))
+	d.excuseTargetLeftOutByXFail(state)
 	var hint []string
 	for _, problem := range d.plan.BuildProblems {
 		hint = append(hint, problem.String())
@@ -93,6 +96,23 @@ func (d *draft) applyBuildState(machine *sycl.Machine) error {
 	}
 	d.plan.FailureHint = strings.Join(hint, "\n")
 	return nil
+}
+
+// excuseTargetLeftOutByXFail replaces the problem of a missing build if the test is expected to fail, and XFAIL is
+// why it was not built for its device. A build for several targets does that to every such test.
+func (d *draft) excuseTargetLeftOutByXFail(state *BuildState) {
+	if !d.plan.ExpectFailure {
+		return
+	}
+	device := d.plan.Chosen()[0].Device // a failure is expected only of a single device
+	if !slices.ContainsFunc(state.XFailTargets, device.CanRun) || slices.ContainsFunc(state.Targets, device.CanRun) {
+		return
+	}
+	others := slices.DeleteFunc(d.plan.BuildProblems, func(problem BuildProblem) bool {
+		return problem.Kind == NotBuilt || problem.Kind == OtherTargets
+	})
+	detail := "the build was for several targets, so it skipped " + strings.Join(state.XFailTargets, ", ")
+	d.plan.BuildProblems = slices.Insert(others, 0, BuildProblem{LeftOutByXFail, detail})
 }
 
 // contestedPrograms returns a problem for each program on a run line that another test's build may have replaced.

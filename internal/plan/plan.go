@@ -26,7 +26,7 @@ type Plan struct {
 	RemovedDevices []*sycl.Device
 	// Targets names the targets that the commands build for.
 	Targets []string
-	// MultiDevice says that the test uses all the GPUs behind a selector.
+	// MultiDevice says that a rule gives the test all the GPUs behind a selector.
 	MultiDevice bool
 	// Checks holds the conditions of a test whose format has no candidates.
 	Checks   []Check
@@ -69,6 +69,17 @@ type Branch struct {
 // Chosen returns the candidates that the test is built for or run on.
 func (p *Plan) Chosen() []Candidate {
 	return slices.DeleteFunc(slices.Clone(p.Candidates), func(c Candidate) bool { return !c.Chosen })
+}
+
+// TargetsLeftOutByXFail returns the targets that the test would be built for, were it not for XFAIL.
+func (p *Plan) TargetsLeftOutByXFail() (targets []string) {
+	for _, c := range p.Candidates {
+		leftOut := !c.Chosen && c.Cause != nil && c.Cause.Keyword == directives.XFail
+		if leftOut && !slices.Contains(p.Targets, c.Target) && !slices.Contains(targets, c.Target) {
+			targets = append(targets, c.Target)
+		}
+	}
+	return targets
 }
 
 // Undecided reports whether a saved listing cannot tell if the test is executed on any device.

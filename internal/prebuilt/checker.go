@@ -120,7 +120,7 @@ func (c *runChecker) warnOfCompiles(tests []*suite.Test, planner *plan.Planner) 
 
 // badBuildKinds are the problems that leave it open which program a test has run.
 var badBuildKinds = []plan.BuildProblemKind{
-	plan.NotBuilt, plan.BuildFailed, plan.SourceChanged, plan.FilesMissing, plan.FilesChanged,
+	plan.NotBuilt, plan.LeftOutByXFail, plan.BuildFailed, plan.SourceChanged, plan.FilesMissing, plan.FilesChanged,
 }
 
 func (c *runChecker) add(test *suite.Test, p *plan.Plan, result *runner.Result) {
@@ -146,6 +146,8 @@ func (c *runChecker) add(test *suite.Test, p *plan.Plan, result *runner.Result) 
 			c.failedOnBadBuild = append(c.failedOnBadBuild, entry)
 		case xfailed && problem.Kind == plan.BuildFailed && record.Verdict == runner.XFail:
 			continue // the build has failed as XFAIL expects
+		case xfailed && problem.Kind == plan.LeftOutByXFail:
+			continue
 		case xfailed && isBad:
 			c.xfailedOnBadBuild = append(c.xfailedOnBadBuild, entry)
 		case xfailed:

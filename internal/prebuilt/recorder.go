@@ -118,6 +118,7 @@ func (r *buildRecorder) tree() *manifest.Tree {
 func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Result) {
 	record := &manifest.Test{
 		Build: r.built.Latest, Outcome: manifest.NotBuilt, Verdict: result.Verdict, MayCompile: p.RunLinesCompile,
+		XFailTargets: p.TargetsLeftOutByXFail(),
 	}
 	if p.File != nil {
 		record.Source = r.sources.Hash(test.Path)

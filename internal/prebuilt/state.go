@@ -34,6 +34,7 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 	case record.Outcome == manifest.Failed:
 		add(plan.BuildFailed, record.Reason)
 	}
+	state.XFailTargets = record.TargetsLeftOutByXFail()
 	if changed := earlier.sources.Changed(t.Path, record); len(changed) > 0 {
 		add(plan.SourceChanged, diag.ListSome(changed)+" is not the text that the build read")
 	}

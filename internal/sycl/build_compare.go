@@ -13,7 +13,7 @@ import (
 func (m *Machine) FeatureChanges(build *Build) (lost, gained []string) {
 	var mayDiffer []string
 	for _, row := range m.Profile.featureRows {
-		if row.traits&perStage != 0 || !row.existsFor(m.Targets) || !row.existsFor(build.Targets) {
+		if row.traits&perStage != 0 {
 			mayDiffer = append(mayDiffer, row.name)
 		}
 	}
@@ -33,7 +33,7 @@ func (m *Machine) FeatureChanges(build *Build) (lost, gained []string) {
 // MissingImage says why a device cannot run what a build compiled for some of its targets, or returns "".
 // usesAOTTarget says that the architectures of gpu_aot_target were among them.
 func (m *Machine) MissingImage(d *Device, build *Build, targets []string, usesAOTTarget bool) string {
-	if !slices.ContainsFunc(targets, d.canRun) {
+	if !slices.ContainsFunc(targets, d.CanRun) {
 		return fmt.Sprintf("%s needs the target %s, but the build was for %s",
 			d.Name, d.Target, strings.Join(targets, ", "))
 	}
@@ -55,9 +55,9 @@ func (m *Machine) MissingImage(d *Device, build *Build, targets []string, usesAO
 // aotTargetByType gives the ahead-of-time target for each type of SPIR-V device.
 var aotTargetByType = map[string]string{"gpu": gpuAOTTarget, "cpu": "spir_x86_64"}
 
-// canRun reports whether the device takes a target's images.
+// CanRun reports whether the device takes a target's images.
 // A SPIR-V device takes both SPIR-V and the ahead-of-time images for its type.
-func (d *Device) canRun(target string) bool {
+func (d *Device) CanRun(target string) bool {
 	if target == d.Target {
 		return true
 	}

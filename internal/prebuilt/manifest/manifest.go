@@ -48,6 +48,8 @@ type Test struct {
 	Reason  string         `json:"reason,omitempty"` // why it is not Built
 	Targets []string       `json:"targets,omitempty"`
 	Files   []string       `json:"files,omitempty"` // folders and links too
+	// XFailTargets are the targets that its XFAIL kept out of a build for several.
+	XFailTargets []string `json:"xfail_targets,omitempty"`
 	// Uses lists the shared files that its build lines name.
 	Uses []string `json:"uses,omitempty"`
 	// Inputs holds the hash of each further source file that it was built from, by its path from the suite's root.
