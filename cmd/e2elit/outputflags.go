@@ -1,8 +1,13 @@
 package main
 
 import (
+	"errors"
+	"fmt"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +22,9 @@ const (
 	reportsHeading = "Reports"
 )
 
-var levelNames = []string{console.Off: "off", console.Failed: "failed", console.All: "all"}
+var levelNames = []string{
+	console.Off: "off", console.Failed: "failed", console.FailedOrFlaky: "failed-or-flaky", console.All: "all",
+}
 
 func addConsoleFlags(command *cobra.Command, o *console.Options, messages *diag.Level) {
 	lit := groupOf(command, consoleHeading).ofLit()
@@ -49,10 +56,24 @@ func addConsoleFlags(command *cobra.Command, o *console.Options, messages *diag.
 		func(at int) { setResults(console.Level(at)) })
 	lit.on("progress-bar", "Show a progress bar.", &o.ProgressBar)
 	lit.do("no-progress-bar", "Show no progress bar, which is the default.", func() { o.ProgressBar = false })
+	lit.value("min-output-interval SECONDS", "Update the progress bar on a terminal at most this often.",
+		func(text string) error {
+			seconds, err := strconv.ParseFloat(text, 64)
+			if err != nil || seconds < 0 || math.IsNaN(seconds) {
+				return errors.New("it needs a number of at least 0, such as 0.5")
+			}
+			o.BarInterval = time.Duration(min(seconds, 1<<32) * float64(time.Second))
+			return nil
+		})
 	lit.on("terse-summary", "Leave the time and the counts of all but failures out of the summary.", &o.Terse)
 	lit.do("no-terse-summary", "Print the whole summary, which is the default.", func() { o.Terse = false })
 	lit.on("r,relative-paths", "List tests in the summary by their paths.", &o.RelativePaths)
-	lit.on("time-tests", "Print the slowest tests and a histogram.", &o.TimeTests)
+	lit.value("time-tests", "Print the 20 slowest tests and a histogram. --time-tests=N or =all lists more or fewer.",
+		func(text string) (err error) {
+			o.TimeTests = true
+			o.Slowest, err = parseSlowest(text)
+			return err
+		})
 	for _, category := range report.Categories {
 		if verdict := category.Verdict; !verdict.IsFailure() {
 			name := "show-" + strings.ToLower(string(verdict))
@@ -60,6 +81,20 @@ func addConsoleFlags(command *cobra.Command, o *console.Options, messages *diag.
 			lit.do(name, usage, func() { o.Show = append(o.Show, verdict) })
 		}
 	}
+}
+
+func parseSlowest(text string) (int, error) {
+	switch text {
+	case present:
+		return 0, nil
+	case "all":
+		return math.MaxInt, nil
+	}
+	n, err := parseNumber(text, 1)
+	if err != nil {
+		return 0, fmt.Errorf("%w, or all", err)
+	}
+	return n, nil
 }
 
 func addReportFlags(command *cobra.Command, r *report.Files) {
@@ -76,6 +111,8 @@ func addReportFlags(command *cobra.Command, r *report.Files) {
 	lit.value("xunit-xml-output FILE", "Write an xunit (JUnit) report.", output(report.XUnit))
 	lit.value("resultdb-output FILE", "Write a ResultDB report.", output(report.ResultDB))
 	lit.value("time-trace-output FILE", "Write a trace for Chrome's viewer.", output(report.TimeTrace))
+	// lit 22 reads --w as --workers, so this one cannot be shortened.
+	ours.value("wtt-output FILE", "Write a log for Windows Test Technology.", output(report.WTT))
 	ours.value("html FILE", "Write one self-contained page.", output(htmlreport.Format))
 	lit.on("report-failures-only", "Put only failures into the reports.", &r.FailuresOnly)
 	lit.on("use-unique-output-file-name", "Put a random part into each report's name.", &r.UniqueNames)

@@ -28,6 +28,7 @@ var (
 	XUnit     = Format{"xunit", writeXUnit, regexp.MustCompile(`^<\?xml[^>]*>\s*<testsuites`)}
 	ResultDB  = Format{"ResultDB", writeResultDB, litJSONStart}
 	TimeTrace = Format{"time trace", writeTimeTrace, regexp.MustCompile(`^\{\s*"traceEvents"`)}
+	WTT       = Format{"WTT", writeWTT, regexp.MustCompile(`^<\?xml[^>]*>\s*<WTT-Logger`)}
 
 	litJSONStart = regexp.MustCompile(`^\{\s*"__version__"`)
 )

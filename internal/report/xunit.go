@@ -21,15 +21,7 @@ type xunitWriter struct {
 }
 
 func writeXUnit(out io.Writer, r *Run) error {
-	tests := slices.Clone(r.Tests)
-	slices.SortFunc(tests, func(a, b *Test) int {
-		return cmp.Or(
-			strings.Compare(a.Test.Suite, b.Test.Suite),
-			comparePaths(a.Test.Path, b.Test.Path),
-			strings.Compare(a.Test.File, b.Test.File),
-			a.Order-b.Order,
-		)
-	})
+	tests := r.bySuiteAndPath()
 	x := &xunitWriter{out: bufio.NewWriter(out), names: map[[2]string]bool{}}
 	var err error
 	if x.logs, err = newLogBudget(tests); err != nil {
@@ -55,11 +47,9 @@ func writeXUnit(out io.Writer, r *Run) error {
 // a failing test case, because some CI steps judge a run by this file alone.
 func (x *xunitWriter) writeProblems(r *Run) {
 	problems := r.Problems()
-	stoppedByFailures := r.Stop.Kind == MaxFailures && r.statusApartFromFailures() == 1 // which the tests show
-	failsRun := r.statusApartFromFailures() > 0 && !stoppedByFailures || r.ExitStatus() > 0 && !r.HasFailures()
 	text := cdata(Excerpt(strings.Join(problems, "\n"), maxProblemsText))
 	switch {
-	case failsRun:
+	case r.failsAsAWhole():
 		fmt.Fprintf(x.out, `<testsuite name="e2elit" tests="1" failures="1" skipped="0" time="0.00">
 <testcase classname="e2elit" name="the run as a whole" time="0.00">
   <failure message="exit status %d">%s</failure>
@@ -72,6 +62,25 @@ func (x *xunitWriter) writeProblems(r *Run) {
 </testsuite>
 `, text)
 	}
+}
+
+// failsAsAWhole reports whether the run fails for a reason that its tests do not show.
+func (r *Run) failsAsAWhole() bool {
+	stoppedByFailures := r.Stop.Kind == MaxFailures && r.statusApartFromFailures() == 1 // which the tests show
+	return r.statusApartFromFailures() > 0 && !stoppedByFailures || r.ExitStatus() > 0 && !r.HasFailures()
+}
+
+func (r *Run) bySuiteAndPath() []*Test {
+	tests := slices.Clone(r.Tests)
+	slices.SortFunc(tests, func(a, b *Test) int {
+		return cmp.Or(
+			strings.Compare(a.Test.Suite, b.Test.Suite),
+			comparePaths(a.Test.Path, b.Test.Path),
+			strings.Compare(a.Test.File, b.Test.File),
+			a.Order-b.Order,
+		)
+	})
+	return tests
 }
 
 // comparePaths orders paths by their components, so "a/b" comes before "a.b".

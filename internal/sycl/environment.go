@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/hostinfo"
 )
 
 // runtimeVariables tell the runtime where its drivers and settings are, so they reach the tests.
@@ -37,6 +38,7 @@ func newEnvironment(in Inputs, v Values, keepMasks bool) environ.Map {
 	switch runtime.GOOS {
 	case "windows":
 		env.Inherit("SystemDrive", "PLATFORM")
+		env.Prepend("PATH", hostinfo.UnixToolsDir(env["PATH"]))
 		env.Prepend("PATH", v["sycl_libs_dir"])
 		env.Prepend("LIB", filepath.Join(v["dpcpp_root_dir"], "lib"), v["sycl_libs_dir"])
 	case "darwin":

@@ -14,6 +14,9 @@ func TestAgreesWithPython(t *testing.T) {
 		{`a{,2}b`, "X", "aaab"}, {`%{name}`, "X", "%{name}"}, {`%{1}`, "X", "%{1}"},
 		{`a\Z`, "X", "a\n"}, {`a$`, "X", "a\n"}, {`[[a]-[]]`, "X", "[-] a-]"}, {`[a-z-[b]]`, "X", "b] -]"},
 		{`(?x) a b # c`, "X", "ab"}, {`\w+\_\%`, "X", "é_%"}, {`(?i)A(?#note)`, "X", "a"}, {`x*`, "-", "ab"},
+		{"(?x)a # [ \\d\n [# ]b (?#c)d", "X", "a#bd a bd"}, {`(?s)(?is)A.b`, "X", "a\nB"}, {`(?u)\w`, "X", "é-"},
+		{`(?a)\w+`, "X", "aé_٣"}, {`(?a)\bb\B.`, "X", "ébc bé abc"}, {`(?ai)\W`, "X", "kKsé[`^_"},
+		{`(?a)[\d\s]`, "X", "1٣ \u00a0\v"}, {`(?a)[^\S]\D`, "X", " ٣\u00a0a 1"}, {`(?a)[\W]`, "X", "a{é😀Z"},
 	}
 	input, _ := json.Marshal(cases)
 	const script = `import json, re, sys

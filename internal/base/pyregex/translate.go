@@ -7,22 +7,57 @@ import (
 
 var (
 	namedBackreference = regexp.MustCompile(`^\(\?P=(\w+)\)`)
+	leadingFlags       = regexp.MustCompile(`^(?:\(\?[aimsux]+\))+`)
 	repeatCount        = regexp.MustCompile(`^\{(\d+|\d*,\d*)\}`)
 )
 
 // translate rewrites what Python spells differently from regexp2.
 func translate(source string) string {
 	var out strings.Builder
-	for rest := source; rest != ""; {
-		text, length := translateNext(rest)
+	flags := leadingFlags.FindString(source)
+	for _, flag := range "imsx" {
+		if strings.ContainsRune(flags, flag) {
+			out.WriteString("(?" + string(flag) + ")")
+		}
+	}
+	ascii := strings.Contains(flags, "a")
+	verbose := strings.Contains(flags, "x")
+	for rest := source[len(flags):]; rest != ""; {
+		if verbose && rest[0] == '#' { // a comment may hold a bracket that begins no class
+			_, rest, _ = strings.Cut(rest, "\n")
+			out.WriteByte('\n')
+			continue
+		}
+		text, length := translateNext(rest, ascii)
 		out.WriteString(text)
 		rest = rest[length:]
 	}
 	return out.String()
 }
 
-func translateNext(rest string) (text string, length int) {
+// asciiClasses holds what each escape stands for under Python's flag re.ASCII, as the inside of a class.
+var asciiClasses = map[byte]string{
+	'd': `0-9`, 'D': `\x00-/:-` + lastRune,
+	's': `\t-\r `, 'S': `\x00-\x08\x0e-\x1f!-` + lastRune,
+	'w': `0-9A-Z_a-z`, 'W': `\x00-/:-@\[-\^\x60{-` + lastRune,
+}
+
+const (
+	lastRune      = "\U0010FFFF"
+	asciiWord     = `[0-9A-Z_a-z]`
+	asciiBoundary = `(?:(?<=` + asciiWord + `)(?!` + asciiWord + `)|(?<!` + asciiWord + `)(?=` + asciiWord + `))`
+)
+
+func translateNext(rest string, ascii bool) (text string, length int) {
 	switch {
+	case ascii && strings.HasPrefix(rest, `\b`):
+		return asciiBoundary, 2
+	case ascii && strings.HasPrefix(rest, `\B`):
+		return "(?!" + asciiBoundary + ")", 2
+	case ascii && rest[0] == '\\' && len(rest) > 1 && asciiClasses[rest[1]] != "":
+		return "(?-i:[" + asciiClasses[rest[1]] + "])", 2
+	case strings.HasPrefix(rest, "(?#") && strings.Contains(rest, ")"):
+		return "", strings.Index(rest, ")") + 1
 	case strings.HasPrefix(rest, `\Z`):
 		return `\z`, 2
 	case strings.HasPrefix(rest, `\_`):
@@ -30,7 +65,7 @@ func translateNext(rest string) (text string, length int) {
 	case rest[0] == '\\' && len(rest) > 1:
 		return rest[:2], 2
 	case rest[0] == '[':
-		return translateClass(rest)
+		return translateClass(rest, ascii)
 	case strings.HasPrefix(rest, "(?P<"):
 		return "(?<", 4
 	case strings.HasPrefix(rest, "{,") && repeatCount.MatchString(rest):
@@ -44,7 +79,7 @@ func translateNext(rest string) (text string, length int) {
 }
 
 // translateClass escapes the brackets inside a class, which regexp2 would take for a subtraction.
-func translateClass(rest string) (text string, length int) {
+func translateClass(rest string, ascii bool) (text string, length int) {
 	first := 1
 	if strings.HasPrefix(rest, "[^") {
 		first = 2
@@ -52,6 +87,9 @@ func translateClass(rest string) (text string, length int) {
 	out := []byte(rest[:first])
 	for i := first; i < len(rest); i++ {
 		switch c := rest[i]; {
+		case c == '\\' && i+1 < len(rest) && ascii && asciiClasses[rest[i+1]] != "":
+			i++
+			out = append(out, asciiClasses[rest[i]]...)
 		case c == '\\' && i+1 < len(rest):
 			i++
 			out = append(out, c, rest[i])

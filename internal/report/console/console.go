@@ -20,19 +20,24 @@ type Level int
 const (
 	Off Level = iota
 	Failed
+	FailedOrFlaky
 	All
 )
 
-func (l Level) covers(v runner.Verdict) bool { return l == All || l == Failed && v.IsFailure() }
+func (l Level) covers(t *report.Test) bool {
+	return l == All || l >= Failed && t.Verdict.IsFailure() || l == FailedOrFlaky && t.Attempts > 1
+}
 
 // Options are lit's display options.
 type Options struct {
 	Logs          Level
 	Results       Level // result lines; a log is only printed below its line
 	ProgressBar   bool
+	BarInterval   time.Duration // the least time between two updates of the bar on a terminal
 	Terse         bool
 	RelativePaths bool
 	TimeTests     bool
+	Slowest       int              // how many tests TimeTests lists; 0 for lit 22's list of 20
 	Show          []runner.Verdict // listed in the summary beside the failures
 	GitHub        bool             // fold logs, annotate failures and write the step summary
 }
@@ -72,7 +77,7 @@ func (c *Console) Begin(selected, discovered, workers int) {
 	header := fmt.Sprintf("-- Testing: %s tests, %d workers --", count, workers)
 	switch {
 	case c.options.ProgressBar && c.screen.width != nil:
-		c.bar = newLiveBar(c.out, c.screen, &c.mu, header, selected)
+		c.bar = newLiveBar(c.out, c.screen, &c.mu, header, selected, c.options.BarInterval)
 	case c.options.ProgressBar:
 		c.out.print(header + "\n")
 		c.bar = newSimpleBar(c.out, selected)
@@ -116,10 +121,10 @@ func (c *Console) Result(t *report.Test) {
 		return // one message covers all the tests that a stop skips
 	}
 	c.completed++
-	if c.options.Results.covers(t.Verdict) {
+	if c.options.Results.covers(t) {
 		c.bar.clear()
 		c.out.print(c.escapeCommands(c.resultLine(t)))
-		if c.options.Logs.covers(t.Verdict) {
+		if c.options.Logs.covers(t) {
 			c.printLog(t)
 		}
 	}

@@ -19,18 +19,26 @@ const (
 var rule = strings.Repeat("-", histogramWidth+34) + "\n"
 
 // writeTimes prints lit's list of the slowest tests and its histogram.
-func writeTimes(w io.Writer, r *report.Run) {
+// A length for the list is an option of lit 23, so it also gives that version's headings.
+func writeTimes(w io.Writer, r *report.Run, length int) {
 	tests := slices.DeleteFunc(r.Scheduled(), func(t *report.Test) bool { return t.Elapsed <= 0 })
 	if len(tests) == 0 {
 		return
 	}
 	slices.SortStableFunc(tests, func(a, b *report.Test) int { return cmp.Compare(a.Elapsed, b.Elapsed) })
 	slices.Reverse(tests)
-	fmt.Fprint(w, "Slowest Tests:\n", rule)
-	for _, t := range tests[:min(len(tests), slowestShown)] {
+	slowest := tests[:min(len(tests), cmp.Or(length, slowestShown))]
+	listHeading := "Slowest Tests"
+	histogramHeading := "Tests Times"
+	if length > 0 {
+		listHeading = fmt.Sprintf("Slowest Tests (%d of %d)", len(slowest), len(tests))
+		histogramHeading = fmt.Sprintf("Test Times (%d)", len(tests))
+	}
+	fmt.Fprint(w, listHeading, ":\n", rule)
+	for _, t := range slowest {
 		fmt.Fprintf(w, "%.2fs: %s\n", t.Elapsed.Seconds(), t.Name())
 	}
-	fmt.Fprint(w, "\nTests Times:\n", rule)
+	fmt.Fprint(w, "\n", histogramHeading, ":\n", rule)
 	writeHistogram(w, tests)
 	fmt.Fprint(w, rule)
 }

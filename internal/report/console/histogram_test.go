@@ -37,7 +37,7 @@ func TestHistogramIsLits(t *testing.T) {
 				seconds = append(seconds, test.Elapsed.Seconds())
 			}
 			samples = append(samples, seconds)
-			writeTimes(&ours, r)
+			writeTimes(&ours, r, 0)
 		}
 	}
 	dir := t.TempDir()

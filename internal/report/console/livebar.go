@@ -32,16 +32,16 @@ const (
 	eraseBar    = "\r\x1b[2A\x1b[J" // to the start of its first line, then everything below
 )
 
-func newLiveBar(out *queue, s screen, lock sync.Locker, header string, total int) *liveBar {
+func newLiveBar(out *queue, s screen, lock sync.Locker, header string, total int, interval time.Duration) *liveBar {
 	b := &liveBar{out: out, screen: s, header: header, start: time.Now(), total: max(total, 1)}
 	b.draw()
-	go b.redrawUntilEnded(lock)
+	go b.redrawUntilEnded(lock, max(interval, redrawEvery))
 	return b
 }
 
-func (b *liveBar) redrawUntilEnded(lock sync.Locker) {
+func (b *liveBar) redrawUntilEnded(lock sync.Locker, interval time.Duration) {
 	for ended := false; !ended; {
-		time.Sleep(redrawEvery)
+		time.Sleep(interval)
 		lock.Lock()
 		ended = b.ended
 		if !ended {

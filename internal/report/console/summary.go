@@ -21,7 +21,7 @@ func (c *Console) Summary(r *report.Run) {
 	c.out.printError(c.escapeCommands(stopMessage(r.Stop)))
 	var text strings.Builder
 	if c.options.TimeTests {
-		writeTimes(&text, r)
+		writeTimes(&text, r, c.options.Slowest)
 	}
 	groups, quarantined := r.Groups()
 	c.writeLists(&text, r, groups, quarantined)

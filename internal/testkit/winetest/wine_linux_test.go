@@ -30,7 +30,7 @@ func TestUnderWine(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata",
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"e2elit": w.run, "signalled": w.signalled, "verdicts": verdicts, "gone": gone,
+			"e2elit": w.run, "signalled": w.signalled, "verdicts": verdicts, "gone": gone, "git": w.installGit,
 		},
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("WINEPREFIX", prefix)
@@ -139,6 +139,18 @@ func (w *wine) signalled(ts *testscript.TestScript, _ bool, args []string) {
 	})
 	ts.Check(process.Signal(map[string]syscall.Signal{"INT": syscall.SIGINT, "KILL": syscall.SIGKILL}[args[0]]))
 	finish(args[2])
+}
+
+// installGit is the command `git FOLDER`: until the script ends, the registry says that Git for Windows is there.
+func (w *wine) installGit(ts *testscript.TestScript, _ bool, args []string) {
+	const key = `HKCU\SOFTWARE\GitForWindows`
+	reg := func(args ...string) error {
+		cmd := exec.Command(w.program, append([]string{"reg"}, args...)...)
+		cmd.Env = append(os.Environ(), "WINEPREFIX="+ts.Getenv("WINEPREFIX"), "WINEDEBUG=-all")
+		return cmd.Run()
+	}
+	ts.Check(reg("add", key, "/v", "InstallPath", "/d", args[0], "/f"))
+	ts.Defer(func() { _ = reg("delete", key, "/f") }) // a key that stays names a folder that is gone
 }
 
 // verdicts is the command `verdicts REPORT PATH=CODE...`, which requires exactly those results.

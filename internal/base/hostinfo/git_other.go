@@ -1,0 +1,5 @@
+//go:build !windows
+
+package hostinfo
+
+func gitInstallations() []string { return nil }
