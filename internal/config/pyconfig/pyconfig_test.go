@@ -4,12 +4,14 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
+	"github.com/e2elit/e2elit/substitutions"
 )
 
 func newEvaluator(t *testing.T) *Evaluator {
@@ -57,5 +59,37 @@ func TestMissingPythonNamesTheFileAndTheRemedy(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+// A SYCL suite's root configuration is changed in Go, and then sent back for the local files.
+func TestAConfigurationSurvivesTheRoundTrip(t *testing.T) {
+	e := newEvaluator(t)
+	first, err := loadRoot(t, e, `import re, lit.formats
+config.test_format = lit.formats.ShTest(True, [("%x", "y")], ["true"])
+config.substitutions = [(re.compile("(a)", re.I), SubstituteCaptures(r"\1")), ("b", r"\1")]
+config.maxIndividualTestTime = 0
+config.test_retry_attempts = 2
+config.recursiveExpansionLimit = 3
+config.parallelism_group = "one"
+config.limit_to_features = {"gpu"}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []substitutions.Entry{{Key: "(?i)(a)", Value: `\1`, Captures: true}, {Key: "b", Value: `\1`}}
+	if !reflect.DeepEqual(first.Dir.Substitutions, want) || first.Dir.Timeout == nil {
+		t.Fatalf("Python gives %+v", first.Dir)
+	}
+	empty := filepath.Join(t.TempDir(), "lit.local.cfg")
+	if err := os.WriteFile(empty, nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	handle, err := e.Create(t.Context(), Seed{Dir: first.Dir, Base: NoHandle}, empty)
+	if err != nil {
+		t.Fatal(err)
+	}
+	second, err := e.LoadLocal(t.Context(), handle, empty)
+	if err != nil || !reflect.DeepEqual(second.Dir, first.Dir) {
+		t.Errorf("it went as\n%+v\nand came back as\n%+v (%v)", first.Dir, second.Dir, err)
 	}
 }
