@@ -46,6 +46,11 @@ SUITE_WIDE = (
 # The modules that execute tests in lit. A file may replace their functions.
 MODULES = ("lit.TestRunner", "lit.Test", "lit.ShUtil", "lit.ShCommands", "lit.BooleanExpression")
 
+TRIPLE_WARNING = (
+    "lit 15 and older let a part of config.target_triple count in XFAIL and UNSUPPORTED, and e2elit does not; "
+    "add the parts that tests name to config.available_features"
+)
+
 
 def snapshot(config: Any, lit_config: Any, is_local: bool) -> dict[str, str]:
     """Returns the text of each such value, by the warning that a change of it draws."""
@@ -58,6 +63,7 @@ def snapshot(config: Any, lit_config: Any, is_local: bool) -> dict[str, str]:
         for name in SUITE_WIDE:
             warning = f"e2elit ignores this change of config.{name}, which has one value for the whole suite"
             values[warning] = getattr(config, name, None)
+    values[TRIPLE_WARNING] = _has_triple_for_old_lit(config)
     for module in MODULES:
         members = vars(sys.modules[module])
         values.update({_warning(f"{module}.{name}", ""): members[name] for name in members if name[:2] != "__"})
@@ -66,6 +72,14 @@ def snapshot(config: Any, lit_config: Any, is_local: bool) -> dict[str, str]:
 
 def warnings(before: dict[str, str], after: dict[str, str]) -> list[str]:
     return [warning for warning, text in after.items() if before.get(warning) != text]
+
+
+def _has_triple_for_old_lit(config: Any) -> bool:
+    """From LLVM 16 on, lit.llvm turns the triple into the feature target=TRIPLE."""
+    llvm_config = getattr(sys.modules.get("lit.llvm"), "llvm_config", None)
+    if getattr(llvm_config, "config", None) is not config or not getattr(config, "target_triple", None):
+        return False
+    return not any(str(name).startswith("target=") for name in config.available_features)
 
 
 def _warning(name: str, option: str) -> str:
