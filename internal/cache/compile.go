@@ -78,6 +78,7 @@ func (r *request) build(ctx context.Context) build {
 	}
 	compile := &inputs.Compile{Path: facts.Join(r.dir, r.cmd.Path), Dir: r.dir, Env: r.cmd.Env, Line: r.line}
 	recorder := r.cache.files.NewRecorder(ctx)
+	compile.WrappedDriver = wrappedDriver(compile.Path)
 	if err := compile.Prepare(recorder); err != nil {
 		return build{reason: err}
 	}

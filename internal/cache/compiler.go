@@ -8,12 +8,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
 // drivers are the names of the clang drivers that take GCC-style options.
-var drivers = []string{"clang", "clang++", "icx", "icx-cc", "icpx", "dpcpp"}
+var drivers = []string{"clang", "clang++", "icx", "icx-cc", "icpx", "dpcpp", "dpclang", "dpclang++"}
 
 // uncacheableVariables make a tool load code, take options or write files that no command line shows.
 var uncacheableVariables = []string{
@@ -47,10 +48,24 @@ func sameFile(a, b string) bool {
 	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
-// checkCompiler decides, without running it, whether a program is a clang driver in its installation.
+// wrappedDriver returns the name of the driver that a program starts, if it is intel/llvm's dpllvm or a copy of it.
+// Called as dpclang++, that executes the clang++ in the folder where it really is. Otherwise the result is "".
+func wrappedDriver(path string) string {
+	name := filepath.Base(path)
+	target := filepath.Base(files.RealPath(path))
+	if !strings.HasPrefix(name, "dpclang") || target != "dpllvm" && !strings.HasPrefix(target, "dpclang") {
+		return ""
+	}
+	return strings.TrimPrefix(strings.TrimSuffix(name, filepath.Ext(name)), "dp")
+}
+
+// checkCompiler decides, without running it, whether a program is a clang driver in its installation, or starts one.
 func checkCompiler(path string) error {
 	if facts.IsScript(path) {
 		return errors.New("the compiler is a script")
+	}
+	if driver := wrappedDriver(path); driver != "" {
+		return checkCompiler(filepath.Join(filepath.Dir(files.RealPath(path)), driver))
 	}
 	target, err := filepath.EvalSymlinks(path)
 	if err == nil && isDriverName(filepath.Base(target)) && isDriverName(filepath.Base(path)) {

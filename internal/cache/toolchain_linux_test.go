@@ -91,3 +91,43 @@ func TestSwitchedLinkToALinker(t *testing.T) {
 		p.expectMissThenHit("-x c m.c -o x")
 	}
 }
+
+// dpllvmSource does what intel/llvm's dpllvm does: called as dpNAME, it starts the NAME beside its real file.
+const dpllvmSource = `#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+int main(int argc, char **argv) {
+	char driver[4096], *self = realpath("/proc/self/exe", 0);
+	*strrchr(self, '/') = 0;
+	snprintf(driver, sizeof driver, "%s/%s", self, strrchr(argv[0], '/') + 3);
+	argv[0] = driver;
+	return execv(driver, argv);
+}`
+
+// The wrapper has a folder of its own, so that only the cache's knowledge of it leads to the clang++ link there.
+func TestDriverBehindDpclang(t *testing.T) {
+	p := newProject(t, "m.c", "#ifndef V\n"+v1+"#endif\n"+returnsV, "dpllvm.c", dpllvmSource)
+	p.useOwnToolchain()
+	p.shell(`mkdir -p a/bin usr; "$T"/bin/compiler/clang dpllvm.c -o a/bin/dpllvm; ln -s dpllvm a/bin/dpclang++
+		ln -s "$PWD"/sdk/bin/compiler/clang++ a/bin; cp -a a b; ln -s ../a/bin/dpclang++ usr`)
+	p.compiler = p.path("usr/dpclang++")
+	const line = "-x c m.c -o x"
+	p.expectMissThenHit(line)
+	p.expectExit(1)
+	for _, change := range []string{
+		"printf x >> a/bin/dpllvm",
+		"ln -sf ../b/bin/dpclang++ usr",
+		`ln -sf "$T"/bin/compiler/clang++ b/bin`,
+		"cd b/bin; rm dpclang++; cp dpllvm dpclang++; printf xy >> dpclang++",
+		"ln -sf ../a/bin/dpclang++ usr; echo -DV=2 > sdk/bin/compiler/clang++.cfg",
+	} {
+		t.Log(change)
+		p.shell(change)
+		p.expectMissThenHit(line)
+	}
+	p.expectExit(2)
+	p.shell(`rm a/bin/clang++; printf '#!/bin/sh\n%s "$@"' "$T"/bin/compiler/clang++ > a/bin/clang++
+		chmod +x a/bin/clang++`)
+	p.expect("not cached: the compiler is a script", line)
+}

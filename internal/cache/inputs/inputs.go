@@ -25,6 +25,8 @@ type Compile struct {
 	Path, Dir string // absolute
 	Env       []string
 	Line      cmdline.Line
+	// WrappedDriver is set if Path only starts the driver of that name, in the folder where Path really is.
+	WrappedDriver string
 
 	// Known once it has run.
 	Scratch    string // holds its temporary files
@@ -75,9 +77,10 @@ func checkScan(result scan.Result, where string) error {
 
 // A collector finds the inputs of one compile, and passes them to a recorder.
 type collector struct {
-	compile  *Compile
-	recorder *facts.Recorder
-	driver   jobListing
+	compile    *Compile
+	recorder   *facts.Recorder
+	driver     jobListing
+	driverPath string // the driver that read the command line
 
 	systemDirs []string        // where the dynamic loader looks for libraries
 	programs   map[string]bool // the programs that are already recorded
@@ -109,7 +112,7 @@ func (c *collector) recordAll() {
 		}
 	}
 	c.recorder.Fail(c.driver.check(line.Links))
-	c.recorder.Locate(c.compile.Path)
+	c.driverPath = c.locateDriver()
 	c.recorder.Locate(c.compile.Dir)
 	if dir := c.compile.getenv("PWD"); filepath.IsAbs(dir) {
 		c.recorder.Locate(dir) // debug information has this name if it leads to the working directory
@@ -130,6 +133,15 @@ func (c *collector) recordAll() {
 		c.recordLink()
 	}
 	c.recordToolchain()
+}
+
+// locateDriver records where the command's program really is, and returns the driver that it is or starts.
+func (c *collector) locateDriver() string {
+	dir := c.recorder.Locate(c.compile.Path)
+	if c.compile.WrappedDriver == "" {
+		return c.compile.Path
+	}
+	return facts.Join(dir, c.compile.WrappedDriver)
 }
 
 func (c *Compile) resolve(paths []string) []string {

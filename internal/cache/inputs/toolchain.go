@@ -12,7 +12,7 @@ import (
 
 // driverDirs are where the driver finds its configuration and helpers.
 func (c *collector) driverDirs() []string {
-	dirs := []string{c.driver.installedDir, facts.Parent(c.compile.Path), c.recorder.Locate(c.compile.Path)}
+	dirs := []string{c.driver.installedDir, facts.Parent(c.driverPath), c.recorder.Locate(c.driverPath)}
 	return c.recorder.Folders(dirs)
 }
 
@@ -25,7 +25,7 @@ func (c *collector) recordConfiguration() {
 	}
 	paths := c.compile.resolve(c.driver.configs)
 	for _, dir := range c.driverDirs() { // icpx reads these itself, and does not report them
-		if path, found := c.recorder.Candidate(dir, filepath.Base(c.compile.Path)+".cfg"); found {
+		if path, found := c.recorder.Candidate(dir, filepath.Base(c.driverPath)+".cfg"); found {
 			paths = append(paths, path)
 		}
 	}
@@ -51,6 +51,7 @@ func (c *collector) recordToolchain() {
 	installations := c.gccInstallations()
 	dirs := c.recorder.Folders(slices.Concat(c.driverDirs(), installations, c.compile.pathList("PATH")))
 	c.recordProgram(c.compile.Path)
+	c.recordProgram(c.driverPath)
 	c.recordInnerDrivers(dirs)
 	for _, j := range c.driver.jobs {
 		program := facts.Join(c.compile.Dir, j[0])
