@@ -17,7 +17,7 @@ func (b *builder) continueWithoutCompiler(missing error, devicesOnly bool) error
 	v := b.machine.Values
 	given := v["dpcpp_compiler"]
 	if b.in.Build == nil {
-		if devicesOnly && given == "" && findRuntime(v, b.in.Path) {
+		if devicesOnly && given == "" && b.findRuntime(b.in.Path) {
 			return nil
 		}
 		return missing
@@ -26,7 +26,7 @@ func (b *builder) continueWithoutCompiler(missing error, devicesOnly bool) error
 	if hasFolder(given) {
 		dirs = append(dirs, absolute(filepath.Dir(given)))
 	}
-	if !findRuntime(v, slices.Concat(dirs, b.in.Path)) {
+	if !b.findRuntime(slices.Concat(dirs, b.in.Path)) {
 		return fmt.Errorf("%w. To run what is already built, sycl-ls is enough: "+
 			"put it on PATH, or give --param sycl-ls=PATH", missing)
 	}
@@ -36,7 +36,8 @@ func (b *builder) continueWithoutCompiler(missing error, devicesOnly bool) error
 }
 
 // findRuntime looks for sycl-ls, and derives the toolchain's folders from its place.
-func findRuntime(v Values, path []string) bool {
+func (b *builder) findRuntime(path []string) bool {
+	v := b.machine.Values
 	given := v["sycl-ls"]
 	syclLs, found := findProgram(cmp.Or(given, "sycl-ls"), beforePATH(path)...)
 	if exists(given) {
@@ -44,7 +45,7 @@ func findRuntime(v Values, path []string) bool {
 	}
 	if found {
 		v["sycl-ls"] = syclLs
-		v.deriveFrom(filepath.Dir(filepath.Dir(syclLs)))
+		deriveFromProgram(v, b.in, syclLs)
 	}
 	return found
 }

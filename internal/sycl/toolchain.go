@@ -10,7 +10,6 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/environ"
-	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/substitutions"
@@ -22,7 +21,7 @@ var compilerNames = []string{"dpclang++", "icpx", "clang++"}
 // findToolchain finds the compiler and the tools, and sets the environment. It returns the way to run sycl-ls.
 func (b *builder) findToolchain(options ProbeOptions) (devices.Lister, error) {
 	m := b.machine
-	if missing := findCompiler(m.Values, b.in.Path); missing != nil {
+	if missing := findCompiler(m.Values, b.in); missing != nil {
 		if err := b.continueWithoutCompiler(missing, options.DevicesOnly); err != nil {
 			return devices.Lister{}, err
 		}
@@ -35,11 +34,11 @@ func (b *builder) findToolchain(options ProbeOptions) (devices.Lister, error) {
 }
 
 // findCompiler makes dpcpp_compiler an absolute path, and sets the values that follow from it.
-func findCompiler(v Values, path []string) error {
+func findCompiler(v Values, in Inputs) error {
 	var compiler string
 	var err error
 	if given := v["dpcpp_compiler"]; given == "" {
-		compiler, err = compilerOnPath(beforePATH(path))
+		compiler, err = compilerOnPath(beforePATH(in.Path))
 		if err != nil {
 			return err
 		}
@@ -60,7 +59,7 @@ func findCompiler(v Values, path []string) error {
 		return err
 	}
 	v["dpcpp_compiler"] = compiler
-	v.deriveFrom(filepath.Dir(filepath.Dir(compiler)))
+	deriveFromProgram(v, in, compiler)
 	return nil
 }
 
@@ -72,10 +71,11 @@ func compilerOnPath(dirs []string) (string, error) {
 			if !found {
 				continue
 			}
-			for _, candidate := range []string{compiler, files.RealPath(compiler)} {
-				if _, found := findProgram("sycl-ls", filepath.Dir(candidate)); found {
-					return preferName(candidate, name), nil
-				}
+			if _, found := findProgram("sycl-ls", dir); found {
+				return compiler, nil
+			}
+			if bin, found := realBinOf(compiler); found {
+				return preferName(compiler, bin), nil
 			}
 			others = append(others, compiler)
 		}
@@ -88,13 +88,13 @@ func compilerOnPath(dirs []string) (string, error) {
 		strings.Join(compilerNames, ", "), rejected)
 }
 
-// preferName returns the program of that name in the compiler's folder, if there is one.
-// clang++ is a link to clang-22, which behaves according to the name that it is called by.
-func preferName(compiler, name string) string {
-	if named, found := findProgram(name, filepath.Dir(compiler)); found {
+// preferName returns the program in bin that has the link's name or, if there is none, the link. Its target would
+// not do: clang-22 and dpllvm behave according to the name that they are called by.
+func preferName(link, bin string) string {
+	if named, found := findProgram(filepath.Base(link), bin); found {
 		return named
 	}
-	return compiler
+	return link
 }
 
 // toolDirs returns the toolchain's folders of programs. oneAPI keeps the LLVM tools
