@@ -23,6 +23,8 @@ type BuildState struct {
 	Targets       []string // those of the build's targets that this test was built for
 	UsesAOTTarget bool     // it was built for the architectures of gpu_aot_target
 	XFailTargets  []string // those that its XFAIL kept out of a build for several
+	// AllTargets are those of the whole build. They are set only if XFailTargets are.
+	AllTargets []string
 }
 
 // A BuildProblem is a reason why a test's files may not work in run-only.
@@ -101,11 +103,8 @@ func (d *draft) applyBuildState(machine *sycl.Machine) error {
 // excuseTargetLeftOutByXFail replaces the problem of a missing build if the test is expected to fail, and XFAIL is
 // why it was not built for its device. A build for several targets does that to every such test.
 func (d *draft) excuseTargetLeftOutByXFail(state *BuildState) {
-	if !d.plan.ExpectFailure {
-		return
-	}
-	device := d.plan.Chosen()[0].Device // a failure is expected only of a single device
-	if !slices.ContainsFunc(state.XFailTargets, device.CanRun) || slices.ContainsFunc(state.Targets, device.CanRun) {
+	// A failure is expected only of a test with a single device.
+	if !d.plan.ExpectFailure || !state.isLeftOutByXFail(d.plan.Chosen()[0].Device) {
 		return
 	}
 	others := slices.DeleteFunc(d.plan.BuildProblems, func(problem BuildProblem) bool {
@@ -113,6 +112,16 @@ func (d *draft) excuseTargetLeftOutByXFail(state *BuildState) {
 	})
 	detail := "the build was for several targets, so it skipped " + strings.Join(state.XFailTargets, ", ")
 	d.plan.BuildProblems = slices.Insert(others, 0, BuildProblem{LeftOutByXFail, detail})
+}
+
+// isLeftOutByXFail reports whether XFAIL is why the test has no program for a device. If the build had no target for
+// the device at all, which the run warns of, it is enough that XFAIL left the test without any program.
+func (s *BuildState) isLeftOutByXFail(device *sycl.Device) bool {
+	fits := func(targets []string) bool { return slices.ContainsFunc(targets, device.CanRun) }
+	if fits(s.AllTargets) {
+		return fits(s.XFailTargets) && !fits(s.Targets)
+	}
+	return len(s.XFailTargets) > 0 && len(s.Targets) == 0
 }
 
 // contestedPrograms returns a problem for each program on a run line that another test's build may have replaced.

@@ -35,6 +35,9 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 		add(plan.BuildFailed, record.Reason)
 	}
 	state.XFailTargets = record.TargetsLeftOutByXFail()
+	if len(state.XFailTargets) > 0 {
+		state.AllTargets = m.Builds[record.Build].Targets
+	}
 	if changed := earlier.sources.Changed(t.Path, record); len(changed) > 0 {
 		add(plan.SourceChanged, diag.ListSome(changed)+" is not the text that the build read")
 	}
