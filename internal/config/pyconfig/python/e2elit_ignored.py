@@ -77,7 +77,7 @@ def warnings(before: dict[str, str], after: dict[str, str]) -> list[str]:
 def _has_triple_for_old_lit(config: Any) -> bool:
     """From LLVM 16 on, lit.llvm turns the triple into the feature target=TRIPLE."""
     llvm_config = getattr(sys.modules.get("lit.llvm"), "llvm_config", None)
-    if getattr(llvm_config, "config", None) is not config or not getattr(config, "target_triple", None):
+    if not llvm_config or llvm_config.config is not config or not getattr(config, "target_triple", None):
         return False
     return not any(str(name).startswith("target=") for name in config.available_features)
 
