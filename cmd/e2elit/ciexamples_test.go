@@ -55,12 +55,13 @@ func TestCancelledExampleStepsLeaveTheirReports(t *testing.T) {
 	}
 }
 
-func TestExamplePipelinesUseOptionsThatExist(t *testing.T) {
+func TestExamplePipelinesHaveTheRightOptions(t *testing.T) {
 	for _, path := range []string{githubExample, gitlabExample} {
 		text, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)
 		}
+		checkAOTTargetServesRunners(t, string(text))
 		var commands []string
 		for _, match := range exampleCommand.FindAllStringSubmatch(string(text), -1) {
 			line := strings.Join(strings.Fields(match[2]), " ")
@@ -80,5 +81,34 @@ func TestExamplePipelinesUseOptionsThatExist(t *testing.T) {
 		if want := []string{"e2elit", "e2elit", "merge"}; !slices.Equal(commands, want) {
 			t.Errorf("%s has the commands %q, want %q", path, commands, want)
 		}
+	}
+}
+
+var (
+	exampleSelector = regexp.MustCompile(`(?mi)^ *devices: \w+:arch-(\w+)$`)
+	exampleVariable = regexp.MustCompile(`(?m)^  ([A-Z_]+): (.*)$`)
+)
+
+// checkAOTTargetServesRunners requires that an example's build command names the architecture of each runner.
+func checkAOTTargetServesRunners(t *testing.T, example string) {
+	t.Helper()
+	variables := map[string]string{}
+	for _, match := range exampleVariable.FindAllStringSubmatch(example, -1) {
+		variables[match[1]] = match[2]
+	}
+	build := os.Expand(exampleCommand.FindString(example), func(name string) string { return variables[name] })
+	args, err := words.Split(strings.Join(strings.Fields(build), " "))
+	must(t, err)
+	var built, needed []string
+	for _, arg := range args {
+		if list, found := strings.CutPrefix(arg, "gpu_aot_target="); found {
+			built = strings.Split(list, ",")
+		}
+	}
+	for _, match := range exampleSelector.FindAllStringSubmatch(example, -1) {
+		needed = append(needed, match[1])
+	}
+	if len(needed) == 0 || !slices.Equal(built, needed) {
+		t.Errorf("the build has gpu_aot_target %q, and the runners have %q", built, needed)
 	}
 }

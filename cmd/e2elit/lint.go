@@ -74,6 +74,7 @@ func (f *lintFlags) run(ctx context.Context, paths []string) error {
 		return suite.ErrNoTests
 	case f.diff:
 		noteLeft(result.Left, options.Log)
+		result.WarnOfUndefinedKeys(options.Log)
 		return findingsIf(len(result.Changes) > 0, result.WriteDiff(ctx, standardOutput))
 	}
 	if err := f.useBaselines(result, options.Log); err != nil {
@@ -84,6 +85,7 @@ func (f *lintFlags) run(ctx context.Context, paths []string) error {
 			return err
 		}
 		noteLeft(result.UnreportedLeft(), options.Log)
+		result.WarnOfUndefinedKeys(options.Log)
 		options.Log.Notef("changed %d file(s)", len(result.Changes))
 	}
 	if f.asJSON {

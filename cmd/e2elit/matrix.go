@@ -44,7 +44,8 @@ job for the fleet needs. It needs no compiler and no GPU; what only they can tel
 		"Say that a machine runs linux or windows; the default is the parameter host_system.", f.setSystem)
 	g.on("s,summary", "Leave out the grid of tests and machines.", &f.summary)
 	g.on("strict",
-		"Exit with 1 if a test runs nowhere or, with test-mode=run-only, is not built for a machine that runs it.",
+		"Exit with 1 if a test runs nowhere, has a mistake in its RUN lines or, with test-mode=run-only, "+
+			"is not built for a machine that runs it.",
 		&f.strict)
 	addJSONFlag(command, &f.asJSON)
 	f.suite.addTo(command)

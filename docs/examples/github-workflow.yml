@@ -1,5 +1,6 @@
 # Builds the suite once, runs it in shards on each kind of GPU, and merges each kind's results.
-# Save it as .github/workflows/e2e.yml, and change the suite's path, the runners' labels and the selectors.
+# Save it as .github/workflows/e2e.yml, and change the suite's path, the runners' labels, the selectors
+# and GPU_AOT_TARGET.
 # Every runner has e2elit on PATH. The builder also has the SYCL compiler, and the GPU runners have sycl-ls.
 # Keep each `exec`: on a cancel GitHub signals only the step's shell, which does not pass the signal on.
 name: End-to-end tests
@@ -14,6 +15,8 @@ permissions:
 
 env:
   SUITE: test-e2e
+  # The architectures of all the GPU runners. The builder has none of those GPUs, so it has to be told.
+  GPU_AOT_TARGET: intel_gpu_bmg_g21,intel_gpu_pvc
 
 jobs:
   build:
@@ -32,6 +35,7 @@ jobs:
         run: >-
           exec e2elit -sv "$SUITE" --exec-root build-e2e --cache-dir compile-cache
           --param test-mode=build-only --param sycl_build_targets=spir --archive-out tests.tar.zst
+          --param "gpu_aot_target=$GPU_AOT_TARGET"
       # One test that does not compile should cost neither the cache nor the other tests' runs.
       # If the build was skipped, the workspace may still hold an earlier run's files.
       - uses: actions/cache/save@v6

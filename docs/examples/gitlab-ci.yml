@@ -1,5 +1,6 @@
 # Builds the suite once, runs it in shards on each kind of GPU, and merges each kind's results.
-# Save it as .gitlab-ci.yml, and change the suite's path, the runners' tags and the selectors.
+# Save it as .gitlab-ci.yml, and change the suite's path, the runners' tags, the selectors
+# and GPU_AOT_TARGET.
 # Every runner has e2elit on PATH. The builder also has the SYCL compiler, and the GPU runners have sycl-ls.
 # `exec` lets a signal to the shell reach e2elit. No later line of the script runs, so keep it last.
 stages: [build, run, merge]
@@ -10,6 +11,8 @@ default:
 
 variables:
   SUITE: test-e2e
+  # The architectures of all the GPU runners. The builder has none of those GPUs, so it has to be told.
+  GPU_AOT_TARGET: intel_gpu_bmg_g21,intel_gpu_pvc
   RUNNER_SCRIPT_TIMEOUT: 55m
 
 # One test that does not compile should cost neither the cache nor the other tests' runs.
@@ -20,6 +23,7 @@ build:
     - >-
       exec e2elit -sv "$SUITE" --exec-root build-e2e --cache-dir compile-cache
       --param test-mode=build-only --param sycl_build_targets=spir --archive-out tests.tar.zst
+      --param "gpu_aot_target=$GPU_AOT_TARGET"
   cache:
     key: e2elit
     paths: [compile-cache]

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
 )
 
@@ -17,26 +17,11 @@ func (t *test) compiles(command runline.Command) bool {
 	return t.linter.suite.Machine.CallsCompiler(runline.Texts(command.Program))
 }
 
-// outputs returns the files that a command writes by -o or by redirection.
-func outputs(command runline.Command) (files []string) {
-	for i, word := range command.Words[1:] {
-		if command.Words[i].Text == "-o" {
-			files = append(files, word.Text)
-		} else if strings.HasPrefix(word.Text, "-o%") {
-			files = append(files, strings.TrimPrefix(word.Text, "-o"))
-		}
-	}
-	for _, word := range command.Outputs {
-		files = append(files, word.Text)
-	}
-	return files
-}
-
 func checkBuildRuns(t *test, r reporter) {
 	built := map[string]bool{}
 	for step, command := range t.commands() {
 		if t.compiles(command) {
-			for _, file := range outputs(command) {
+			for _, file := range command.Writes() {
 				built[strings.TrimPrefix(file, "./")] = true
 			}
 			continue

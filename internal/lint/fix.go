@@ -4,19 +4,26 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/textdiff"
-	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/directives/runline"
 )
 
 // A Change is the migration of one file.
 type Change struct {
 	File          string
 	before, after []byte
+	// undefined lists the substitutions that the change brings in, and that e2elit defines but the suite does not.
+	undefined []string
+	config    string // the suite's lit.cfg.py
 }
 
 // migrate returns the change, or nil if there is none, and the uses of spir64_gen that remain.
@@ -24,7 +31,9 @@ type Change struct {
 func (t *test) migrate() (change *Change, left []Finding) {
 	uses, edits := t.planMigration()
 	if len(edits) > 0 {
-		change = &Change{t.path, t.data, runline.Apply(t.data, edits)}
+		change = &Change{File: t.path, before: t.data, after: runline.Apply(t.data, edits)}
+		change.undefined = t.undefinedKeysIn(change)
+		change.config = t.profile().Revision.ConfigFile
 		uses, _ = readTest(t.folder, t.source, change.after).planMigration()
 	}
 	for _, use := range uses {
@@ -34,6 +43,42 @@ func (t *test) migrate() (change *Change, left []Finding) {
 		}
 	}
 	return change, left
+}
+
+// undefinedKeysIn returns the keys that a change adds, and that lit would not know.
+// A suite without a lit.cfg.py is run by e2elit alone, so it has none.
+func (t *test) undefinedKeysIn(change *Change) (keys []string) {
+	revision := t.profile().Revision
+	if revision.ConfigFile == "" {
+		return nil
+	}
+	for _, key := range t.folder.keys {
+		isAdded := bytes.Count(change.after, []byte(key)) > bytes.Count(change.before, []byte(key))
+		definesKey := func(file configFile) bool {
+			_, found := file.find(key)
+			return found
+		}
+		if isAdded && !slices.Contains(revision.Substitutions, key) &&
+			!slices.ContainsFunc(t.folder.files, definesKey) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// WarnOfUndefinedKeys logs one warning for each substitution that the changes bring in and their suite lacks.
+func (r *Result) WarnOfUndefinedKeys(log *diag.Log) {
+	users := map[string][]string{} // by the text of the warning
+	for _, change := range r.Changes {
+		for _, key := range change.undefined {
+			text := fmt.Sprintf("the fix writes %s, which %s does not define; e2elit supplies it, but lit will fail on",
+				key, shown(change.config))
+			users[text] = append(users[text], shown(change.File))
+		}
+	}
+	for _, text := range slices.Sorted(maps.Keys(users)) {
+		log.Warnf("%s %s", text, diag.ListSome(users[text]))
+	}
 }
 
 // WriteChanges replaces the files.

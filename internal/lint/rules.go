@@ -6,6 +6,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
@@ -55,6 +56,10 @@ var Rules = []Rule{
 	{genRule, "The deprecated target spir64_gen", syclSuites, checkGen},
 	{"device-beside-target", "ocloc's -device together with intel_gpu_* targets", syclSuites, checkDeviceBesideTarget},
 	{"duplicate-architecture", "One architecture twice in -fsycl-targets", syclSuites, checkDuplicateTargets},
+	{scriptcheck.MissingImage, "A program with no code for a device that the test requires", syclSuites, checkImages},
+	{scriptcheck.MisspeltTriple, "A target triple with a slip, such as spir64-x86_64", syclSuites, checkTriples},
+	{scriptcheck.BuildReadsRun, "A build line that reads what a run line writes", syclSuites, checkBuildInputs},
+	{scriptcheck.BuildListsDevices, "sycl-ls on a build line", syclSuites, checkListings},
 }
 
 // enabledRules returns the rules that apply to a suite and that its e2elit.toml does not disable.

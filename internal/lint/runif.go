@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/directives"
-	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/directives/runline"
 )
 
 // checkRunIfs reports RUN-IF lines that break when they are moved to the end, as a run does with them.
@@ -57,7 +57,7 @@ func (t *test) laterConflict(step *runline.Step, later []*runline.Step) (*runlin
 // sharedFile returns a file that one step writes or removes, and another mentions.
 func sharedFile(writer, reader *runline.Step) string {
 	for _, command := range writer.Commands {
-		files := outputs(command)
+		files := command.Writes()
 		if program := command.Program; len(program) > 0 && (program[0].Text == "rm" || program[0].Text == "mkdir") {
 			files = append(files, runline.Texts(program[1:])...)
 		}

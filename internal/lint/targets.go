@@ -7,16 +7,17 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/lint/migrate"
-	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/sycl/targetflags"
 	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 )
 
 // compilerOptions yields the options of each command. One behind `not` is wrong on purpose, and is left out.
-func (t *test) compilerOptions() iter.Seq2[runline.Command, migrate.Options] {
-	return func(yield func(runline.Command, migrate.Options) bool) {
+func (t *test) compilerOptions() iter.Seq2[runline.Command, targetflags.Options] {
+	return func(yield func(runline.Command, targetflags.Options) bool) {
 		for _, command := range t.commands() {
-			if !command.Negated && !yield(command, migrate.ReadOptions(command)) {
+			if !command.Negated && !yield(command, targetflags.Read(command)) {
 				return
 			}
 		}
@@ -63,15 +64,16 @@ func architecturesOf(target string, catalog *devices.Catalog) []string {
 	return []string{catalog.Canonical(target)}
 }
 
-func namesIntelGPU(list migrate.TargetList) bool {
-	return slices.ContainsFunc(list.Entries, migrate.IsIntelGPU)
+func namesIntelGPU(list targetflags.TargetList) bool {
+	return slices.ContainsFunc(list.Entries, targetflags.IsIntelGPU)
 }
 
 func checkDeviceBesideTarget(t *test, r reporter) {
 	for command, options := range t.compilerOptions() {
-		hasTargets := command.Has("%aot_options") || slices.ContainsFunc(options.Lists, namesIntelGPU)
+		hasRunTargets := command.Has("%aot_options") && !t.profile().Revision.BeforeAOTTarget
+		hasTargets := hasRunTargets || slices.ContainsFunc(options.Lists, namesIntelGPU)
 		for _, passed := range options.ToolOptions {
-			if hasTargets && passed.NamesDevice() && (passed.Triple == "" || migrate.IsIntelGPU(passed.Triple)) {
+			if hasTargets && passed.NamesDevice() && (passed.Triple == "" || targetflags.IsIntelGPU(passed.Triple)) {
 				text := passed.Option.Raw + " " + passed.Value.Raw
 				r.add(positionOf(passed.Option.At), text, "%s is an error beside intel_gpu_* targets, "+
 					"which name the device themselves; remove -device", text)
@@ -88,6 +90,9 @@ func (t *test) planMigration() ([]migrate.Use, []runline.Edit) {
 }
 
 func checkGen(t *test, r reporter) {
+	if t.profile().Revision.BeforeAOTTarget {
+		return // spir64_gen is how such a suite builds ahead of time
+	}
 	uses, _ := t.planMigration()
 	for _, use := range uses {
 		message := "spir64_gen is deprecated"

@@ -74,6 +74,7 @@ func (f syclFormat) decide(d *draft) error {
 	if err := chooser.choose(); err != nil || d.plan.Verdict != "" {
 		return err
 	}
+	d.findFaults(machine)
 	executesLines := machine.Mode != sycl.RunOnly && d.plan.HasBuildLines ||
 		machine.Mode != sycl.BuildOnly && d.plan.HasRunLines
 	if d.outline && executesLines {
@@ -83,7 +84,9 @@ func (f syclFormat) decide(d *draft) error {
 		return err
 	}
 	d.noteDefaultAOTTarget(machine, script)
-	return d.finishSYCL(machine)
+	err = d.finishSYCL(machine)
+	d.reportFaults(machine)
+	return err
 }
 
 func (d *draft) noteKindsOfLines(profile *sycl.Profile, script []directives.Directive) {

@@ -10,6 +10,7 @@ import (
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -39,6 +40,8 @@ type Plan struct {
 	RunLinesCompile bool
 	// BuildProblems says, in run-only, why the files of the earlier build may not serve this test.
 	BuildProblems []BuildProblem
+	// Faults are the mistakes in the test's lines. They are looked for in run-only, and with Options.FindFaults.
+	Faults []scriptcheck.Fault
 
 	Warnings []Warning
 }

@@ -218,7 +218,7 @@ func TestWarningsDoNotDependOnTheOrderOfTests(t *testing.T) {
 		}
 		var lines []string
 		warnings.Report(diag.New("e2elit", diag.Note, func(line string) { lines = append(lines, line) }))
-		if len(lines) != 2 ||
+		if len(lines) != 3 || !strings.Contains(lines[2], "note: if an unknown name is right") ||
 			!strings.Contains(lines[0], "t0.cpp:1: warning: unknown substitution %{biuld}") ||
 			!strings.Contains(lines[1], "t0.cpp:2: warning: ") {
 			t.Fatalf("the warnings are %q", lines)

@@ -27,6 +27,7 @@ type Options struct {
 	Spread          bool
 	Quarantined     func(runner.Test) bool // may be nil
 	NoWarnings      bool                   // leaves Plan.Warnings empty, which saves time
+	FindFaults      bool                   // fills in Plan.Faults in every mode
 }
 
 // Inputs are what plans depend on apart from the options, known once the suites are loaded.
@@ -44,6 +45,7 @@ type Planner struct {
 	options  Options
 	inputs   Inputs
 	features featureChecker
+	folders  sync.Map // *suite.Dir to its *scriptcheck.Folder
 }
 
 // NewPlanner returns a planner. Commands get theirs from the workspace package, so that they all plan alike.

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -27,6 +28,15 @@ type Warning struct {
 	Line    int
 	Text    string
 	IsNote  bool // it only informs, and does not count as a warning
+
+	definition definition // empty if the name is not one to define
+}
+
+// A definition says how an e2elit.toml would define an unknown name.
+type definition struct {
+	suite *suite.Suite
+	table string
+	text  string // a line of the table or, for [lint], an entry of known_features
 }
 
 // A WarningSet collects the warnings of many plans, and keeps one for each subject.
@@ -42,14 +52,28 @@ func (s WarningSet) Add(p *Plan) {
 	}
 }
 
-// Report logs the warnings, sorted by file and line.
+// Report logs the warnings, sorted by file and line. Then one note for each suite says how to define its unknown names.
 func (s WarningSet) Report(log *diag.Log) {
+	var suites []*suite.Suite
+	tables := map[*suite.Suite]map[string][]string{}
 	for _, warning := range slices.SortedFunc(maps.Values(s), compareWarnings) {
 		level := diag.Warning
 		if warning.IsNote {
 			level = diag.Note
 		}
 		log.Report(level, directives.Position(warning.File, warning.Line), warning.Text)
+		d := warning.definition
+		if d.suite == nil {
+			continue
+		}
+		if tables[d.suite] == nil {
+			suites = append(suites, d.suite)
+			tables[d.suite] = map[string][]string{}
+		}
+		tables[d.suite][d.table] = append(tables[d.suite][d.table], d.text)
+	}
+	for _, of := range suites {
+		log.Notef("%s", howToDefine(of, tables[of]))
 	}
 }
 
@@ -67,13 +91,29 @@ func (d *draft) warn(subject, file string, line int, text string) {
 	d.plan.Warnings = append(d.plan.Warnings, Warning{Subject: subject, File: file, Line: line, Text: text})
 }
 
-// howToDefine returns the advice to put the given lines into e2elit.toml.
-func (d *draft) howToDefine(lines ...string) string {
-	s := d.test.Suite
+// warnOfUnknown is warn for a name that the given line of a table of e2elit.toml would define.
+func (d *draft) warnOfUnknown(warning Warning, table, line string) {
+	warning.definition = definition{d.test.Suite, table, line}
+	d.plan.Warnings = append(d.plan.Warnings, warning)
+}
+
+const lintTable = "[lint]"
+
+// howToDefine returns the advice to put the given tables into e2elit.toml.
+func howToDefine(s *suite.Suite, tables map[string][]string) string {
+	var lines []string
 	if s.File.Path == "" {
-		lines = append([]string{`name = "SYCL"`, `profile = "sycl"`}, lines...)
+		lines = []string{`name = "SYCL"`, `profile = "sycl"`}
 	}
-	return fmt.Sprintf("\n  If the suite is newer than e2elit, define it in %s:\n    %s",
+	for _, table := range slices.Sorted(maps.Keys(tables)) {
+		lines = append(lines, table)
+		if table == lintTable {
+			lines = append(lines, "known_features = ["+strings.Join(tables[table], ", ")+"]")
+		} else {
+			lines = append(lines, tables[table]...)
+		}
+	}
+	return fmt.Sprintf("if an unknown name is right, and the suite is newer than e2elit, define it in %s:\n    %s",
 		filepath.Join(s.SourceRoot, config.FileName), strings.Join(lines, "\n    "))
 }
 
@@ -110,8 +150,9 @@ func (d *draft) warnOfUnknownDirectives() {
 			continue
 		}
 		hint := diag.Hint(keyword, ExtraKeywords(d.test.Suite.Machine))
-		advice := d.howToDefine("[sycl.directives]", strings.TrimSuffix(keyword, ":")+choices)
-		d.warn(keyword, d.plan.Test.File, directive.Line, "unknown directive "+keyword+" is ignored"+hint+advice)
+		text := "unknown directive " + keyword + " is ignored" + hint
+		warning := Warning{Subject: keyword, File: d.plan.Test.File, Line: directive.Line, Text: text}
+		d.warnOfUnknown(warning, "[sycl.directives]", strings.TrimSuffix(keyword, ":")+choices)
 	}
 }
 
@@ -120,13 +161,15 @@ func (e *syclExpander) warnOfUnknownKey(key string) {
 	if !d.needsWarning(key) {
 		return
 	}
-	text := "%{run} works only where a RUN line spells it out, not inside a substitution"
-	if key != sycl.RunMarker {
-		hint := diag.Hint(key, append(e.table.Keys(), sycl.RunMarker))
-		advice := d.howToDefine("[substitutions]", fmt.Sprintf(`%q = "..."`, key))
-		text = "unknown substitution " + key + " is left in the command" + hint + advice
+	if key == sycl.RunMarker {
+		const text = "%{run} works only where a RUN line spells it out, not inside a substitution"
+		d.warn(key, d.plan.Test.File, e.line, text)
+		return
 	}
-	d.warn(key, d.plan.Test.File, e.line, text)
+	hint := diag.Hint(key, append(e.table.Keys(), sycl.RunMarker))
+	text := "unknown substitution " + key + " is left in the command" + hint
+	warning := Warning{Subject: key, File: d.plan.Test.File, Line: e.line, Text: text}
+	d.warnOfUnknown(warning, "[substitutions]", fmt.Sprintf(`%q = "..."`, key))
 }
 
 var unbracedKey = regexp.MustCompile(`%+[A-Za-z]{2}\w*_\w+`)
@@ -162,9 +205,13 @@ func (d *draft) warnOfUnknownNames(expr *features.Expr, file string, line int) {
 	}
 	for _, name := range expr.Names() {
 		unknown := d.planner.features.check(d.test, name)
-		if unknown != nil && d.needsWarning("feature "+name) {
-			advice := d.howToDefine("[lint]", fmt.Sprintf("known_features = [%q]", name))
-			d.warn("feature "+name, file, line, unknown.Message+advice)
+		switch subject := "feature " + name; {
+		case unknown == nil || !d.needsWarning(subject):
+		case unknown.Retired || strings.Contains(name, "{{"):
+			d.warn(subject, file, line, unknown.Message)
+		default:
+			warning := Warning{Subject: subject, File: file, Line: line, Text: unknown.Message}
+			d.warnOfUnknown(warning, lintTable, strconv.Quote(name))
 		}
 	}
 }

@@ -30,6 +30,7 @@ type Tracker struct {
 	builds    *Builds
 	recorders map[*suite.Suite]*buildRecorder
 	checkers  map[*suite.Suite]*runChecker
+	faulty    []string // the tests whose own lines have a fault, each with its rule
 }
 
 // Track prepares for a run. In run-only, it unpacks the archive and warns of what does not fit this machine.
@@ -79,6 +80,9 @@ func (t *Tracker) Finished(test *suite.Test, p *plan.Plan, result *runner.Result
 	if recorder := t.recorders[test.Suite]; recorder != nil {
 		recorder.add(test, p, result)
 	}
+	for _, fault := range p.Faults {
+		t.faulty = append(t.faulty, test.Path+" ("+fault.Rule+")")
+	}
 	if checker := t.checkers[test.Suite]; checker != nil {
 		checker.add(test, p, result)
 	}
@@ -95,6 +99,9 @@ func (t *Tracker) End() (findings []string, err error) {
 	}
 	for _, checker := range t.checkers {
 		findings = append(findings, checker.end()...)
+	}
+	if len(t.faulty) > 0 {
+		findings = append(findings, describeTests("%d mistake(s) in the RUN lines of tests: %s", t.faulty))
 	}
 	slices.Sort(findings)
 	return findings, err

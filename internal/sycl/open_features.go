@@ -1,6 +1,8 @@
 package sycl
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
@@ -62,4 +64,43 @@ func (d *Device) OtherAdapter() bool {
 	}
 	listedWithV2 := strings.Contains(d.Devices[0].Platform, "Level-Zero V2")
 	return (d.Selector.Adapter == "v2") != listedWithV2
+}
+
+// listedPrefixes begin the names that e2elit makes from the listing and the targets, and whose endings it knows.
+var listedPrefixes = []string{"aspect-", "arch-", "sg-", "gpu-", "any-device-is-", "any-target-is-", "target-"}
+
+// ConfigFeatures returns the features that the suite's lit.cfg.py names. A final * stands for any ending.
+// It leaves out a prefix such as "aspect-", which would let every misspelt aspect pass, and an architecture's alias.
+func (p *Profile) ConfigFeatures() []string {
+	return slices.DeleteFunc(slices.Clone(p.Revision.PossibleFeatures), func(name string) bool {
+		if architecture, found := strings.CutPrefix(name, "arch-"); found {
+			if p.Catalog.Canonical(architecture) != architecture || p.Catalog.Groups[architecture] != nil {
+				return true
+			}
+		}
+		prefix, isPrefix := strings.CutSuffix(name, "*")
+		overlaps := func(listed string) bool {
+			return strings.HasPrefix(listed, prefix) || strings.HasPrefix(prefix, listed)
+		}
+		return isPrefix && slices.ContainsFunc(listedPrefixes, overlaps)
+	})
+}
+
+// featuresLeftToConfig returns those of [Profile.ConfigFeatures] that e2elit cannot decide without running the file.
+func (p *Profile) featuresLeftToConfig() []string {
+	decided := features.NewSet("cpu", "gpu", "offload", "level_zero_v2_adapter", "spir-family")
+	decided.Add(slices.Collect(maps.Keys(p.Catalog.Families))...)
+	decided.Add(slices.Collect(maps.Values(p.Catalog.DeviceIDs))...)
+	for _, target := range p.Targets {
+		decided.Add(target.Backends...)
+	}
+	for _, row := range p.featureRows {
+		if row.source != 0 || row.open != neverOpen {
+			decided.Add(row.name)
+		}
+	}
+	return slices.DeleteFunc(p.ConfigFeatures(), func(name string) bool {
+		isListed := func(prefix string) bool { return prefix != "gpu-" && strings.HasPrefix(name, prefix) }
+		return decided.Has(name) || slices.ContainsFunc(listedPrefixes, isListed)
+	})
 }

@@ -12,6 +12,9 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/pyregex"
+	"github.com/e2elit/e2elit/substitutions"
 )
 
 // placeholderRoot stands for a toolchain that no parameter names.
@@ -34,6 +37,7 @@ func Describe(in Inputs, listing []devices.Device) (*Machine, error) {
 	if err := d.addDevicesAndTargets(compiler); err != nil {
 		return nil, err
 	}
+	d.addConfigSubstitutions()
 	b.machine.open = d.openFeatures()
 	return b.finish(compiler), nil
 }
@@ -135,7 +139,28 @@ func (d *describer) openFeatures() *nameSet {
 			names = append(names, row.name)
 		}
 	}
-	return newNameSet(names)
+	return newNameSet(append(names, m.Profile.featuresLeftToConfig()...))
+}
+
+// addConfigSubstitutions gives a placeholder to each key that only the suite's Python files define.
+func (d *describer) addConfigSubstitutions() {
+	b := d.builder
+	m := b.machine
+	defined := features.NewSet(RunMarker)
+	for _, row := range b.rows {
+		defined.Add(row.Key)
+	}
+	perTest := m.TestSubstitutions(m.Profile.targetNames(), nil, nil)
+	for _, entry := range slices.Concat(perTest, substitutions.Builtins(substitutions.Paths{})) {
+		key, _ := pyregex.Literal(entry.Key)
+		defined.Add(key)
+	}
+	// In reverse order, a key comes before a shorter one that it begins with.
+	for _, key := range slices.Backward(m.Profile.Revision.Substitutions) {
+		if !defined.Has(key) {
+			b.rows = append(b.rows, SubstitutionRow{Key: key, Value: "value-of-" + strings.Trim(key, "%{}<>")})
+		}
+	}
 }
 
 // SystemParameter states the operating system of a saved machine, which a listing does not name.

@@ -46,7 +46,7 @@ func (v *view) open(ctx context.Context, paths []string, options suite.Options) 
 	v.workspace, err = workspace.Open(ctx, paths, workspace.Options{
 		Suite: options,
 		Saved: &workspace.SavedMachine{Listing: v.member.Listing},
-		Plan:  plan.Options{NoWarnings: true},
+		Plan:  plan.Options{NoWarnings: true, FindFaults: true},
 	})
 	if err != nil {
 		return fmt.Errorf("%s: %w", v.member.Name, err)

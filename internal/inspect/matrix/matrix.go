@@ -154,10 +154,10 @@ func (m *Matrix) count(column int, v *view) Machine {
 	return machine
 }
 
-// HasFindings reports whether a test runs nowhere or, in a run-only fleet,
+// HasFindings reports whether a test runs nowhere, has a mistake in its lines or, in a run-only fleet,
 // the build job leaves a machine without its binary.
 func (m *Matrix) HasFindings() bool {
 	split := m.Mode == sycl.RunOnly
-	return split && len(m.Build.Missing) > 0 ||
-		slices.ContainsFunc(m.Tests, func(t Test) bool { return t.Status == Nowhere || split && len(t.Unbuilt) > 0 })
+	isFinding := func(t Test) bool { return t.Status == Nowhere || len(t.Faults) > 0 || split && len(t.Unbuilt) > 0 }
+	return split && len(m.Build.Missing) > 0 || slices.ContainsFunc(m.Tests, isFinding)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -31,6 +32,7 @@ type Test struct {
 	Status   Status    `json:"status"`
 	Machines []Cell    `json:"machines"`
 	Unbuilt  []Unbuilt `json:"unbuilt,omitempty"`
+	Faults   []Fault   `json:"faults,omitempty"`
 
 	path string
 }
@@ -53,6 +55,15 @@ type Unbuilt struct {
 	Target   string   `json:"target"`
 	Machines []string `json:"machines"`
 	Reason   string   `json:"reason"`
+}
+
+// A Fault is a mistake in a test's lines, which lint reports under the same rule.
+type Fault struct {
+	Rule    string `json:"rule"`
+	Line    int    `json:"line"`
+	Message string `json:"message"`
+	// Machines lists those that it affects, if it depends on a device.
+	Machines []string `json:"machines,omitempty"`
 }
 
 const notATest = "its folder's configuration does not make it a test"
@@ -103,6 +114,9 @@ func newTest(views []*view, sources []*suite.Test, mode sycl.Mode) Test {
 		if run.HasBuildLines {
 			t.noteUnbuilt(cell.Machine, run, built, root)
 		}
+	}
+	for i, p := range plans {
+		t.noteFaults(views[i].member.Name, p)
 	}
 	if t.Status == Nowhere && mode == sycl.RunOnly && built.Verdict == "" && !built.HasRunLines {
 		t.Status = BuildJob
@@ -173,6 +187,20 @@ func (t *Test) noteUnbuilt(machine string, run, built *plan.Plan, root string) {
 			t.Unbuilt = append(t.Unbuilt, Unbuilt{Target: target, Reason: whyUnbuilt(built, target, root)})
 		}
 		t.Unbuilt[at].Machines = append(t.Unbuilt[at].Machines, machine)
+	}
+}
+
+func (t *Test) noteFaults(machine string, p *plan.Plan) {
+	for _, found := range p.Faults {
+		isSame := func(f Fault) bool { return f.Line == found.Line && f.Message == found.Message }
+		at := slices.IndexFunc(t.Faults, isSame)
+		if at < 0 {
+			at = len(t.Faults)
+			t.Faults = append(t.Faults, Fault{Rule: found.Rule, Line: found.Line, Message: found.Message})
+		}
+		if found.Rule == scriptcheck.MissingImage {
+			t.Faults[at].Machines = addOnce(t.Faults[at].Machines, machine)
+		}
 	}
 }
 

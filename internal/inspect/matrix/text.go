@@ -21,6 +21,7 @@ func (m *Matrix) WriteText(w io.Writer, grid bool) error {
 	}
 	m.writeMaybe(out)
 	m.writeUnbuilt(out)
+	m.writeFaults(out)
 	m.writeNowhere(out)
 	m.writeMachines(out)
 	m.writeBuild(out)
@@ -128,6 +129,28 @@ func (m *Matrix) writeUnbuilt(out io.Writer) {
 	fmt.Fprintln(out)
 }
 
+func (m *Matrix) faulty() []*Test {
+	return m.where(func(t *Test) bool { return len(t.Faults) > 0 })
+}
+
+func (m *Matrix) writeFaults(out io.Writer) {
+	tests := m.faulty()
+	if len(tests) == 0 {
+		return
+	}
+	fmt.Fprintf(out, "Have a mistake in their RUN lines (%d):\n", len(tests))
+	for _, t := range tests {
+		fmt.Fprintf(out, "  %s\n", m.label(t))
+		for _, fault := range t.Faults {
+			fmt.Fprintf(out, "    line %d: %s [%s]\n", fault.Line, fault.Message, fault.Rule)
+			if len(fault.Machines) > 0 {
+				fmt.Fprintf(out, "      on %s\n", strings.Join(fault.Machines, ", "))
+			}
+		}
+	}
+	fmt.Fprintln(out)
+}
+
 func (m *Matrix) writeNowhere(out io.Writer) {
 	tests := m.withStatus(Nowhere)
 	if len(tests) == 0 {
@@ -185,5 +208,8 @@ func (m *Matrix) writeTotals(out io.Writer) {
 	fmt.Fprintf(out, "run nowhere: %d\n", len(m.withStatus(Nowhere)))
 	if count := len(m.unbuilt()); count > 0 {
 		fmt.Fprintf(out, "Not built for a machine that would run them: %d\n", count)
+	}
+	if count := len(m.faulty()); count > 0 {
+		fmt.Fprintf(out, "With a mistake in their RUN lines: %d\n", count)
 	}
 }

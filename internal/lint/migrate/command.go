@@ -9,7 +9,8 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/directives/runline"
+	"github.com/e2elit/e2elit/internal/sycl/targetflags"
 )
 
 var (
@@ -22,12 +23,12 @@ var (
 type rewrite struct {
 	use     Use
 	command runline.Command
-	options Options
+	options targetflags.Options
 
-	list    TargetList  // the -fsycl-targets that has spir64_gen
-	targets []string    // what takes its place
-	device  *ToolOption // the option that has -device, if any
-	rest    string      // its value without -device and the list
+	list    targetflags.TargetList  // the -fsycl-targets that has spir64_gen
+	targets []string                // what takes its place
+	device  *targetflags.ToolOption // the option that has -device, if any
+	rest    string                  // its value without -device and the list
 	edits   []runline.Edit
 }
 
@@ -47,12 +48,12 @@ func (r *rewrite) findTargets(catalog *devices.Catalog) (err error) {
 		return errors.New("the command is expected to fail, and might not with other targets")
 	case len(lists) > 1:
 		return errors.New("it has several -fsycl-targets options")
-	case len(lists) == 0 || !slices.ContainsFunc(lists[0].Entries, IsGen):
+	case len(lists) == 0 || !slices.ContainsFunc(lists[0].Entries, targetflags.IsGen):
 		return errors.New("no -fsycl-targets beside it has spir64_gen")
 	}
 	r.list = r.options.Lists[0]
 	for i, passed := range r.options.ToolOptions {
-		if !passed.NamesDevice() || passed.Triple != "" && !IsGen(passed.Triple) {
+		if !passed.NamesDevice() || passed.Triple != "" && !targetflags.IsGen(passed.Triple) {
 			continue
 		}
 		if r.device != nil {
@@ -74,10 +75,11 @@ func (r *rewrite) findTargets(catalog *devices.Catalog) (err error) {
 // makeEdits works out the edits once the targets are known.
 func (r *rewrite) makeEdits(catalog *devices.Catalog) error {
 	var entries []string
+	forRun := r.targets[0] == targetflags.RunTargets
 	for _, entry := range r.list.Entries {
-		if IsGen(entry) {
+		if targetflags.IsGen(entry) {
 			entries = append(entries, r.targets...)
-		} else if entry == RunTargets || r.targets[0] == RunTargets && IsIntelGPU(entry) {
+		} else if entry == targetflags.RunTargets || forRun && targetflags.IsIntelGPU(entry) {
 			return errors.New("the targets of the run could repeat one that it names")
 		} else {
 			entries = append(entries, entry)
@@ -119,7 +121,7 @@ func (r *rewrite) replace(word runline.Word, text string) error {
 	return nil
 }
 
-func (r *rewrite) rewriteToolOption(p *ToolOption) error {
+func (r *rewrite) rewriteToolOption(p *targetflags.ToolOption) error {
 	value := p.Value.Raw
 	if p == r.device {
 		value = r.rest
@@ -139,22 +141,23 @@ func (r *rewrite) rewriteToolOption(p *ToolOption) error {
 }
 
 // optionsFor returns the options that pass a value to the same tools and targets as p did for spir64_gen.
-func (r *rewrite) optionsFor(p *ToolOption) (options []string, err error) {
-	several := len(r.targets) > 1 || r.targets[0] == RunTargets
+func (r *rewrite) optionsFor(p *targetflags.ToolOption) (options []string, err error) {
+	several := len(r.targets) > 1 || r.targets[0] == targetflags.RunTargets
 	alone := len(r.list.Entries) == 1
-	needsTriple := p.Triple == "" && p.Name != everyBackend && alone && several
+	needsTriple := p.Triple == "" && p.Name != targetflags.EveryBackend && alone && several
 	switch {
-	case !IsGen(p.Triple) && !needsTriple:
+	case !targetflags.IsGen(p.Triple) && !needsTriple:
 		return []string{p.Option.Raw}, nil
-	case p.Name == frontendOption:
-		return nil, errors.New("some compilers silently drop " + frontendOption + "=intel_gpu_*")
-	case r.targets[0] != RunTargets:
+	case p.Name == targetflags.FrontendOption:
+		return nil, errors.New("some compilers silently drop " + targetflags.FrontendOption + "=intel_gpu_*")
+	case r.targets[0] != targetflags.RunTargets:
 		for _, target := range r.targets {
 			options = append(options, p.Name+"="+target)
 		}
 		return options, nil
-	case p.Name == backendOption && alone && !r.command.Has("-c"): // with -c, the compiler warns that -Xs is unused
-		return []string{everyBackend}, nil
+	case p.Name == targetflags.BackendOption && alone && !r.command.Has("-c"):
+		// With -c, the compiler warns that -Xs is unused.
+		return []string{targetflags.EveryBackend}, nil
 	}
-	return nil, fmt.Errorf("%s cannot be aimed at each entry of %s", p.Name, RunTargets)
+	return nil, fmt.Errorf("%s cannot be aimed at each entry of %s", p.Name, targetflags.RunTargets)
 }

@@ -12,13 +12,14 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/sycl/targetflags"
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
 )
 
 // forTheRun expands the substitutions that stand for the architectures of a run.
 var forTheRun = strings.NewReplacer(
-	RunTargets, "intel_gpu_dg1,intel_gpu_lnl_m",
-	runDevices, `"-device dg1,lnl_m"`,
+	targetflags.RunTargets, "intel_gpu_dg1,intel_gpu_lnl_m",
+	targetflags.RunDevices, `"-device dg1,lnl_m"`,
 	"*", "dg1,lnl_m",
 )
 
@@ -71,7 +72,7 @@ func (r toolArguments) addCall(t *testing.T, tail string) {
 	list := options[at+1]
 	options = slices.Delete(options, at, at+2)
 	for device := range strings.SplitSeq(list, ",") {
-		name := catalog.Canonical(targetName(device))
+		name := catalog.Canonical(targetflags.TargetOf(device))
 		architectures := []string{name}
 		if members := catalog.Groups[name]; members != nil {
 			architectures = members

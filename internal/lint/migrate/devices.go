@@ -1,7 +1,6 @@
 package migrate
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,14 +9,16 @@ import (
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/sycl/targetflags"
 )
 
-var deviceOption = regexp.MustCompile(`(^|[\s"'])(-device\s+(?:[^\s"']+|'[^\s"']+'|\\?"[^\s"']+")|` + runDevices + `)`)
+var deviceOption = regexp.MustCompile(
+	`(^|[\s"'])(-device\s+(?:[^\s"']+|'[^\s"']+'|\\?"[^\s"']+")|` + targetflags.RunDevices + `)`)
 
 // cutDevice takes -device out of a value. The rest is as it was written, or "" if there is none.
-func cutDevice(p ToolOption) (list, rest string, err error) {
+func cutDevice(p targetflags.ToolOption) (list, rest string, err error) {
 	raw := p.Value.Raw
-	if raw == runDevices {
+	if raw == targetflags.RunDevices {
 		return "*", "", nil
 	}
 	arguments, err := words.Split(p.Value.Text)
@@ -36,24 +37,14 @@ func cutDevice(p ToolOption) (list, rest string, err error) {
 	return arguments[at+1], strings.TrimRight(before, " \t") + after, nil
 }
 
-var toTargetSpelling = strings.NewReplacer("-", "_", ".", "_")
-
-// oclocNames holds the devices that the compiler gives to ocloc under another name than the target's.
-var oclocNames = map[string]string{"mtl_p": "mtl_h", "xe_lpgplus_b0": "arl_h", "pvc_xt_c0_vg": "pvc_vg"}
-
-func targetName(device string) string {
-	name := toTargetSpelling.Replace(strings.ToLower(device))
-	return devices.IntelGPUPrefix + cmp.Or(oclocNames[name], name)
-}
-
 // targetsFor returns the -fsycl-targets entries for ocloc's list of devices.
 // A family becomes its members, because older compilers lack names such as intel_gpu_dg2.
 func targetsFor(list string, catalog *devices.Catalog) (targets []string, err error) {
 	if list == "*" {
-		return []string{RunTargets}, nil
+		return []string{targetflags.RunTargets}, nil
 	}
 	for device := range strings.SplitSeq(list, ",") {
-		target := targetName(device)
+		target := targetflags.TargetOf(device)
 		if members := catalog.Groups[target]; members != nil {
 			targets = append(targets, members...)
 		} else if _, known := catalog.Aliases[catalog.Canonical(target)]; known {

@@ -7,7 +7,8 @@ import (
 	"slices"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/directives/runline"
+	"github.com/e2elit/e2elit/internal/sycl/targetflags"
 )
 
 // A Use is a command that names spir64_gen.
@@ -59,8 +60,8 @@ func Plan(steps []*runline.Step, catalog *devices.Catalog) (uses []Use, edits []
 
 // newRewrite returns nil for a command without spir64_gen.
 func newRewrite(command runline.Command, catalog *devices.Catalog) *rewrite {
-	options := ReadOptions(command)
-	word, found := options.firstGen()
+	options := targetflags.Read(command)
+	word, found := options.FirstGen()
 	if !found {
 		return nil
 	}

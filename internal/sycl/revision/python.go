@@ -25,3 +25,22 @@ func scanPython(text string) pythonFile {
 	})
 	return file
 }
+
+// statements splits the code into logical lines: a line break inside brackets does not end one.
+func (f pythonFile) statements() (list []string) {
+	blank := func(literal string) string { return strings.Repeat(" ", len(literal)) }
+	withoutStrings := commentOrString.ReplaceAllStringFunc(f.code, blank)
+	depth, start := 0, 0
+	for i, c := range withoutStrings {
+		switch {
+		case strings.ContainsRune("([{", c):
+			depth++
+		case strings.ContainsRune(")]}", c):
+			depth = max(0, depth-1)
+		case c == '\n' && depth == 0:
+			list = append(list, strings.TrimSpace(f.code[start:i]))
+			start = i + 1
+		}
+	}
+	return append(list, strings.TrimSpace(f.code[start:]))
+}

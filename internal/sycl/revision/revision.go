@@ -19,6 +19,8 @@ type Revision struct {
 	ConfigFile string
 	// Features are those that lit.cfg.py adds or removes by name. A final * stands for any ending.
 	Features []string
+	// PossibleFeatures are Features, and the names that reach a set of features through a list, a loop or a function.
+	PossibleFeatures []string
 	// Strings are the texts of the one-line string literals in lit.cfg.py, sorted.
 	Strings []string
 	// Substitutions are the keys, such as %{build}, that lit.cfg.py or format.py has as a string literal, sorted.
@@ -52,12 +54,25 @@ func Read(dir string) Revision {
 	config := scanPython(string(configText))
 	r.ConfigFile = filepath.Join(dir, ConfigName)
 	r.Features = namedFeatures(config.code)
+	r.PossibleFeatures = sortedSet(slices.Concat(r.Features, indirectFeatures(config)))
 	r.Strings = sortedSet(config.strings)
-	isNoKey := func(text string) bool { return !substitutionKey.MatchString(text) }
-	r.Substitutions = sortedSet(slices.DeleteFunc(slices.Concat(config.strings, format.strings), isNoKey))
+	r.Substitutions = substitutionKeys(slices.Concat(config.strings, format.strings))
 	both := config.code + "\n" + format.code
 	r.BeforeAOTTarget = oldAOTNames.MatchString(both) && !newAOTParameter.MatchString(both)
 	return r
+}
+
+var unescapeBraces = strings.NewReplacer(`\\{`, "{", `\\}`, "}", `\{`, "{", `\}`, "}")
+
+// substitutionKeys returns the literals that are keys. A key is a pattern, so its braces may be escaped.
+func substitutionKeys(literals []string) (keys []string) {
+	for _, text := range literals {
+		key := unescapeBraces.Replace(text)
+		if substitutionKey.MatchString(key) && key != "%if" && key != "%else" {
+			keys = append(keys, key)
+		}
+	}
+	return sortedSet(keys)
 }
 
 // featureCall matches a call such as features.add("name"), or features.add("prefix-" + x).

@@ -96,3 +96,38 @@ func TestScanFindsEveryLiteral(t *testing.T) {
 		}
 	})
 }
+
+func TestNamesThatAreAddedIndirectly(t *testing.T) {
+	got := read(t, `
+optional = [
+    ToolSubst("tool-a", unresolved="ignore"),
+    ToolSubst("tool-b"),
+]
+others = ["not-added"]
+for tool in optional:
+    config.available_features.add(tool.key)
+for name, flag in (("pair-a", "-fa"), ("pair-b", "-fb")):
+    if mode == "compared":
+        config.available_features.add(name)
+def probe(feature, options):
+    config.available_features.add(feature)
+probe("probed", ["-x"])
+config.available_features.update(["many-a", "many-b"])
+config.available_features |= {"merged"}
+features.add("yes" if mode == "other" else "no")
+features.add(kind.replace("old", "new"))
+families = {"gpu-intel-new": {"intel_gpu_new"}}
+targets = {"target-new": "new64"}
+config.substitutions.append((r"%\{escaped\}", "%if"))
+`, upstreamFormat)
+	want := []string{
+		"any-target-is-new", "arch-intel_gpu_new", "gpu-intel-new", "many-a", "many-b", "merged", "no",
+		"pair-a", "pair-b", "probed", "target-new", "tool-a", "tool-b", "yes",
+	}
+	if !slices.Equal(got.PossibleFeatures, want) {
+		t.Errorf("the features are %q, want %q", got.PossibleFeatures, want)
+	}
+	if want := []string{"%{build}", "%{escaped}"}; !slices.Equal(got.Substitutions, want) {
+		t.Errorf("the substitutions are %q, want %q", got.Substitutions, want)
+	}
+}

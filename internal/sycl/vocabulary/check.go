@@ -25,6 +25,7 @@ const (
 type Unknown struct {
 	Kind    Kind
 	Message string
+	Retired bool // older suites had it
 }
 
 // Check returns nil if a name, as an expression spells it, can be available.
@@ -38,7 +39,11 @@ func (v *Vocabulary) Check(name string, defined ...features.Set) *Unknown {
 		return nil
 	}
 	kind := v.kindOf(name)
-	return &Unknown{kind, fmt.Sprintf("unknown %s %q%s", kind, name, v.advice(name, defined))}
+	message := fmt.Sprintf("unknown %s %q", kind, name)
+	if advice, retired := tables().Retired[name]; retired && v.catalog != nil {
+		return &Unknown{Kind: kind, Message: message + "; the name is retired: " + advice, Retired: true}
+	}
+	return &Unknown{Kind: kind, Message: message + v.advice(name, defined)}
 }
 
 func (v *Vocabulary) kindOf(name string) Kind {
@@ -51,13 +56,10 @@ func (v *Vocabulary) kindOf(name string) Kind {
 	return Feature
 }
 
-// replacement says what to write for a retired name, or for an architecture's alias or family. Otherwise it is "".
+// replacement says what to write for an architecture's alias or family. Otherwise it is "".
 func (v *Vocabulary) replacement(name string) string {
 	if v.catalog == nil {
 		return ""
-	}
-	if advice, retired := tables().Retired[name]; retired {
-		return advice
 	}
 	architecture := strings.TrimPrefix(name, architecturePrefix)
 	if canonical := v.catalog.Canonical(architecture); canonical != architecture {
@@ -77,14 +79,14 @@ func (v *Vocabulary) advice(name string, defined []features.Set) string {
 	}
 	for _, prefix := range []string{aspectPrefix, architecturePrefix, "target-"} {
 		if v.names.Has(prefix + name) {
-			return fmt.Sprintf("; did you mean %q?", prefix+name)
+			return diag.DidYouMean([]string{prefix + name})
 		}
 	}
 	known := slices.Clip(v.sorted)
 	for _, set := range defined {
 		known = append(known, set.Sorted()...)
 	}
-	return diag.Hint(name, known)
+	return diag.DidYouMean(diag.Typos(name, known))
 }
 
 // checkPattern accepts a {{regex}} that matches a known name, or that could begin with a prefix that takes any ending.
@@ -104,7 +106,8 @@ func (v *Vocabulary) checkPattern(name string, defined []features.Set) *Unknown 
 		return nil
 	}
 	kind := v.kindOf(name)
-	return &Unknown{kind, fmt.Sprintf("%s matches no known %s; a pattern has to match a whole name", name, kind)}
+	message := fmt.Sprintf("%s matches no known %s; a pattern has to match a whole name", name, kind)
+	return &Unknown{Kind: kind, Message: message}
 }
 
 func matchesAny(pattern string, names features.Set) bool {
@@ -157,6 +160,7 @@ func (v *Vocabulary) CheckTarget(target string) *Unknown {
 		return nil
 	}
 	known := slices.Concat(tables().Architectures, slices.Sorted(maps.Keys(v.catalog.Aliases)))
-	message := fmt.Sprintf("unknown architecture %q in -fsycl-targets%s", target, diag.Hint(target, known))
-	return &Unknown{Architecture, message}
+	hint := diag.DidYouMean(diag.Typos(target, known))
+	message := fmt.Sprintf("unknown architecture %q in -fsycl-targets%s", target, hint)
+	return &Unknown{Kind: Architecture, Message: message}
 }

@@ -92,6 +92,7 @@ func (v *Vocabulary) addSYCL(profile *sycl.Profile) {
 			v.names.Add(prefix + name)
 		}
 	}
+	v.add(profile.ConfigFeatures()...)
 }
 
 // Has reports whether a plain name is among the known ones.

@@ -1,29 +1,32 @@
-package migrate
+// Package targetflags reads the compiler options that say which devices a command builds for.
+package targetflags
 
 import (
 	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
-	"github.com/e2elit/e2elit/internal/lint/runline"
+	"github.com/e2elit/e2elit/internal/directives/runline"
 )
 
 // What a test writes for the architectures of the run.
 const (
 	RunTargets = "%{gpu_aot_target}"
-	runDevices = "%gpu_aot_target_opts" // the older form: "-device ..."
+	RunDevices = "%gpu_aot_target_opts" // the older form: "-device ..."
 )
 
+const targetsOption = "-fsycl-targets="
+
+// The options that pass a value to a device compiler.
 const (
-	targetsOption  = "-fsycl-targets="
-	backendOption  = "-Xsycl-target-backend"
-	frontendOption = "-Xsycl-target-frontend"
-	everyBackend   = "-Xs"
+	BackendOption  = "-Xsycl-target-backend"
+	FrontendOption = "-Xsycl-target-frontend"
+	EveryBackend   = "-Xs"
 )
 
 // untargeted lists the options that may leave out their triple.
 var untargeted = []string{
-	everyBackend, backendOption, frontendOption, "-Xsycl-target-linker", "-Xspirv-translator", "-Xdevice-post-link",
+	EveryBackend, BackendOption, FrontendOption, "-Xsycl-target-linker", "-Xspirv-translator", "-Xdevice-post-link",
 }
 
 // Options are those of one command that affect its targets.
@@ -44,8 +47,8 @@ type ToolOption struct {
 	Option, Value runline.Word
 }
 
-// ReadOptions finds the options of a command.
-func ReadOptions(command runline.Command) (o Options) {
+// Read finds the options of a command.
+func Read(command runline.Command) (o Options) {
 	words := command.Words
 	for i := 0; i < len(words); i++ {
 		text := words[i].Text
@@ -74,11 +77,11 @@ func IsIntelGPU(target string) bool {
 // NamesDevice reports whether the value has ocloc's -device.
 func (p ToolOption) NamesDevice() bool {
 	fields := strings.Fields(p.Value.Text)
-	return slices.Contains(fields, "-device") || slices.Contains(fields, runDevices)
+	return slices.Contains(fields, "-device") || slices.Contains(fields, RunDevices)
 }
 
-// firstGen returns the first word that names spir64_gen.
-func (o Options) firstGen() (word runline.Word, found bool) {
+// FirstGen returns the first word that names spir64_gen.
+func (o Options) FirstGen() (word runline.Word, found bool) {
 	for _, list := range o.Lists {
 		if slices.ContainsFunc(list.Entries, IsGen) {
 			return list.Word, true

@@ -86,3 +86,14 @@ func (s *Step) Branch(holds func(condition string) bool) Text {
 	ifblock.Choose(s.nodes, holds, func(start, end int) { b.copy(s.Text, start, end) })
 	return b.done()
 }
+
+// CommandsIf returns the commands of the branch that holds selects.
+func (s *Step) CommandsIf(holds func(*features.Expr) bool) []Command {
+	if s.nodes == nil || s.Err != nil {
+		return s.Commands
+	}
+	return commandsOf(s.Branch(func(condition string) bool {
+		expr, err := features.Parse(condition)
+		return err == nil && holds(expr)
+	}))
+}

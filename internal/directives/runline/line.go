@@ -1,4 +1,4 @@
-// Package runline gives lint a test's commands along every %if branch, with each byte traced to where it is
+// Package runline gives checks a test's commands along every %if branch, with each byte traced to where it is
 // written, so that a finding has a line number and an edit can be made. The parsers are those of a run.
 package runline
 

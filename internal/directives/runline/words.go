@@ -35,6 +35,18 @@ func (c Command) Has(text string) bool {
 	return slices.ContainsFunc(c.Words, func(w Word) bool { return w.Text == text })
 }
 
+// Writes returns the files that the command writes by -o or by redirection.
+func (c Command) Writes() (files []string) {
+	for i, word := range c.Words {
+		if i > 0 && c.Words[i-1].Text == "-o" {
+			files = append(files, word.Text)
+		} else if strings.HasPrefix(word.Text, "-o%") {
+			files = append(files, strings.TrimPrefix(word.Text, "-o"))
+		}
+	}
+	return append(files, Texts(c.Outputs)...)
+}
+
 // Texts returns the text of each word.
 func Texts(words []Word) []string {
 	texts := make([]string, len(words))

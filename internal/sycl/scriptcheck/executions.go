@@ -1,0 +1,108 @@
+package scriptcheck
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/e2elit/e2elit/internal/directives/runline"
+	"github.com/e2elit/e2elit/internal/sycl"
+)
+
+// An execution is a run line's start of a program whose images are known.
+type execution struct {
+	step    *runline.Step
+	program string
+	binary  binary
+}
+
+// executions returns those that the lines make for a device. A program that is expected to fail, or that is
+// given a selector of its own, is not meant for that device.
+func (s *Script) executions(d Device) (found []execution) {
+	built := binaries{}
+	for _, step := range s.Steps {
+		if isDeviceLine(step) && !d.isUnsureOf(step) {
+			for _, command := range d.setting().commandsOf(step) {
+				if len(command.Program) == 0 || command.Negated || setsSelector(command) {
+					continue
+				}
+				program := fileName(command.Program[0].Text)
+				if b := built.withInputs(built[program], command.Program[1:]); b.images != nil {
+					found = append(found, execution{step, program, b})
+				}
+			}
+		}
+		s.addBinaries(built, step)
+	}
+	return found
+}
+
+func isDeviceLine(step *runline.Step) bool {
+	return containsAny(step.Line.Text, []string{sycl.RunMarker, sycl.UnfilteredMarker})
+}
+
+func setsSelector(command runline.Command) bool {
+	return slices.ContainsFunc(command.Words, func(word runline.Word) bool {
+		return strings.HasPrefix(word.Text, "ONEAPI_DEVICE_SELECTOR=")
+	})
+}
+
+// binaries holds what the lines so far have compiled, by file.
+type binaries map[string]binary
+
+// addBinaries records the files that a step writes. The build may have taken any branch of a %if, so a file
+// has the images of all of them.
+func (s *Script) addBinaries(built binaries, step *runline.Step) {
+	for _, command := range step.Commands {
+		var b binary
+		if s.Machine.CallsCompiler(runline.Texts(command.Program)) {
+			b = binaryOf(command, s.Machine.Profile.Catalog)
+			b.line = step.Line.Number
+			b = built.withInputs(b, linkedWords(command))
+		} else if program := programOf(command); program != "cp" && program != "mv" {
+			continue
+		} else if len(command.Program) == 3 {
+			b = built[fileName(command.Program[1].Text)]
+		}
+		for _, file := range writtenFiles(command) {
+			if earlier, exists := built[file]; exists && len(step.Conditions) > 0 {
+				built[file] = b.with(earlier)
+			} else {
+				built[file] = b
+			}
+		}
+	}
+}
+
+// linkedWords returns the arguments of a compile, without the file that it writes.
+func linkedWords(command runline.Command) []runline.Word {
+	written := writtenFiles(command)
+	return slices.DeleteFunc(slices.Clone(command.Program), func(word runline.Word) bool {
+		return slices.Contains(written, fileName(word.Text))
+	})
+}
+
+// with returns a binary that also has the images of another.
+func (b binary) with(other binary) binary {
+	if b.images == nil || other.images == nil {
+		return binary{}
+	}
+	b.images = slices.Concat(b.images, other.images)
+	return b
+}
+
+// library matches a word that names an object or a library of the test's own.
+var library = regexp.MustCompile(`(\.(o|obj|a|lib|so|dll|bc|spv|syclbin)|%obj_ext)$|^-L%`)
+
+// withInputs adds the images of the objects and libraries among a command's arguments.
+func (built binaries) withInputs(b binary, arguments []runline.Word) binary {
+	for _, word := range arguments {
+		input, isBuilt := built[fileName(word.Text)]
+		// An object for spir64_gen without -device gets its architectures from the link.
+		awaitsLink := isBuilt && slices.Equal(input.images, anyIntelGPU)
+		if !awaitsLink && (isBuilt || library.MatchString(word.Text)) {
+			b = b.with(input)
+		}
+	}
+	return b
+}
