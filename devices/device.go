@@ -29,6 +29,8 @@ type Device struct {
 
 	// Physical is the same for one piece of hardware under every backend.
 	Physical string `json:"physical"`
+
+	printed printedText
 }
 
 // String returns the device's number and name, as in "level_zero:0 (Intel(R) Arc(TM) A750 Graphics)".

@@ -55,6 +55,7 @@ type listingParser struct {
 	platform, platformVendor string
 	number                   string // from the "Device [#n]" line before an entry, which a filter hides
 	current                  *entry // nil between entries
+	platformText             string // the current platform's own lines
 }
 
 // An entry is the description of one device.
@@ -63,6 +64,7 @@ type entry struct {
 	number          string
 	hasArchitecture bool
 	damaged         bool
+	text            strings.Builder
 }
 
 func readListing(text string, failed bool) *listingParser {
@@ -83,6 +85,7 @@ func readListing(text string, failed bool) *listingParser {
 
 func (p *listingParser) read(line string) {
 	indented := strings.HasPrefix(line, " ") || strings.HasPrefix(line, "\t")
+	asPrinted := strings.TrimRight(line, "\r\n") + "\n"
 	line = strings.TrimSpace(line)
 	key, value, _ := strings.Cut(strings.TrimPrefix(line, "info::device::"), ":")
 	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
@@ -93,21 +96,36 @@ func (p *listingParser) read(line string) {
 		p.readSummary(line)
 	case strings.HasPrefix(key, "Platform [#"), key == "default_selector()":
 		p.current = nil
+		p.platformText = ""
 	case p.indented && !indented:
 	case strings.HasPrefix(key, "Device [#"):
 		p.current = nil
 		p.number = strings.Trim(strings.TrimPrefix(key, "Device "), "[#]")
 	case key == "Type":
 		p.current = &entry{device: Device{Platform: p.platform, PlatformVendor: p.platformVendor}, number: p.number}
+		p.current.device.printed.platform = p.platformText
+		p.current.text.WriteString(asPrinted)
 		p.entries = append(p.entries, p.current)
 		p.number = ""
 	case p.current != nil:
 		p.current.set(key, value)
+		p.current.text.WriteString(asPrinted)
 	case key == "Name":
 		p.platform = value
 		p.indented = indented
+		p.addPlatformLine(asPrinted)
 	case key == "Vendor":
 		p.platformVendor = value
+		p.addPlatformLine(asPrinted)
+	case key == "Version":
+		p.addPlatformLine(asPrinted)
+	}
+}
+
+func (p *listingParser) addPlatformLine(line string) {
+	const limit = 4 << 10 // so that rubbish cannot make the copying slow
+	if len(p.platformText) < limit {
+		p.platformText += line
 	}
 }
 
@@ -126,6 +144,7 @@ func (p *listingParser) readSummary(line string) {
 		return
 	}
 	d := Device{Backend: strings.TrimPrefix(tags[1], "ext_oneapi_"), Type: tags[2], Name: line[len(tags[0]):]}
+	d.printed.summary = d.Name
 	if d.Type == "acc" {
 		d.Type = "fpga"
 	}
@@ -177,6 +196,8 @@ func (e *entry) describe(named Device) Device {
 	d.Type = named.Type
 	d.Index = named.Index
 	d.Name = cmp.Or(d.Name, named.Name)
+	d.printed.summary = named.printed.summary
+	d.printed.entry = e.text.String()
 	if e.damaged {
 		d.Aspects = nil
 		d.SubGroupSizes = nil

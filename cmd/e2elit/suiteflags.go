@@ -53,6 +53,8 @@ func (f *suiteFlags) addTo(command *cobra.Command) {
 		&o.ConfigPrefix)
 	ours.text("exec-root DIR", "Run the tests in DIR, and keep their files there.", &o.ExecRoot)
 	ours.on("percent-T", "Define %T, the folder of %t, as lit did before version 22.", &o.PercentT)
+	ours.on("builtin-profile", "Configure a SYCL suite by the built-in profile alone, without its lit.cfg.py.",
+		&o.BuiltinProfile)
 	ours.on("skip-unknown-formats",
 		"Leave out folders of GoogleTest or a custom format with a warning, in place of refusing them.",
 		&o.SkipUnknownFormats)

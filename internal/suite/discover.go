@@ -35,6 +35,8 @@ type Options struct {
 	PercentT bool
 	// SkipUnknownFormats leaves out, with a warning, the folders that would be refused.
 	SkipUnknownFormats bool
+	// BuiltinProfile keeps the lit.cfg.py of a SYCL suite from being evaluated.
+	BuiltinProfile bool
 
 	// Machine describes the machine for a SYCL suite, by probing it or otherwise.
 	Machine func(context.Context, sycl.Inputs) (*sycl.Machine, error)

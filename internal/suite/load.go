@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,6 +70,7 @@ func (f *finder) suiteAt(ctx context.Context, dir string) (*Suite, error) {
 
 func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
 	root := pyconfig.Loaded{Dir: f.options.DefaultDir(), Handle: pyconfig.NoHandle}
+	s.defaults = config.Default(f.options.Path, f.options.Features)
 	switch name := filepath.Base(file); {
 	case name == config.FileName:
 		root.Dir.FormatSettings.Name = config.ShTestFormat
@@ -83,6 +85,11 @@ func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
 	dir.SourceRoot = files.RealPath(cmp.Or(dir.SourceRoot, s.Home))
 	dir.ExecRoot = f.execRoot(dir, cmp.Or(dir.ExecRoot, root.Values["sycl_obj_root"], s.Home))
 	s.SourceRoot, s.ExecRoot = dir.SourceRoot, dir.ExecRoot
+	s.beforeProfile = &config.Dir{
+		Features:      dir.Features.With(),
+		Substitutions: slices.Clone(dir.Substitutions),
+		Environment:   maps.Clone(dir.Environment),
+	}
 
 	// A plain suite that Python has configured needs nothing more.
 	if root.Handle == pyconfig.NoHandle || dir.FormatSettings.Name == config.SYCLFormat {
@@ -135,11 +142,13 @@ func (f *finder) configureNatively(ctx context.Context, s *Suite, site map[strin
 		in := sycl.Inputs{
 			Params: f.options.Params, Site: site, File: file, Base: dir, Path: f.options.Path, Log: f.options.Log,
 		}
+		if !f.options.BuiltinProfile {
+			in.SuiteFile = &sycl.SuiteFile{Python: f.python, Site: s.seed.Base}
+		}
 		if s.Machine, err = f.options.Machine(ctx, in); err != nil {
 			return err
 		}
-		s.Machine.Configure(dir)
-		s.seed.Attributes = s.Machine.Attributes()
+		s.Machine.Configure(&s.seed)
 	} else {
 		dir.Features.Add(config.HostFeatures()...)
 		for name, value := range file.Environment {

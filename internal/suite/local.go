@@ -70,7 +70,10 @@ func (f *finder) loadLocal(ctx context.Context, s *Suite, parent *Dir, file stri
 // newDir completes a configuration that file has just made out of parent's: it adds the format, and parses
 // the conditions.
 func (f *finder) newDir(s *Suite, loaded pyconfig.Loaded, parent *Dir, file string) (_ *Dir, err error) {
-	dir := &Dir{Dir: loaded.Dir, Env: loaded.Dir.Environment.List(), handle: loaded.Handle}
+	dir := &Dir{Dir: loaded.Dir, Env: loaded.Dir.Environment.List(), handle: loaded.Handle, file: file}
+	if parent.Dir != nil {
+		dir.parent = parent
+	}
 	dir.PercentT = f.options.PercentT
 	if dir.Format, err = f.options.NewFormat(loaded.Dir, s.Machine); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)

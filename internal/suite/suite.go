@@ -24,6 +24,9 @@ type Suite struct {
 	File    *config.File  // its e2elit.toml; empty if there is none
 	Machine *sycl.Machine // nil unless it is a SYCL suite
 
+	// The root configuration at two earlier stages, for Origin.
+	defaults, beforeProfile *config.Dir
+
 	seed pyconfig.Seed   // the root configuration, which is sent to Python if a local file needs it
 	dirs map[string]*Dir // by path in the suite
 }
@@ -52,6 +55,8 @@ type Dir struct {
 	PercentT bool
 
 	handle pyconfig.Handle
+	file   string // the one that made this configuration
+	parent *Dir   // the configuration that file started from; nil for the root
 }
 
 // A Test is one test file.

@@ -13,12 +13,11 @@ import (
 // defaultAOTTarget is the value of gpu_aot_target if it is not set and no Intel GPU is selected.
 const defaultAOTTarget = "intel_gpu_dg2"
 
-func (v Values) checkAOT(catalog *devices.Catalog) error {
-	for word := range strings.FieldsSeq(v["gpu_aot_target_opts"]) {
-		if option, _, _ := strings.Cut(strings.Trim(word, `"'`), "="); option == "-device" {
-			return v.invalid("gpu_aot_target_opts", "-device does not belong here; "+
-				"name the architectures in gpu_aot_target, as in gpu_aot_target=intel_gpu_pvc")
-		}
+func (v Values) checkAOT(profile *Profile) error {
+	catalog := profile.Catalog
+	if namesDevice(v["gpu_aot_target_opts"]) && !profile.Revision.BeforeAOTTarget {
+		return v.invalid("gpu_aot_target_opts", "-device does not belong here; "+
+			"name the architectures in gpu_aot_target, as in gpu_aot_target=intel_gpu_pvc")
 	}
 	const nameCharacters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 	for _, target := range v.list("gpu_aot_target", ",") {
@@ -31,6 +30,14 @@ func (v Values) checkAOT(catalog *devices.Catalog) error {
 		}
 	}
 	return nil
+}
+
+// namesDevice reports whether ocloc's options include -device.
+func namesDevice(options string) bool {
+	return slices.ContainsFunc(strings.Fields(options), func(word string) bool {
+		option, _, _ := strings.Cut(strings.Trim(word, `"'`), "=")
+		return option == "-device"
+	})
 }
 
 // isInCatalog reports whether a name is a known Intel GPU architecture, or a group of them.
@@ -60,6 +67,10 @@ func (b *builder) chooseAOTTargets(selections []devices.Selection, compiler comp
 	catalog := m.Profile.Catalog
 	targets := b.givenAOTTargets()
 	m.Values["ocloc_devices"] = oclocDevices(catalog, targets)
+	m.Values["ocloc_options"] = `"-device ` + m.Values["ocloc_devices"] + `"`
+	if m.Profile.Revision.BeforeAOTTarget {
+		chooseOlderAOTOptions(m.Values)
+	}
 	if len(targets) == 0 {
 		targets = catalog.AOTTargets(selections)
 	}
@@ -73,6 +84,22 @@ func (b *builder) chooseAOTTargets(selections []devices.Selection, compiler comp
 	m.AOTTargets = targets
 	m.Values["gpu_aot_target"] = strings.Join(targets, ",")
 	return usedDefault
+}
+
+// chooseOlderAOTOptions gives gpu_aot_target_opts its meaning from before gpu_aot_target: it holds all of ocloc's
+// options, -device included. Unless it names the devices itself, a gpu_aot_target that is given narrows "-device *".
+func chooseOlderAOTOptions(v Values) {
+	given := v["gpu_aot_target_opts"]
+	switch {
+	case namesDevice(given):
+		v["ocloc_devices"] = "*"
+		v["ocloc_options"] = given
+	case given != "" && v["ocloc_devices"] == "*":
+		v["ocloc_options"] = given
+	case given != "":
+		v["ocloc_options"] = quoteOptions("-device " + v["ocloc_devices"] + " " + unquoteOptions(given))
+	}
+	v["gpu_aot_target_opts"] = v["ocloc_options"]
 }
 
 // oclocDevices returns the argument of -device that older suites pass to ocloc themselves.
@@ -91,17 +118,28 @@ func oclocDevices(catalog *devices.Catalog, targets []string) string {
 
 var inDoubleQuotes = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 
+func quoteOptions(options string) string { return `"` + inDoubleQuotes.Replace(options) + `"` }
+
+// unquoteOptions removes the quotes that older command lines put around the whole value.
+func unquoteOptions(options string) string {
+	options = strings.TrimSpace(options)
+	for _, quote := range []string{`"`, "'"} {
+		inner := strings.Trim(options, quote)
+		if options == quote+inner+quote && !strings.Contains(inner, quote) {
+			return inner
+		}
+	}
+	return options
+}
+
 // backendOptions passes gpu_aot_target_opts to each Intel GPU entry, because a plain -Xs would reach every target.
 func backendOptions(v Values, triples []string) string {
-	options := strings.TrimSpace(v["gpu_aot_target_opts"])
-	if len(options) > 1 && options[0] == '"' && strings.IndexByte(options[1:], '"') == len(options)-2 {
-		options = options[1 : len(options)-1] // older command lines bring their own quotes
-	}
+	options := unquoteOptions(v["gpu_aot_target_opts"])
 	var text strings.Builder
 	for _, triple := range triples {
 		isIntelGPU := strings.HasPrefix(triple, devices.IntelGPUPrefix) || strings.HasPrefix(triple, "spir64_gen")
 		if options != "" && isIntelGPU {
-			text.WriteString(" -Xsycl-target-backend=" + triple + ` "` + inDoubleQuotes.Replace(options) + `"`)
+			text.WriteString(" -Xsycl-target-backend=" + triple + " " + quoteOptions(options))
 		}
 	}
 	return text.String()

@@ -32,7 +32,6 @@ func (b *builder) newRecord(compilerVersion string) Build {
 	m := b.machine
 	parameters := b.in.File.DefaultParams()
 	maps.Copy(parameters, b.in.Params)
-	ofToolchain := newNameSet(m.Profile.featuresWith(inToolchain))
 	return Build{
 		Parameters: parameters,
 		Site:       b.in.Site,
@@ -43,11 +42,23 @@ func (b *builder) newRecord(compilerVersion string) Build {
 		Toolchain: Toolchain{
 			Compiler: m.Values["dpcpp_compiler"],
 			Version:  compilerVersion,
-			Features: slices.DeleteFunc(m.Features.Sorted(), func(name string) bool { return !ofToolchain.has(name) }),
+			Features: b.toolchainFeatures(),
 		},
 		SourceRoot: m.Values["test_source_root"],
 		ExecRoot:   m.Values["sycl_obj_root"],
 	}
+}
+
+// toolchainFeatures returns those that a machine without a compiler has to take from the manifest. It cannot
+// evaluate lit.cfg.py either, so the build-specific features that only that file knows are among them.
+func (b *builder) toolchainFeatures() []string {
+	m := b.machine
+	ofToolchain := newNameSet(m.Profile.featuresWith(inToolchain))
+	ofProfile := newNameSet(m.Profile.featuresWith(atBuild | atRun))
+	return slices.DeleteFunc(m.Features.Sorted(), func(name string) bool {
+		isOnlyInFile := m.Profile.IsBuildFeature(name) && !ofProfile.has(name)
+		return !ofToolchain.has(name) && !isOnlyInFile
+	})
 }
 
 // portableSiteValues say how the tests are compiled, and nothing of the machine that CMake ran on.

@@ -3,6 +3,8 @@ package sycl
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/devices"
@@ -19,6 +21,8 @@ type Inputs struct {
 	Base   *config.Dir // the suite's roots, and lit's environment and features
 	Path   []string    // the folders of --path
 	Log    *diag.Log
+	// SuiteFile is nil if the profile is to stand alone, although the suite may have a lit.cfg.py.
+	SuiteFile *SuiteFile
 	// Build is the latest build of the tests. It is nil except in run-only with a manifest.
 	Build *Build
 }
@@ -32,6 +36,7 @@ type builder struct {
 	in      Inputs
 	machine *Machine
 
+	given     Values             // the parameters and site values, before anything is derived from them
 	selectors []devices.Selector // the parsed sycl_devices; empty for "all"
 	tools     map[string]string  // the command of each tool that was found, as a substitution's value
 	rows      []SubstitutionRow
@@ -47,18 +52,18 @@ func newBuilder(in Inputs) (*builder, error) {
 		return nil, err
 	}
 	warnOfMisspeltParameters(in.Log, in.Params)
+	given := maps.Clone(values)
 	if values.On("enable_new_offload_model") {
 		values["cxx_flags"] += " --offload-new-driver "
 	}
 	m := &Machine{Profile: profile, Mode: Mode(values["test-mode"]), Values: values, Features: in.Base.Features.With()}
-	b := &builder{in: in, machine: m, rows: profile.Substitutions}
+	b := &builder{in: in, machine: m, given: given, rows: profile.Substitutions}
 	b.detectFeatures(fromParameters)
 
-	var err error
 	if m.Mode == BuildOnly {
-		m.Targets, err = b.parseBuildTargets()
-		return b, err
+		return b, nil
 	}
+	var err error
 	b.selectors, err = devices.ParseSelectors(values["sycl_devices"])
 	if err != nil {
 		return nil, values.invalid("sycl_devices", err.Error())
@@ -138,7 +143,12 @@ func (b *builder) finish(compiler compilerInfo) *Machine {
 	for _, d := range m.Devices {
 		d.Features = m.featuresOn(d)
 	}
-	m.substitutions = b.suiteSubstitutions(m.Features)
+	if m.file != nil {
+		b.mergeFeatures()
+		m.substitutions = b.mergeSubstitutions(b.suiteSubstitutions(m.Features))
+	} else {
+		m.substitutions = slices.Concat(b.in.Base.Substitutions, b.suiteSubstitutions(m.Features))
+	}
 	m.record = b.newRecord(compiler.version)
 	if m.Values.On("print_features") {
 		b.printFeatures()

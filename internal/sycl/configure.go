@@ -2,6 +2,7 @@ package sycl
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,21 +12,52 @@ import (
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 )
 
-// Configure makes dir the root configuration of a SYCL suite on this machine.
-func (m *Machine) Configure(dir *config.Dir) {
+func setSuiteDefaults(dir *config.Dir) {
 	dir.Name = "SYCL"
 	dir.FormatSettings = config.FormatSettings{Name: config.SYCLFormat}
 	dir.Suffixes = []string{".cpp"}
 	dir.Excludes = []string{"Inputs"}
-	dir.Environment = maps.Clone(m.Env)
-	dir.Features = m.Features.With()
-	dir.Substitutions = append(dir.Substitutions, m.substitutions...)
+}
+
+// Configure makes the seed's Dir the root configuration of a SYCL suite on this machine,
+// and adds what else a lit.local.cfg can read from `config`.
+func (m *Machine) Configure(seed *pyconfig.Seed) {
+	dir := seed.Dir
+	setSuiteDefaults(dir)
 	dir.Devices = nil
-	dir.DeviceFeatures = map[string]features.Set{}
+	deviceFeatures := map[string]features.Set{}
 	for _, d := range m.Devices {
 		dir.Devices = append(dir.Devices, d.NumberedName())
-		dir.DeviceFeatures[d.NumberedName()] = d.Features
+		deviceFeatures[d.NumberedName()] = d.Features
 	}
+	seed.Attributes = m.profileAttributes()
+	if m.file != nil {
+		m.file.configure(seed, m.Devices)
+		for _, name := range dir.Devices {
+			if ofFile, given := m.file.Dir.DeviceFeatures[name]; given && m.Device(name) == nil {
+				deviceFeatures[name] = ofFile
+			}
+		}
+	}
+	dir.Environment = maps.Clone(m.Env)
+	dir.Features = m.Features.With()
+	dir.Substitutions = slices.Clone(m.substitutions)
+	dir.DeviceFeatures = deviceFeatures
+}
+
+// configure makes the file's own config object the seed, with the attributes that the file gave it.
+func (f *fileValues) configure(seed *pyconfig.Seed, selected []*Device) {
+	dir := *f.Dir
+	dir.SourceRoot = seed.Dir.SourceRoot
+	dir.ExecRoot = seed.Dir.ExecRoot
+	dir.FormatSettings = seed.Dir.FormatSettings
+	dir.Devices = f.devices(selected)
+	*seed.Dir = dir
+	seed.Base = f.Handle
+	// The file saw stand-in values for these.
+	maps.DeleteFunc(seed.Attributes, func(name string, _ any) bool {
+		return name != "intel_driver_ver" && name != "sycl_obj_root"
+	})
 }
 
 // siteAttributes exist on `config` in every suite, empty if nothing gives them a value.
@@ -37,8 +69,8 @@ const siteAttributes = `dpcpp_compiler dpcpp_root_dir dpcpp_bin_dir sycl_include
 	level_zero_include level_zero_libs_dir cuda_include cuda_libs_dir hip_include hip_libs_dir
 	ur_l0_debug ur_l0_leaks_debug`
 
-// Attributes returns what a lit.local.cfg can read from `config`, beyond the fields of a config.Dir.
-func (m *Machine) Attributes() map[string]any {
+// profileAttributes returns the attributes of `config` beyond the fields of a config.Dir.
+func (m *Machine) profileAttributes() map[string]any {
 	drivers := map[string]any{}
 	for _, d := range m.Devices {
 		drivers[d.NumberedName()] = pythonDrivers(d.Drivers)

@@ -55,7 +55,18 @@ func (m *Machine) newDevice(selection devices.Selection) (*Device, error) {
 
 // featuresOn returns the global features together with a device's own.
 func (m *Machine) featuresOn(d *Device) features.Set {
-	return m.Features.With(slices.Concat(d.Selection.Features().Sorted(), TargetFeatures(d.Target))...)
+	return m.Features.With(d.ownFeatures().Sorted()...)
+}
+
+func (d *Device) ownFeatures() features.Set {
+	return d.Selection.Features().With(TargetFeatures(d.Target)...)
+}
+
+// FeaturesOfDevice returns a device's features without those that are only global, sorted.
+func (m *Machine) FeaturesOfDevice(d *Device) []string {
+	own := d.ownFeatures()
+	isOnlyGlobal := func(name string) bool { return m.Features.Has(name) && !own.Has(name) }
+	return slices.DeleteFunc(d.Features.Sorted(), isOnlyGlobal)
 }
 
 // Twins returns the selector's GPUs that are identical to its first one, which is the one that the runtime picks.

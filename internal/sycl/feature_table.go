@@ -105,10 +105,12 @@ var builtinFeatures = []featureRow{
 	// The row of its probe gives this one the rest of its properties.
 	{name: "preview-breaking-changes-supported", disabledBy: "test-preview-mode"},
 
+	// Only older versions of lit.llvm add this one, and the two stages may have different ones.
+	{name: "shell", traits: atBuild | perStage},
+
 	// Upstream's tests use these names, which e2elit never adds.
 	{name: "false", traits: atBuild},
 	{name: "pdtracker", traits: atBuild},
-	{name: "shell", traits: atBuild},
 	{name: "llvm-link", traits: atBuild},
 	{name: "cuda_options", traits: atBuild},
 	{name: "hip_options", traits: atBuild},

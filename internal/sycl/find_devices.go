@@ -12,6 +12,7 @@ import (
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/activetime"
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/environ"
 )
 
 // A deviceFinder lists the devices at the start of a run. On a healthy machine that is one `sycl-ls --verbose`.
@@ -29,13 +30,13 @@ type deviceFinder struct {
 	warnings []string
 }
 
-func newDeviceFinder(b *builder, lister devices.Lister) *deviceFinder {
+func newDeviceFinder(b *builder, lister devices.Lister, env environ.Map) *deviceFinder {
 	m := b.machine
 	usesDevices := m.Mode != BuildOnly
 	return &deviceFinder{
 		lister: lister, profile: m.Profile, selectors: b.selectors,
 		selectsAll:    usesDevices && len(b.selectors) == 0,
-		hasUserFilter: usesDevices && m.Env[filterVariable] != "",
+		hasUserFilter: usesDevices && env[filterVariable] != "",
 	}
 }
 

@@ -1,6 +1,7 @@
 package sycl
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/panics"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -41,50 +43,103 @@ func Probe(ctx context.Context, in Inputs, options ProbeOptions) (*Machine, erro
 		return nil, err
 	}
 	m := b.machine
-	m.health = &healthChecker{lister: lister, missing: map[string]bool{}}
 	m.Features.Add(config.HostFeatures()...)
 	if runtime.GOOS != "darwin" {
 		m.Features.Add(runtime.GOOS)
 	}
 	b.detectFeatures(fromInstallation)
 
-	survey, compiler, err := runPrograms(ctx, b, lister, options)
+	prober := newProber(b, options)
+	file := b.newFileEvaluator(prober)
+	survey, compiler, err := runPrograms(ctx, b, lister, prober, file)
 	if err != nil {
 		return nil, err
 	}
-	m.Probes = compiler.probes
-	m.Features.Add(compiler.features...)
+	b.addProbes(compiler)
 	if err := b.addDevicesAndTargets(survey, compiler); err != nil {
 		return nil, err
 	}
 	if err := b.addCUDA(); err != nil && !options.DevicesOnly {
 		return nil, err
 	}
+	if file != nil {
+		if err := b.applyFile(ctx, file); err != nil {
+			return nil, err
+		}
+	}
+	m.health = &healthChecker{lister: withEnvironment(lister, m.Env), missing: map[string]bool{}}
 	return b.finish(compiler), nil
 }
 
-// runPrograms runs sycl-ls and the compiler's probes concurrently. Both only read the builder.
+func (b *builder) addProbes(compiler compilerInfo) {
+	b.machine.Probes = compiler.probes
+	b.machine.Features.Add(compiler.features...)
+}
+
+// applyFile evaluates lit.cfg.py. If that fails, it runs the probes that had been left to the file.
+func (b *builder) applyFile(ctx context.Context, file *fileEvaluator) error {
+	values, err := file.evaluate(ctx)
+	if err != nil {
+		return err
+	}
+	if values != nil {
+		b.takeFileValues(values)
+		return nil
+	}
+	compiler, err := file.prober.probeCompiler(ctx, nil)
+	b.addProbes(compiler)
+	return err
+}
+
+// runPrograms runs sycl-ls, the compiler's probes and the preview of lit.cfg.py concurrently. They only read
+// the builder. The file may be nil.
 func runPrograms(
-	ctx context.Context, b *builder, lister devices.Lister, options ProbeOptions,
+	ctx context.Context, b *builder, lister devices.Lister, prober *prober, file *fileEvaluator,
 ) (survey *devices.Survey, compiler compilerInfo, err error) {
-	finder := newDeviceFinder(b, lister)
-	group, ctx := errgroup.WithContext(ctx)
+	m := b.machine
+	var listErr error
+	var preview pyconfig.SuiteFacts
+	finder := newDeviceFinder(b, lister, m.Env)
+	group, groupCtx := errgroup.WithContext(ctx)
 	group.Go(panics.AsError(func() error {
-		return proc.StopAtHostFault(ctx, func(ctx context.Context) (err error) {
-			survey, err = b.selectDevices(ctx, finder.list)
-			return err
-		})
+		survey, listErr = b.findDevices(groupCtx, finder)
+		if file != nil {
+			return nil // the file may set what the drivers need
+		}
+		return listErr
 	}))
-	if b.machine.HasCompiler() {
-		prober := newProber(b, options)
+	var leftToFile []string
+	if file != nil {
+		leftToFile = m.Profile.Revision.Features
 		group.Go(panics.AsError(func() (err error) {
-			compiler, err = prober.probeCompiler(ctx)
+			preview, err = file.preview(ctx) // Python lives as long as the context that starts it
+			return err
+		}))
+	}
+	if m.HasCompiler() {
+		group.Go(panics.AsError(func() (err error) {
+			compiler, err = prober.probeCompiler(groupCtx, leftToFile)
 			return err
 		}))
 	} else {
 		compiler = b.recordedCompiler()
 	}
 	err = group.Wait()
+	m.Profile.takeTargetTables(preview)
+	if err == nil && preview.Environment != nil {
+		if env := b.withOwnVariables(preview.Environment); listsOtherDevices(env, m.Env) {
+			finder = newDeviceFinder(b, withEnvironment(lister, env), env)
+			survey, listErr = b.findDevices(ctx, finder)
+		}
+	}
 	finder.reportWarnings(b.in.Log)
-	return survey, compiler, err
+	return survey, compiler, cmp.Or(err, listErr)
+}
+
+func (b *builder) findDevices(ctx context.Context, finder *deviceFinder) (survey *devices.Survey, err error) {
+	err = proc.StopAtHostFault(ctx, func(ctx context.Context) (err error) {
+		survey, err = b.selectDevices(ctx, finder.list)
+		return err
+	})
+	return survey, err
 }

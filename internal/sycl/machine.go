@@ -31,6 +31,7 @@ type Machine struct {
 
 	substitutions []substitutions.Entry // those that are the same for every test
 	record        Build
+	file          *fileValues    // nil unless the suite's lit.cfg.py was evaluated
 	health        *healthChecker // nil on a saved machine
 	open          *nameSet       // the features that a saved listing cannot decide; nil on a live machine
 }

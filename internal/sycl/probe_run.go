@@ -1,6 +1,7 @@
 package sycl
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/activetime"
@@ -16,12 +18,17 @@ import (
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/cache/host"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/shell"
+	"github.com/e2elit/e2elit/internal/sycl/revision"
 	"github.com/e2elit/e2elit/substitutions"
 )
 
-const maxProbeOutput = 64 << 10
+const (
+	maxProbeOutput = 8 << 20  // of each stream
+	maxShownOutput = 64 << 10 // of what a ProbeResult keeps
+)
 
 // run calls the compiler for one probe. The entries expand its arguments.
 // SourceDir is on the cache's disk. A failure which that disk may have caused must not pass for
@@ -82,29 +89,72 @@ func (p *prober) compile(
 		return ProbeResult{}, fmt.Errorf("the probe for %s: %w", probe.Feature, err)
 	}
 	command := append([]string{m.Values["dpcpp_compiler"]}, arguments...)
-	env := environ.With(m.Env.List(), p.options.TempVariables...)
-	if cuda := findCUDA(m.Env); cuda != "" { // tests get it only if the devices or targets call for it
+	answer, err := p.callCompiler(ctx, command, p.options.SourceDir, m.Env)
+	if err != nil {
+		return ProbeResult{}, fmt.Errorf("the probe for %s: %w", probe.Feature, err)
+	}
+	return newProbeResult(probe.Feature, command, answer), nil
+}
+
+func newProbeResult(feature string, command []string, answer pyconfig.Answer) ProbeResult {
+	output := slices.Concat(answer.Stdout, answer.Stderr)
+	output = output[:min(len(output), maxShownOutput)]
+	return ProbeResult{Feature: feature, Command: command, Passed: answer.Status == 0, Output: string(output)}
+}
+
+// compileForFile runs a compile that lit.cfg.py asks for.
+// A source on standard input becomes a file, so that it can be cached.
+func (p *prober) compileForFile(
+	ctx context.Context, call pyconfig.CompileCall, workDir string,
+) (pyconfig.Answer, error) {
+	if p.options.DevicesOnly {
+		return pyconfig.Answer{Status: 1}, nil
+	}
+	command, dir := slices.Clone(call.Args), call.Dir
+	for i := 1; i < len(command); i++ {
+		if command[i] != "-" || command[i-1] == "-o" {
+			continue
+		}
+		dir = workDir // where a link with "-o -" may leave its file
+		command[i] = filepath.Join(dir, probeName(config.Probe{Source: string(call.Stdin)})+".cpp")
+		if _, err := writeProbeSource(command[i], string(call.Stdin)); err != nil {
+			return pyconfig.Answer{}, err
+		}
+	}
+	answer, err := p.callCompiler(ctx, command, dir, call.Env)
+	if err != nil {
+		return answer, fmt.Errorf("a probe of %s: %w", revision.ConfigName, err)
+	}
+	return answer, nil
+}
+
+// callCompiler runs a command within the time limit. An error means that its status says nothing of a feature.
+func (p *prober) callCompiler(
+	ctx context.Context, command []string, dir string, variables environ.Map,
+) (pyconfig.Answer, error) {
+	env := environ.With(variables.List(), p.options.TempVariables...)
+	if cuda := findCUDA(variables); cuda != "" { // tests get it only if the devices or targets call for it
 		env = environ.With(env, "CUDA_PATH="+cuda)
 	}
 	limited, cancel := activetime.WithTimeout(ctx, p.options.Timeout)
 	defer cancel()
-	status, output, err := p.execute(limited, proc.Command{
-		Path: command[0], Args: command, Dir: p.options.SourceDir, Env: env,
-	})
+	answer, cacheNote, err := p.execute(limited, proc.Command{Path: command[0], Args: command, Dir: dir, Env: env})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		err = fmt.Errorf("no answer within %v; if the machine is that slow, raise --probe-timeout", p.options.Timeout)
 	}
+	status, output := answer.Status, newProbeResult("", command, answer).Output
 	// A signal, or the loader's and the shell's statuses, mean a broken compiler.
 	// Counting that as an absent feature would silently make tests unsupported.
 	isBroken := status < 0 || status == 126 || status == 127
-	if err == nil && isBroken && m.Mode != RunOnly {
+	if err == nil && isBroken && p.builder.machine.Mode != RunOnly {
 		err = fmt.Errorf("the compiler does not work (status %d): %.1000s", status, strings.TrimSpace(output))
 	}
 	if err != nil {
-		return ProbeResult{}, fmt.Errorf("the probe for %s: %s: %w", probe.Feature, words.Join(command), err)
+		return answer, fmt.Errorf("%s: %w", words.Join(command), err)
 	}
-	p.builder.in.Log.Debugf("probe %s: %s: exit status %d\n%s", probe.Feature, words.Join(command), status, output)
-	return ProbeResult{Feature: probe.Feature, Command: command, Passed: status == 0, Output: output}, nil
+	p.builder.in.Log.Debugf("probe: %s: exit status %d, %s\n%s",
+		words.Join(command), status, cmp.Or(cacheNote, "no cache"), output)
+	return answer, nil
 }
 
 // arguments expands a probe's arguments.
@@ -124,23 +174,25 @@ func (p *prober) arguments(probe config.Probe, source string, entries []substitu
 	return line.Commands()[0][1:], nil
 }
 
-// execute runs a command through the cache, if there is one, and returns the start of its output.
-func (p *prober) execute(ctx context.Context, cmd proc.Command) (status int, output string, err error) {
-	log, err := os.CreateTemp(p.options.TempDir, "probe-*.log")
-	if err != nil {
-		return 0, "", err
+// execute runs a command through the cache, if there is one.
+func (p *prober) execute(ctx context.Context, cmd proc.Command) (answer pyconfig.Answer, cacheNote string, err error) {
+	for _, stream := range []**os.File{&cmd.Stdout, &cmd.Stderr} {
+		log, createErr := os.CreateTemp(p.options.TempDir, "probe-*.log")
+		if createErr != nil {
+			return answer, "", createErr
+		}
+		defer func() { err = errors.Join(err, log.Close(), os.Remove(log.Name())) }()
+		*stream = log
 	}
-	defer func() { err = errors.Join(err, log.Close(), os.Remove(log.Name())) }()
-	cmd.Stdout = log
-	cmd.Stderr = log
 	tree := proc.NewTree()
 	defer tree.Close()
 	if p.cache != nil {
-		status, _, err = p.cache(ctx, cmd, tree.Run)
+		answer.Status, cacheNote, err = p.cache(ctx, cmd, tree.Run)
 	} else {
-		status, err = tree.Run(ctx, cmd)
+		answer.Status, err = tree.Run(ctx, cmd)
 	}
-	var text strings.Builder
-	_, readErr := io.Copy(&text, io.NewSectionReader(log, 0, maxProbeOutput))
-	return status, text.String(), errors.Join(err, readErr)
+	var stdoutErr, stderrErr error
+	answer.Stdout, stdoutErr = io.ReadAll(io.NewSectionReader(cmd.Stdout, 0, maxProbeOutput))
+	answer.Stderr, stderrErr = io.ReadAll(io.NewSectionReader(cmd.Stderr, 0, maxProbeOutput))
+	return answer, cacheNote, errors.Join(err, stdoutErr, stderrErr)
 }

@@ -3,6 +3,7 @@ package sycl
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -61,14 +62,15 @@ type prober struct {
 func newProber(b *builder, options ProbeOptions) *prober {
 	options.Timeout = cmp.Or(options.Timeout, DefaultProbeTimeout)
 	p := &prober{builder: b, options: options}
-	if options.Cache != nil {
+	if options.Cache != nil && b.machine.HasCompiler() {
 		p.cache = options.Cache(b.machine.Values["dpcpp_compiler"])
 	}
 	return p
 }
 
-func (p *prober) probeCompiler(ctx context.Context) (compilerInfo, error) {
-	results, err := p.runAll(ctx, p.neededProbes())
+// probeCompiler leaves out the built-in probes for the features that lit.cfg.py is going to decide.
+func (p *prober) probeCompiler(ctx context.Context, leftToFile []string) (compilerInfo, error) {
+	results, err := p.runAll(ctx, p.neededProbes(leftToFile))
 	if err != nil {
 		return compilerInfo{}, err
 	}
@@ -100,10 +102,12 @@ func (p *prober) probeCompiler(ctx context.Context) (compilerInfo, error) {
 }
 
 // neededProbes leaves out the probes whose result the parameters make needless.
-func (p *prober) neededProbes() (probes []config.Probe) {
+func (p *prober) neededProbes(leftToFile []string) (probes []config.Probe) {
 	m := p.builder.machine
 	for _, probe := range m.Profile.Probes {
-		if !p.options.DevicesOnly && !m.Profile.isDisabled(probe.Feature, m.Values) {
+		isOurs := probe.Feature == clOptions || slices.Contains(p.builder.in.File.SYCL.Probes, probe) ||
+			!slices.Contains(leftToFile, probe.Feature)
+		if isOurs && !p.options.DevicesOnly && !m.Profile.isDisabled(probe.Feature, m.Values) {
 			probes = append(probes, probe)
 		}
 	}

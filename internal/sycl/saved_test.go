@@ -9,6 +9,7 @@ import (
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/testkit/faketool"
 	"github.com/e2elit/e2elit/substitutions"
 )
@@ -77,7 +78,7 @@ func TestSubstitutionsOfASavedMachine(t *testing.T) {
 		params := map[string]string{"dpcpp_compiler": "/tc/bin/clang++"}
 		maps.Copy(params, c.params)
 		dir := config.Default(nil, nil)
-		describeSpecs(t, params).Configure(dir)
+		describeSpecs(t, params).Configure(&pyconfig.Seed{Dir: dir})
 		got, err := substitutions.NewTable(dir.Substitutions).Expand(c.key, nil)
 		if err != nil || strings.TrimSpace(got) != c.want {
 			t.Errorf("%s with %v: got %q, %v; want %q", c.key, c.params, got, err, c.want)

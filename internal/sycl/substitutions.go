@@ -58,6 +58,10 @@ func (r SubstitutionRow) render(data map[string]string) string {
 // pathSuffixes end the names of the values that are paths.
 var pathSuffixes = []string{"_dir", "_include", "_root", "_compiler", "vulkan_lib"}
 
+func isPathValue(name string) bool {
+	return slices.ContainsFunc(pathSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+}
+
 // templateData returns the values and some derived ones, with each path quoted as one word.
 func templateData(v Values, windows bool) map[string]string {
 	data := map[string]string{"xptifw_name": "xptifw", "vulkan_lib_dir": filepath.Dir(v["vulkan_lib"])}
@@ -78,7 +82,7 @@ func templateData(v Values, windows bool) map[string]string {
 	}
 	maps.Copy(data, v)
 	for name, value := range data {
-		if slices.ContainsFunc(pathSuffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) }) {
+		if isPathValue(name) {
 			data[name] = substitutions.Word(value)
 		}
 	}

@@ -47,9 +47,6 @@ func (m *Machine) parseTarget(parameter, text string) (string, error) {
 // parseBuildTargets returns the targets that sycl_build_targets names, or none if it is "all".
 func (b *builder) parseBuildTargets() (names []string, err error) {
 	v := b.machine.Values
-	if v["sycl_build_targets"] == "target-all" { // as a site file spells it
-		v["sycl_build_targets"] = "all"
-	}
 	if v["sycl_build_targets"] == "all" {
 		return nil, nil
 	}
@@ -125,8 +122,13 @@ func firstError(output string) string {
 }
 
 // chooseTargets sets the run's targets: those of the devices or of sycl_build_targets, else all that can be built.
-func (b *builder) chooseTargets(compiler compilerInfo) error {
+func (b *builder) chooseTargets(compiler compilerInfo) (err error) {
 	m := b.machine
+	if m.Mode == BuildOnly {
+		if m.Targets, err = b.parseBuildTargets(); err != nil {
+			return err
+		}
+	}
 	for _, d := range m.Devices {
 		m.Targets = append(m.Targets, d.Target)
 	}
@@ -160,7 +162,7 @@ func (m *Machine) Triples(names ...string) (triples []string) {
 	for _, target := range m.Profile.Targets {
 		switch {
 		case !slices.Contains(names, target.Name):
-		case target.Name == gpuAOTTarget:
+		case target.Name == gpuAOTTarget && !m.Profile.Revision.BeforeAOTTarget:
 			triples = append(triples, m.AOTTargets...)
 		default:
 			triples = append(triples, target.Triple)

@@ -146,8 +146,12 @@ func newLister(v Values, env environ.Map) (devices.Lister, error) {
 	if err != nil {
 		return devices.Lister{}, err
 	}
-	variables := append(env.List(), cudaImageVariable) // it changes the aspects of CUDA devices, and nothing else
-	return devices.Lister{Command: append(launcher, command...), Env: variables}, nil
+	return withEnvironment(devices.Lister{Command: append(launcher, command...)}, env), nil
+}
+
+func withEnvironment(lister devices.Lister, env environ.Map) devices.Lister {
+	lister.Env = append(env.List(), cudaImageVariable) // it changes the aspects of CUDA devices, and nothing else
+	return lister
 }
 
 // splitCommand splits the command that a parameter holds, and looks up its program.

@@ -44,6 +44,9 @@ func newValues(in Inputs) Values {
 	v.setDefault("test-mode", string(Full))
 	v.setDefault("sycl_devices", "all")
 	v.setDefault("sycl_build_targets", "all")
+	if v["sycl_build_targets"] == "target-all" { // as a site file spells it
+		v["sycl_build_targets"] = "all"
+	}
 	v.setDefault("allow_unknown_arch", "True")
 	return v
 }
@@ -62,13 +65,14 @@ var (
 // On reports whether a boolean parameter is true.
 func (v Values) On(name string) bool { return slices.Contains(trueWords, strings.ToLower(v[name])) }
 
-var booleanParameters = []string{
-	"enable_new_offload_model", compatibilityTesting, "print_features", "allow_unknown_arch",
+func (p *Profile) booleanParameters() []string {
+	general := []string{"enable_new_offload_model", compatibilityTesting, "print_features", "allow_unknown_arch"}
+	return slices.Concat(general, p.Flags, p.DeviceFlags)
 }
 
 // check refuses the values that are wrong whatever the machine has.
 func (v Values) check(profile *Profile) error {
-	for _, name := range slices.Concat(booleanParameters, profile.Flags, profile.DeviceFlags) {
+	for _, name := range profile.booleanParameters() {
 		if !v.On(name) && !slices.Contains(falseWords, strings.ToLower(v[name])) {
 			return v.invalid(name, "write True or False")
 		}
@@ -85,7 +89,7 @@ func (v Values) check(profile *Profile) error {
 			return v.invalid("extra_environment", advice)
 		}
 	}
-	return v.checkAOT(profile.Catalog)
+	return v.checkAOT(profile)
 }
 
 // criticalParameters are those whose misspelling would run the wrong tests.

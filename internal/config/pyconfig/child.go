@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -22,9 +23,8 @@ var sources embed.FS
 
 // modules are listed so that each comes after those that it imports.
 var modules = []string{
-	"e2elit_util", "e2elit_formats", "e2elit_ignored",
-	"e2elit_config", "e2elit_modules", "e2elit_transfer", "e2elit_saved",
-	"e2elit_host",
+	"e2elit_util", "e2elit_formats", "e2elit_ignored", "e2elit_config", "e2elit_modules", "e2elit_transfer",
+	"e2elit_saved", "e2elit_programs", "e2elit_template", "e2elit_sycl", "e2elit_host",
 }
 
 // PythonVariable names the interpreter to use in place of the python3 on PATH.
@@ -139,6 +139,21 @@ func (c *child) exchange(request any) ([]byte, error) {
 		return nil, errors.Join(errors.New("the Python process ended early"), c.stop())
 	}
 	return reply, nil
+}
+
+// killAfter kills Python unless stop is called in time.
+func (c *child) killAfter(timeout time.Duration) (hasExpired func() bool, stop func()) {
+	var expired atomic.Bool
+	return expired.Load, activetime.AfterFunc(timeout, func() {
+		expired.Store(true)
+		c.kill()
+	})
+}
+
+// abort kills Python in the middle of a request.
+func (c *child) abort() {
+	c.kill()
+	<-c.ended
 }
 
 func (c *child) stop() error {

@@ -5,6 +5,7 @@ package pyconfig
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -63,6 +64,8 @@ func Tuple(items ...any) any { return map[string]any{"__tuple__": items} }
 type Error struct {
 	Origin string `json:"origin"` // "file:line"
 	Text   string `json:"text"`
+	// Deliberate says that the file called lit_config.fatal.
+	Deliberate bool `json:"deliberate"`
 }
 
 func (e *Error) Error() string {
@@ -91,17 +94,23 @@ type Loaded struct {
 	Values map[string]string `json:"values"`
 }
 
+// A Message is what a file reported through lit_config.
+type Message struct {
+	Level  diag.Level `json:"level"`
+	Origin string     `json:"origin"`
+	Text   string     `json:"text"`
+}
+
 type reply struct {
 	Loaded
-	TestGroups []string `json:"test_groups"`
-	Shared     Shared   `json:"shared"`
-	Failure    *Error   `json:"failure"`
-	Printed    string   `json:"printed"`
-	Messages   []struct {
-		Level  diag.Level `json:"level"`
-		Origin string     `json:"origin"`
-		Text   string     `json:"text"`
-	} `json:"messages"`
+	TestGroups []string   `json:"test_groups"`
+	Suite      SuiteFacts `json:"suite"`
+	Shared     Shared     `json:"shared"`
+	Failure    *Error     `json:"failure"`
+	Printed    string     `json:"printed"`
+	Messages   []Message  `json:"messages"`
+	// Call is set if Python has not finished, and waits for an Answer.
+	Call *Call `json:"call"`
 }
 
 // A Seed is a config object that has not been sent to Python yet.
@@ -112,17 +121,20 @@ type Seed struct {
 	Base       Handle            // the object to update, or NoHandle for a new one
 }
 
+// fields returns a request of the given kind that carries the seed.
+func (s Seed) fields(op string) map[string]any {
+	if s.Attributes == nil {
+		s.Attributes = map[string]any{}
+	}
+	if s.Params == nil {
+		s.Params = map[string]string{}
+	}
+	return map[string]any{"op": op, "data": s.Dir, "attributes": s.Attributes, "params": s.Params, "base": s.Base}
+}
+
 // Create makes the config object that the file at path is about to need.
 func (e *Evaluator) Create(ctx context.Context, seed Seed, path string) (Handle, error) {
-	if seed.Attributes == nil {
-		seed.Attributes = map[string]any{}
-	}
-	if seed.Params == nil {
-		seed.Params = map[string]string{}
-	}
-	r, err := e.call(ctx, path, map[string]any{
-		"op": "create", "data": seed.Dir, "attributes": seed.Attributes, "params": seed.Params, "base": seed.Base,
-	})
+	r, err := e.call(ctx, path, seed.fields("create"))
 	return r.Handle, err
 }
 
@@ -169,34 +181,48 @@ func (e *Evaluator) Close() {
 	}
 }
 
-// call sends one request, starting Python if need be. Errors name the subject.
-func (e *Evaluator) call(ctx context.Context, subject string, request map[string]any) (r reply, err error) {
-	if e.child == nil {
-		e.child, err = e.Pool.get(ctx)
-		if err != nil {
-			return r, fmt.Errorf("%s needs Python, but %w", subject, err)
-		}
-		start := map[string]any{"op": "start", "settings": e.Settings, "lit_version": LitVersion}
-		if _, err := e.call(ctx, subject, start); err != nil {
-			return r, err
-		}
+// ErrNoPython is wrapped by the error of a file that needs Python where there is none that starts.
+var ErrNoPython = errors.New("needs Python")
+
+// start starts Python, unless it is running. Errors name the subject.
+func (e *Evaluator) start(ctx context.Context, subject string) (err error) {
+	if e.child != nil {
+		return nil
 	}
-	line, err := e.child.exchange(request)
+	if e.child, err = e.Pool.get(ctx); err != nil {
+		return fmt.Errorf("%s %w, but %w", subject, ErrNoPython, err)
+	}
+	_, err = e.call(ctx, subject, map[string]any{"op": "start", "settings": e.Settings, "lit_version": LitVersion})
+	return err
+}
+
+// call sends one request, and shows what the file said. Errors name the subject.
+func (e *Evaluator) call(ctx context.Context, subject string, request map[string]any) (reply, error) {
+	if err := e.start(ctx, subject); err != nil {
+		return reply{}, err
+	}
+	r, err := e.exchange(subject, request)
 	if err != nil {
-		e.child = nil
-		return r, fmt.Errorf("evaluating %s: %w", subject, err)
+		return r, err
 	}
-	if err := json.Unmarshal(line, &r); err != nil {
-		return r, fmt.Errorf("evaluating %s: %w", subject, err)
-	}
-	e.forward(ctx, r.Printed)
-	for _, message := range r.Messages {
-		e.Log.Report(message.Level, message.Origin, message.Text)
-	}
+	e.Show(ctx, r.Printed, r.Messages)
 	if r.Failure != nil {
 		return r, r.Failure
 	}
 	e.Shared = r.Shared
+	return r, nil
+}
+
+func (e *Evaluator) exchange(subject string, request any) (r reply, err error) {
+	line, err := e.child.exchange(request)
+	if err != nil {
+		e.child = nil
+	} else {
+		err = json.Unmarshal(line, &r)
+	}
+	if err != nil {
+		return r, fmt.Errorf("evaluating %s: %w", subject, err)
+	}
 	return r, nil
 }
 

@@ -44,6 +44,7 @@ type Test struct {
 	Conditions []Condition        `json:"conditions,omitempty"` // outside the SYCL format
 	Branches   []Branch           `json:"branches,omitempty"`
 	Probes     []sycl.ProbeResult `json:"probes,omitempty"`
+	Origins    []Origin           `json:"origins,omitempty"`
 
 	Directory   string    `json:"directory,omitempty"`
 	Environment []string  `json:"environment,omitempty"`
@@ -109,6 +110,7 @@ func (e *explainer) test() *Test {
 		t.Mode = e.machine.Mode
 		t.Probes = e.probesOfMentionedFeatures()
 	}
+	t.Origins = e.origins()
 	if p.Verdict != "" {
 		return t
 	}

@@ -46,6 +46,7 @@ func (t *Test) write(out io.Writer) {
 	for _, probe := range t.Probes {
 		writeProbe(out, probe)
 	}
+	writeOrigins(out, t.Origins)
 	if len(t.Notes) > 0 {
 		fmt.Fprintf(out, "\n%s\n", strings.Join(t.Notes, "\n"))
 	}

@@ -59,22 +59,22 @@ func Of(m *sycl.Machine) *Inventory {
 		inventory.Devices = append(inventory.Devices, Device{d, catalog.FamiliesOf(d.Architecture)})
 	}
 	for _, d := range m.Devices {
-		inventory.Selections = append(inventory.Selections, newSelection(d, catalog))
+		inventory.Selections = append(inventory.Selections, newSelection(m, d))
 	}
 	return inventory
 }
 
-func newSelection(d *sycl.Device, catalog *devices.Catalog) Selection {
+func newSelection(m *sycl.Machine, d *sycl.Device) Selection {
 	s := Selection{
 		Selector:      d.Name,
 		Type:          d.Type(),
 		Target:        d.Target,
 		Architecture:  d.Architecture(),
-		Families:      catalog.FamiliesOf(d.Architecture()),
+		Families:      m.Profile.Catalog.FamiliesOf(d.Architecture()),
 		Aspects:       d.Aspects(),
 		SubGroupSizes: d.SubGroupSizes(),
 		IntelDrivers:  d.Drivers,
-		Features:      d.Selection.Features().With(sycl.TargetFeatures(d.Target)...).Sorted(),
+		Features:      m.FeaturesOfDevice(d),
 		Caveat:        d.Caveat(),
 	}
 	for _, unit := range d.Devices {

@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/report/github"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -66,6 +68,24 @@ func listSuites(out io.Writer, tests []suite.Test) {
 		fmt.Fprintf(out, "    Source Root: %s\n    Exec Root  : %s\n", s.SourceRoot, s.ExecRoot)
 		fmt.Fprintf(out, "    Available Features: %s\n", strings.Join(s.Root.Features.Sorted(), " "))
 		fmt.Fprintf(out, "%s%s\n", heading, strings.Join(pairs, "\n"+strings.Repeat(" ", len(heading))))
+		if s.Machine != nil { // the output for other suites stays lit's
+			listOrigins(out, s)
+		}
+	}
+}
+
+// listOrigins prints a line for each kind of value and each origin.
+func listOrigins(out io.Writer, s *suite.Suite) {
+	fmt.Fprintln(out, "    Origins:")
+	for _, kind := range []config.ValueKind{config.Feature, config.Substitution, config.Variable} {
+		byOrigin := map[string][]string{}
+		for _, name := range s.Root.Names(kind) {
+			origin := s.Origin(s.Root, kind, name)
+			byOrigin[origin] = append(byOrigin[origin], name)
+		}
+		for _, origin := range slices.Sorted(maps.Keys(byOrigin)) {
+			fmt.Fprintf(out, "      %ss from %s: %s\n", kind, origin, strings.Join(byOrigin[origin], " "))
+		}
 	}
 }
 

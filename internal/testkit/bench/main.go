@@ -16,7 +16,7 @@ import (
 var (
 	e2elit    = flag.String("e2elit", "bin/e2elit", "the program to measure")
 	toolchain = flag.String("toolchain", "", "the root that scripts/toolchain.sh prints")
-	only      = flag.String("only", "overhead,sycl", "the parts to run")
+	only      = flag.String("only", "sycl,start,overhead", "the parts to run")
 	rounds    = flag.Int("rounds", 5, "rounds of each quick measurement")
 	slow      = flag.Int("compile-rounds", 2, "rounds of each measurement that compiles the whole suite")
 	workers   = flag.Int("j", 2, "workers")
@@ -36,6 +36,9 @@ func main() {
 	fmt.Println("| Work | Beside | e2elit | Result | Target | Met |\n|---|---|---|---|---|---|")
 	if strings.Contains(*only, "sycl") {
 		measureSYCL(work)
+	}
+	if strings.Contains(*only, "start") {
+		measureStart(work)
 	}
 	if strings.Contains(*only, "overhead") {
 		measureOverhead(work)

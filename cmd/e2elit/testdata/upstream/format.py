@@ -1,2 +1,2 @@
 class SYCLEndToEndTest:
-    raise SystemExit("the native profile takes the place of this file")
+    raise SystemExit("e2elit's own SYCL format takes the place of this file")

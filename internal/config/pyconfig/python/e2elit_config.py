@@ -24,6 +24,10 @@ class Fatal(SystemExit):
         self.text = text
 
 
+class Refusal(Fatal):
+    """The file has called lit_config.fatal."""
+
+
 def read_source(path: str) -> bytes:
     """Leaves the decoding to Python, which takes any line ends and a UTF-8 byte order mark, but not UTF-16."""
     with open(path, "rb") as file:
@@ -86,11 +90,6 @@ class TestingConfig:
         self._timeout = None if seconds is None else _checked_timeout(seconds)
 
     def load_from_path(self, path: str, lit_config: LitConfig) -> None:
-        if os.path.basename(path) == "lit.cfg.py" and is_sycl_source(os.path.dirname(path)):
-            # The native profile takes this file's place.
-            self.test_source_root = os.path.dirname(path)
-            self.test_format = e2elit_formats.SYCLEndToEndTest()
-            return
         names = {"config": self, "lit_config": lit_config, "__file__": path, "__name__": "lit.TestingConfig"}
         names.update(os=os, sys=sys, SubstituteCaptures=SubstituteCaptures, TestingConfig=TestingConfig)
         code = compile(read_source(path), path, "exec", dont_inherit=True)
@@ -178,7 +177,13 @@ class LitConfig:
 
     def load_config(self, config: TestingConfig, path: str) -> TestingConfig:
         self.dbg(f"load_config from {path!r}")
-        config.load_from_path(os.fspath(path), self)
+        path = os.fspath(path)
+        if os.path.basename(path) == "lit.cfg.py" and is_sycl_source(os.path.dirname(path)):
+            # That file is evaluated later, once e2elit has found the toolchain that the site file names.
+            config.test_source_root = os.path.dirname(path)
+            config.test_format = e2elit_formats.SYCLEndToEndTest()
+        else:
+            config.load_from_path(path, self)
         return config
 
     def substitute(self, string: str) -> str:
@@ -235,7 +240,7 @@ class LitConfig:
         self._report("error", _caller(), message)
 
     def fatal(self, message: object) -> NoReturn:
-        raise Fatal(_caller(), str(message))
+        raise Refusal(_caller(), str(message))
 
     def _report(self, level: str, origin: str, message: object) -> None:
         self.messages.append({"level": LEVELS.index(level), "origin": origin, "text": str(message)})

@@ -9,24 +9,52 @@ import json
 import os
 import sys
 import tempfile
+import threading
 import types
-from typing import Any
+from typing import IO, Any
 
 import e2elit_modules
 import e2elit_saved
+import e2elit_sycl
 import e2elit_transfer
-from e2elit_config import Fatal, LitConfig, TestingConfig
+from e2elit_config import Fatal, LitConfig, Refusal, TestingConfig
+
+
+class Channel:
+    """The pipes to and from e2elit."""
+
+    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self.requests = requests
+        self.replies = replies
+        self.lock = threading.Lock()  # a file may run its probes in threads
+
+    def receive(self) -> Any:
+        """Returns None at the end of the input."""
+        return json.loads(self.requests.readline() or "null", object_hook=e2elit_transfer.decode_tagged)
+
+    def send(self, reply: dict[str, Any]) -> None:
+        self.replies.write(json.dumps(reply).encode() + b"\n")
+        self.replies.flush()
+
+    def call(self, program: dict[str, Any]) -> Any:
+        """Has e2elit run a program in the middle of a request."""
+        with self.lock:
+            self.send({"call": program})
+            return self.receive()
 
 
 class Host:
     """Each public method is a request. A handle is a position in self.configs."""
 
-    def __init__(self) -> None:
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
         self.lit_config = LitConfig({})
+        self.suite_files: dict[str, e2elit_sycl.SuiteFile] = {}
         self.configs: list[TestingConfig] = []
 
     def start(self, settings: dict[str, Any], lit_version: list[int]) -> dict[str, Any]:
         self.lit_config = LitConfig(settings)
+        self.suite_files = {}
         e2elit_modules.install(lit_version)
         return {}
 
@@ -51,6 +79,19 @@ class Host:
             config.load_from_path(path, self.lit_config)
         values = e2elit_transfer.site_values(config) if site else {}
         return {**self._store(config), "config": e2elit_transfer.describe(config), "values": values}
+
+    def suite_file(self, path: str, base: int, setup: dict[str, Any], keep: bool, **seed: Any) -> dict[str, Any]:
+        copied = self._store(copy.deepcopy(self.configs[base]) if base >= 0 else TestingConfig())
+        config: Any = self.configs[self.create(base=copied["handle"], **seed)["handle"]]
+        file = self.suite_files.setdefault(path, e2elit_sycl.SuiteFile(path, self.lit_config, self.channel.call))
+        reply: dict[str, Any] = {"suite": {}}
+        try:
+            reply = {**copied, **file.evaluate(config, base >= 0, setup, keep)}
+        except BaseException as error:
+            reply["failure"] = describe_error(error, path)
+        with contextlib.suppress(AttributeError):  # the file may have replaced it with anything
+            reply["suite"]["environment"] = {str(name): str(value) for name, value in config.environment.items()}
+        return reply
 
     def groups(self, base: int, source_root: str, exec_root: str, name: str, paths: list[str]) -> dict[str, Any]:
         config: Any = self.configs[base]
@@ -103,12 +144,12 @@ class _Test:
         return str(os.path.join(self.suite.exec_root, *self.path_in_suite))
 
 
-def describe_error(error: BaseException, path: str) -> dict[str, str]:
+def describe_error(error: BaseException, path: str) -> dict[str, Any]:
     """Names the innermost line of a configuration file, and where the error arose if that is elsewhere."""
     import traceback  # slow to load, and rarely needed
 
     if isinstance(error, Fatal):
-        return {"origin": error.origin, "text": error.text}
+        return {"origin": error.origin, "text": error.text, "deliberate": isinstance(error, Refusal)}
     if isinstance(error, SyntaxError) and error.filename:
         return {"origin": f"{error.filename}:{error.lineno}", "text": f"{type(error).__name__}: {error.msg}"}
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if not frame.filename.startswith("<")]
@@ -132,18 +173,16 @@ def handle_request(host: Host, request: dict[str, Any]) -> dict[str, Any]:
 
 def main() -> None:
     # The standard streams are for the configuration files and their children; requests use private copies.
-    requests = open(os.dup(0), "rb")
-    replies = open(os.dup(1), "wb")
+    channel = Channel(open(os.dup(0), "rb"), open(os.dup(1), "wb"))
     printed = tempfile.TemporaryFile(buffering=0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(printed.fileno(), 1)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)  # on Windows it has a code page
-    host = Host()
-    replies.write(b"\n")  # tells e2elit that requests will not end up in the buffer of sys.stdin
-    replies.flush()
-    for line in requests:
-        reply = handle_request(host, json.loads(line, object_hook=e2elit_transfer.decode_tagged))
+    host = Host(channel)
+    channel.send({})  # tells e2elit that requests will not end up in the buffer of sys.stdin
+    for request in iter(channel.receive, None):
+        reply = handle_request(host, request)
         for stream in (sys.__stdout__, sys.stdout):
             if stream and not stream.closed:
                 stream.flush()
@@ -153,5 +192,4 @@ def main() -> None:
         printed.truncate()
         reply["messages"] = host.lit_config.messages
         host.lit_config.messages = []
-        replies.write(json.dumps(reply).encode() + b"\n")
-        replies.flush()
+        channel.send(reply)

@@ -127,6 +127,9 @@ class LLVMFinder:
             yield str(source)
         yield from _parent_folders(os.path.abspath(self.file))
         yield from sys.path
+        for attribute in ("lit_tools_dir", "dpcpp_root_dir"):  # of a SYCL suite
+            if getattr(self.config, attribute, None):
+                yield str(getattr(self.config, attribute))
         for name in ("lit", "llvm-lit", "FileCheck"):
             program = e2elit_util.which(name)
             if program:
