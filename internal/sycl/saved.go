@@ -148,7 +148,9 @@ func (d *describer) addConfigSubstitutions() {
 	m := b.machine
 	defined := features.NewSet(RunMarker)
 	for _, row := range b.rows {
-		defined.Add(row.Key)
+		if row.When == "" {
+			defined.Add(row.Key)
+		}
 	}
 	perTest := m.TestSubstitutions(m.Profile.targetNames(), nil, nil)
 	for _, entry := range slices.Concat(perTest, substitutions.Builtins(substitutions.Paths{})) {

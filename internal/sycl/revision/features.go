@@ -16,7 +16,7 @@ var (
 	// loneVariable has the variable as its group if a value is one, as in name, tool.key or table.items().
 	loneVariable = regexp.MustCompile(`^\s*([A-Za-z_]\w*)(?:\.\w+(?:\(\))?|\[[^\]]*\])?\s*[):]?\s*$`)
 	// tableName matches the features that upstream keeps in tables, and adds by a device's properties.
-	tableName    = regexp.MustCompile(`^(gpu|target|aspect|arch|sg|any-device-is|any-target-is)(-[\w.]+)+$`)
+	tableName    = regexp.MustCompile(`^(gpu|target|aspect|arch|sg|any-device-is|any-target-is)-[-\w.]*[^-_]$`)
 	architecture = regexp.MustCompile(`^(intel|nvidia|amd)_[gc]pu_\w*[^_]$`)
 )
 
@@ -32,6 +32,9 @@ func indirectFeatures(file pythonFile) (names []string) {
 		}
 	}
 	for _, text := range file.strings {
+		if text == "target-all" { // a value of sycl_build_targets
+			continue
+		}
 		if tableName.MatchString(text) {
 			names = append(names, text)
 		} else if architecture.MatchString(text) {

@@ -118,6 +118,7 @@ features.add("yes" if mode == "other" else "no")
 features.add(kind.replace("old", "new"))
 families = {"gpu-intel-new": {"intel_gpu_new"}}
 targets = {"target-new": "new64"}
+prefixes = ["arch-amd_gpu_", "target-", "target-all"]
 config.substitutions.append((r"%\{escaped\}", "%if"))
 `, upstreamFormat)
 	want := []string{

@@ -21,18 +21,21 @@ type execution struct {
 func (s *Script) executions(d Device) (found []execution) {
 	built := binaries{}
 	for _, step := range s.Steps {
-		if isDeviceLine(step) && !d.isUnsureOf(step) {
-			for _, command := range d.setting().commandsOf(step) {
-				if len(command.Program) == 0 || command.Negated || setsSelector(command) {
-					continue
-				}
-				program := fileName(command.Program[0].Text)
-				if b := built.withInputs(built[program], command.Program[1:]); b.images != nil {
-					found = append(found, execution{step, program, b})
-				}
+		commands := step.Commands
+		isForDevice := isDeviceLine(step) && !d.isUnsureOf(step)
+		if isForDevice {
+			commands = d.setting().commandsOf(step)
+		}
+		for _, command := range commands {
+			s.addBinary(built, step, command)
+			if !isForDevice || len(command.Program) == 0 || command.Negated || setsSelector(command) {
+				continue
+			}
+			program := fileName(command.Program[0].Text)
+			if b := built.withInputs(built[program], command.Program[1:]); b.images != nil {
+				found = append(found, execution{step, program, b})
 			}
 		}
-		s.addBinaries(built, step)
 	}
 	return found
 }
@@ -50,26 +53,25 @@ func setsSelector(command runline.Command) bool {
 // binaries holds what the lines so far have compiled, by file.
 type binaries map[string]binary
 
-// addBinaries records the files that a step writes. The build may have taken any branch of a %if, so a file
-// has the images of all of them.
-func (s *Script) addBinaries(built binaries, step *runline.Step) {
-	for _, command := range step.Commands {
-		var b binary
-		if s.Machine.CallsCompiler(runline.Texts(command.Program)) {
-			b = binaryOf(command, s.Machine.Profile.Catalog)
-			b.line = step.Line.Number
-			b = built.withInputs(b, linkedWords(command))
-		} else if program := programOf(command); program != "cp" && program != "mv" {
-			continue
-		} else if len(command.Program) == 3 {
-			b = built[fileName(command.Program[1].Text)]
-		}
-		for _, file := range writtenFiles(command) {
-			if earlier, exists := built[file]; exists && len(step.Conditions) > 0 {
-				built[file] = b.with(earlier)
-			} else {
-				built[file] = b
-			}
+// addBinary records the file that a command compiles or copies. The build may have taken any branch of a %if,
+// so a file has the images of all of them.
+func (s *Script) addBinary(built binaries, step *runline.Step, command runline.Command) {
+	var b binary
+	switch program := programOf(command); {
+	case s.Machine.CallsCompiler(runline.Texts(command.Program)):
+		b = binaryOf(command, s.Machine.Profile.Catalog)
+		b.line = step.Line.Number
+		b = built.withInputs(b, linkedWords(command))
+	case program != "cp" && program != "mv":
+		return
+	case len(command.Program) == 3:
+		b = built[fileName(command.Program[1].Text)]
+	}
+	for _, file := range writtenFiles(command) {
+		if earlier, exists := built[file]; exists && len(step.Conditions) > 0 {
+			built[file] = b.with(earlier)
+		} else {
+			built[file] = b
 		}
 	}
 }

@@ -55,6 +55,8 @@ func meantTriples(triple string) []string {
 	}
 	underscored := strings.ReplaceAll(strings.ToLower(triple), "-", "_")
 	switch {
+	case strings.HasPrefix(underscored, "spir64_x"): // such as spir64-x86 and spir64_x64
+		return []string{"spir64_x86_64"}
 	case !strings.Contains(underscored, "_gpu_"):
 		return diag.Typos(short, triples)
 	case !strings.Contains(triple, "_gpu_"):
