@@ -79,8 +79,11 @@ func (w *wine) install(t *testing.T, prefix string) {
 	listing := faketool.Listing("level_zero:gpu,arch=intel_gpu_bmg_g21",
 		"opencl:gpu,arch=intel_gpu_bmg_g21,driver=32.0.101.6078")
 	err = os.WriteFile(filepath.Join(root, "listing"), []byte(listing), 0o666)
+	standin, readErr := os.ReadFile(filepath.Join(bin, "standin.exe"))
+	err = errors.Join(err, readErr)
+	// These are copies, because Wine may name a process by any hard link to its program.
 	for _, name := range []string{"clang++.exe", "clang-cl.exe", "sycl-ls.exe"} {
-		err = errors.Join(err, os.Link(filepath.Join(bin, "standin.exe"), filepath.Join(bin, name)))
+		err = errors.Join(err, os.WriteFile(filepath.Join(bin, name), standin, 0o777))
 	}
 	if err != nil {
 		t.Fatal(err)
