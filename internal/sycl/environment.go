@@ -58,3 +58,23 @@ func newEnvironment(in Inputs, v Values, keepMasks bool) environ.Map {
 	env.Set("UR_LOG_CALLBACK", "disabled") // its output would get in the way of FileCheck
 	return env
 }
+
+// runtimePrefixes begin the names of the variables that can change what sycl-ls lists.
+var runtimePrefixes = []string{
+	"SYCL_", "ONEAPI_", "UR_", "ZE_", "ZES_", "NEO", "Override", "OCL_", "CL_",
+	"CUDA_", "HIP_", "ROCR_", "ROCM_", "HSA_", "GPU_", "LD_", "DYLD_",
+}
+
+// listsOtherDevices reports whether sycl-ls may give different answers in two environments.
+func listsOtherDevices(a, b environ.Map) bool {
+	normalized := func(env environ.Map) environ.Map {
+		kept := environ.Map{}
+		for name, value := range env {
+			if hasAnyPrefix(name, runtimePrefixes) {
+				kept.Prepend(name, strings.Split(value, string(os.PathListSeparator))...) // lit.llvm cleans paths
+			}
+		}
+		return kept
+	}
+	return !maps.Equal(normalized(a), normalized(b))
+}

@@ -1,5 +1,6 @@
 // Package sycl is the native form of the configuration of intel/llvm's end-to-end suite.
-// From parameters, a toolchain and sycl-ls it works out a [Machine], which planning then only reads.
+// From parameters, a toolchain, sycl-ls and the suite's own lit.cfg.py it works out a [Machine],
+// which planning then only reads.
 package sycl
 
 import (

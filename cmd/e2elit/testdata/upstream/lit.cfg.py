@@ -4,7 +4,9 @@
 import contextlib
 import os
 import subprocess
+from typing import Iterator
 
+from E2EExpr import E2EExpr
 from lit.llvm import llvm_config
 from lit.llvm.subst import FindTool, ToolSubst
 
@@ -26,7 +28,11 @@ config.backend_to_target = {
     "hip": "target-amd",
     "native_cpu": "target-native_cpu",
 }
-config.target_to_triple = {"target-spir": "spir64", "target-nvidia": "nvptx64-nvidia-cuda", "target-amd": "amdgcn-amd-amdhsa"}
+config.target_to_triple = {
+    "target-spir": "spir64",
+    "target-nvidia": "nvptx64-nvidia-cuda",
+    "target-amd": "amdgcn-amd-amdhsa",
+}
 
 llvm_config.with_system_environment(["PATH", "OCL_ICD_FILENAMES", "OCL_ICD_VENDORS"])
 llvm_config.with_environment("PATH", [config.sycl_tools_dir, config.lit_tools_dir], append_path=True)
@@ -35,7 +41,7 @@ llvm_config.with_environment("NOVEL_VARIABLE", "from the file")
 
 
 @contextlib.contextmanager
-def as_a_test():
+def as_a_test() -> Iterator[None]:
     environment, folder = dict(os.environ), os.getcwd()
     os.environ.clear()
     os.environ.update(config.environment)
@@ -48,15 +54,17 @@ def as_a_test():
         os.chdir(folder)
 
 
-def links(name, source, options):
+def links(name: str, source: str, options: str) -> bool:
     with as_a_test():
         with open(name, "w") as file:
             file.write(source)
         return subprocess.getstatusoutput(f"{compiler} -fsycl {name} {options}")[0] == 0
 
 
-def accepts(source, *options):
-    process = subprocess.Popen([compiler, *options, "-", "-o", os.devnull], stdin=subprocess.PIPE, stderr=subprocess.PIPE)
+def accepts(source: bytes, *options: str) -> bool:
+    process = subprocess.Popen(
+        [compiler, *options, "-", "-o", os.devnull], stdin=subprocess.PIPE, stderr=subprocess.PIPE
+    )
     process.communicate(source)
     return process.wait() == 0
 
@@ -99,7 +107,9 @@ if mode == "build-only":
     config.sycl_devices = []
     config.amd_arch = config.amd_arch or "gfx942"
 else:
-    config.sycl_build_targets = {config.backend_to_target[name.split(":")[0].split("_v")[0]] for name in config.sycl_devices}
+    config.sycl_build_targets = {
+        config.backend_to_target[name.split(":")[0].split("_v")[0]] for name in config.sycl_devices
+    }
 for target in config.sycl_build_targets:
     features.add("any-target-is-" + target[len("target-") :])
 
@@ -137,8 +147,6 @@ config.substitutions += [
     ("%gpu_aot_target_opts", config.gpu_aot_target_opts or '"-device *"'),
     ("%clangxx", f" {compiler} -Werror -DFROM_FILE {config.cxx_flags}"),
 ]
-
-from E2EExpr import E2EExpr
 
 if mode == "build-only":
     E2EExpr.check_build_features(features)

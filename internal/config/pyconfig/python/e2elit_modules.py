@@ -127,9 +127,10 @@ class LLVMFinder:
             yield str(source)
         yield from _parent_folders(os.path.abspath(self.file))
         yield from sys.path
-        for attribute in ("lit_tools_dir", "dpcpp_root_dir"):  # of a SYCL suite
-            if getattr(self.config, attribute, None):
-                yield str(getattr(self.config, attribute))
+        # A SYCL suite knows the lit that CMake was given, and its toolchain.
+        given, toolchain = (str(getattr(self.config, name, "")) for name in ("lit_tools_dir", "dpcpp_root_dir"))
+        if toolchain:
+            yield from (given, os.path.dirname(given), toolchain)
         for name in ("lit", "llvm-lit", "FileCheck"):
             program = e2elit_util.which(name)
             if program:

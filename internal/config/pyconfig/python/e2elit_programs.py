@@ -40,7 +40,7 @@ class Programs:
     def __enter__(self) -> Programs:
         programs = self
 
-        class Popen(REAL_POPEN):  # type: ignore[misc,valid-type]
+        class Popen(REAL_POPEN):  # type: ignore[type-arg]
             def __new__(cls, args: Any, *positional: Any, **options: Any) -> Any:
                 answered = None if positional else programs.intercept(args, options)
                 return answered or super().__new__(cls)
