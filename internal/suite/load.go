@@ -70,7 +70,7 @@ func (f *finder) suiteAt(ctx context.Context, dir string) (*Suite, error) {
 
 func (f *finder) load(ctx context.Context, s *Suite, file string) (err error) {
 	root := pyconfig.Loaded{Dir: f.options.DefaultDir(), Handle: pyconfig.NoHandle}
-	s.defaults = config.Default(f.options.Path, f.options.Features)
+	s.defaults = f.options.DefaultDir()
 	switch name := filepath.Base(file); {
 	case name == config.FileName:
 		root.Dir.FormatSettings.Name = config.ShTestFormat

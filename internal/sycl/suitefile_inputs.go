@@ -53,6 +53,7 @@ func (e *fileEvaluator) setup(view deviceView) pyconfig.SuiteSetup {
 		Params:          e.parsedParameters(),
 		HostEnvironment: map[string]string{"PATH": b.in.Base.Environment["PATH"]}, // with the folders of --path
 		FlagFeatures:    b.machine.Profile.DeviceFlags,
+		KeepTimeout:     b.in.File.Timeout != nil, // e2elit.toml wins over a root file
 		Toolchain: pyconfig.Toolchain{
 			Compiler:    v["dpcpp_compiler"],
 			SYCLLs:      v["sycl-ls"],

@@ -30,6 +30,8 @@ type SuiteSetup struct {
 	// FlagFeatures are those that parameters have switched on. E2EExpr.py must not refuse them.
 	FlagFeatures []string  `json:"flag_features"`
 	Toolchain    Toolchain `json:"toolchain"`
+	// KeepTimeout undoes the file's change of lit_config.maxIndividualTestTime.
+	KeepTimeout bool `json:"keep_timeout"`
 }
 
 // A Toolchain tells Python which programs to hand over, and where to look for tools.

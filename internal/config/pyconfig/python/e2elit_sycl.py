@@ -34,6 +34,7 @@ class SuiteFile:
         """Unless it is to be kept, or if it fails, an evaluation leaves lit_config and the process as they were."""
         with _undone_unless(keep, self.lit_config), _overriding(self.lit_config.params, setup["params"]):
             os.environ.update(setup["host_environment"])
+            earlier_timeout = self.lit_config.timeout
             if not has_site_file:
                 e2elit_template.add_site_defaults(config, self.lit_config, self.folder)
             self._initialize_llvm(config, setup["toolchain"]["tool_dirs"])
@@ -41,6 +42,8 @@ class SuiteFile:
                 given_features = {*config.available_features, *setup["flag_features"]}
                 build_features = self._import_expressions(given_features)
                 config.load_from_path(self.path, self.lit_config)
+            if setup["keep_timeout"]:
+                self.lit_config.timeout = earlier_timeout
             config.test_format = e2elit_formats.SYCLEndToEndTest()
             return {
                 "config": e2elit_transfer.describe(config),
