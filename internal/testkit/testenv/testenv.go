@@ -16,6 +16,16 @@ func Toolchain(t testing.TB) string {
 	return filepath.Dir(filepath.Dir(Program(t, "icpx")))
 }
 
+// GPUSDKs returns the folder of scripts/gpu-sdks.sh, which is both a CUDA and a ROCm installation.
+func GPUSDKs(t testing.TB) string {
+	t.Helper()
+	root := filepath.Join(cacheRoot, "gpu-sdks")
+	if _, err := os.Stat(filepath.Join(root, "amdgcn", "bitcode")); err != nil {
+		Missing(t, "CUDA and ROCm build tools, which scripts/gpu-sdks.sh installs")
+	}
+	return root
+}
+
 // Program returns the path of a program, from the project's cache folder or else from PATH.
 func Program(t testing.TB, name string) string {
 	t.Helper()
@@ -49,16 +59,14 @@ func Missing(t testing.TB, component string) {
 	t.Skipf("left out: needs the real %s", component)
 }
 
-// cachedDirs is read at start-up, before any test points XDG_CACHE_HOME elsewhere.
-var cachedDirs = func() []string {
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil
-	}
-	root := filepath.Join(cache, "e2elit")
-	return []string{
-		filepath.Join(root, "toolchain", "bin"),
-		filepath.Join(root, "toolchain", "libexec", "llvm"),
-		filepath.Join(root, "tools", "bin"),
-	}
+// cacheRoot is read at start-up, before any test points XDG_CACHE_HOME elsewhere.
+var cacheRoot = func() string {
+	cache, _ := os.UserCacheDir() // without one, nothing is found there
+	return filepath.Join(cache, "e2elit")
 }()
+
+var cachedDirs = []string{
+	filepath.Join(cacheRoot, "toolchain", "bin"),
+	filepath.Join(cacheRoot, "toolchain", "libexec", "llvm"),
+	filepath.Join(cacheRoot, "tools", "bin"),
+}
