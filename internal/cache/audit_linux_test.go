@@ -38,12 +38,21 @@ func TestEveryFileOpenedIsRecorded(t *testing.T) {
 		"-fsycl f.o -o x",
 		"-fsycl f.a -o x",
 		"-fsanitize=undefined -c f.cpp -o x",
+		forAllThree + "f.cpp -o x",
+		forAllThree + newDriver + withSDKs + "f.cpp -o x",
+		forGPUs + "-nogpulib -c f.cpp -o x",
+		"-fsycl -fsycl-targets=native_cpu -fno-sycl-libspirv f.cpp -o x",
 	} {
-		t.Run(line, func(t *testing.T) {
+		// The name becomes part of TMPDIR, where the offload tools cannot have a comma.
+		t.Run(strings.ReplaceAll(line, ",", "+"), func(t *testing.T) {
 			p := newProject(t, "m.cpp", kernel, "f.cpp", "int main() {}")
 			p.shell(`"$T"/bin/icpx -fsycl -c f.cpp; ar rc f.a f.o`)
 			p.shell(`ln -s "$T" current`)
 			p.compiler = p.path("current/bin/icpx")
+			if strings.HasPrefix(line, forAllThree) {
+				p.linkSDKs()
+				p.env = []string{"PATH=" + testenv.GPUSDKs(t) + "/bin:/usr/bin", "ROCM_PATH=" + testenv.GPUSDKs(t)}
+			}
 			traces := t.TempDir()
 			p.exec = func(ctx context.Context, cmd proc.Command) (int, error) {
 				p.exec = execute
@@ -100,7 +109,8 @@ func (p *project) recordedPaths() recordedPaths {
 	return r
 }
 
-var optionalInput = regexp.MustCompile(`\.(cfg|bc|spv|txt|o|a|h|hpp)$|/include(/|$)`)
+var optionalInput = regexp.MustCompile(`\.(cfg|bc|spv|txt|o|a|h|hpp)$|/include(/|$)|` +
+	`(ptxas|fatbinary|lld|hipVersion|hip/version)$|/(cuda|rocm|amdgcn|nvptx)`)
 
 // check returns what the facts lack for one traced call, or "".
 func (r recordedPaths) check(call, traced string, succeeded bool) string {

@@ -211,13 +211,6 @@ int main(void) { return V + 3 * W + 9 * F + e[0]; }`)
 		{"flags", "-DF=%d"},
 	}
 	random := rand.New(rand.NewPCG(5, 1))
-	result := func(intercept proc.Interceptor, c *Cache) (compileResult, string) {
-		_ = os.Remove(p.path("m.o"))
-		got := p.runThrough(intercept, p.command(line, c.options.TempDir))
-		object, _ := os.ReadFile(p.path("m.o")) // none after a failure
-		got.note = ""
-		return got, string(object)
-	}
 	c := p.open()
 	for step := range 80 {
 		edit := edits[random.IntN(len(edits))]
@@ -230,15 +223,28 @@ int main(void) { return V + 3 * W + 9 * F + e[0]; }`)
 				_ = os.Remove(p.path(edit.file)) // it may be gone already
 			}
 		}
-		want, wantObject := result(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
-			status, err := next(ctx, cmd)
-			return status, "", err
-		}, c)
-		if got, object := result(c.Intercept, c); got != want || object != wantObject {
-			t.Fatalf("step %d: got %+v, want %+v; objects equal: %t", step, got, want, object == wantObject)
-		}
+		p.expectSameAsUncached(c, line, step)
 	}
 	if counts := c.Counts(); counts.Hits < 15 || counts.Misses < 15 {
 		t.Errorf("too few of a kind to prove anything: %+v", counts)
+	}
+}
+
+// expectSameAsUncached runs a command that writes m.o without the cache and then through it, and compares the results.
+func (p *project) expectSameAsUncached(c *Cache, line string, step int) {
+	p.t.Helper()
+	result := func(intercept proc.Interceptor) (compileResult, string) {
+		_ = os.Remove(p.path("m.o"))
+		got := p.runThrough(intercept, p.command(line, c.options.TempDir))
+		object, _ := os.ReadFile(p.path("m.o")) // none after a failure
+		got.note = ""
+		return got, string(object)
+	}
+	want, wantObject := result(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
+		status, err := next(ctx, cmd)
+		return status, "", err
+	})
+	if got, object := result(c.Intercept); got != want || object != wantObject {
+		p.t.Fatalf("step %d: got %+v, want %+v; objects equal: %t", step, got, want, object == wantObject)
 	}
 }

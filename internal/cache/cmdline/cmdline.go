@@ -22,6 +22,7 @@ type Line struct {
 	Macros      []string // the values of -D
 	IncludeDirs []string
 	Roots       []string // where --sysroot and similar options point
+	Device      DeviceOptions
 
 	Links       bool // the host linker runs
 	UsesHostCPU bool
@@ -30,12 +31,13 @@ type Line struct {
 type parser struct {
 	line Line
 
-	rest       []string // the arguments not yet read
-	language   string
-	output     string
-	stages     []string
-	targets    []string
-	linkerArgs []string
+	rest         []string // the arguments not yet read
+	optionTarget string   // the TARGET of the current option, if that is of the form -Xname=TARGET
+	language     string
+	output       string
+	stages       []string
+	targets      []string
+	linkerArgs   []string
 }
 
 // Parse reads the arguments that follow the compiler's name, for a command run in dir.
@@ -81,13 +83,17 @@ func ParseConfig(text string) (Line, error) {
 func (p *parser) parse(args []string) error {
 	p.rest = args
 	for len(p.rest) > 0 {
-		arg := p.rest[0]
-		p.rest = p.rest[1:]
-		if err := p.argument(arg); err != nil {
+		if err := p.argument(p.next()); err != nil {
 			return err
 		}
 	}
 	return p.checkLinkerArgs()
+}
+
+func (p *parser) next() string {
+	arg := p.rest[0]
+	p.rest = p.rest[1:]
+	return arg
 }
 
 func (p *parser) argument(arg string) error {
@@ -106,9 +112,17 @@ func (p *parser) argument(arg string) error {
 		if strings.HasSuffix(arg, "=native") || strings.EqualFold(arg, "-xhost") {
 			p.line.UsesHostCPU = true
 		}
+		if arg == "-mcpu=native" { // unlike -march, it reaches AMD's compiler too
+			p.line.Device.namesOwnArch = true
+		}
 		return nil
 	}
-	return p.valued(arg)
+	// Other options start with -o too, but none of them looks like a path.
+	path, ok := strings.CutPrefix(arg, "-o")
+	if ok && strings.ContainsAny(path, "./") && !strings.Contains(path, "=") {
+		return p.setOutput(path)
+	}
+	return p.valued(arg, valuedOptions)
 }
 
 func isPlain(arg string) bool {
@@ -148,25 +162,6 @@ func (p *parser) input(path string) error {
 	}
 	return nil
 }
-
-// checkTargets accepts only SPIR-V targets. Their ahead-of-time compilers run only in the device link.
-func (p *parser) checkTargets() error {
-	linksDevice := p.line.Links || slices.Contains(p.stages, "-fsycl-link")
-	for _, target := range p.targets {
-		arch, _, _ := strings.Cut(target, "-")
-		switch {
-		case arch == "spir64" || arch == "spirv64":
-		case arch != "spir64_gen" && arch != "spir64_x86_64" && !strings.HasPrefix(arch, "intel_gpu_"):
-			return fmt.Errorf("the tools of target %s are not followed", arch)
-		case linksDevice:
-			return ErrAheadOfTime
-		}
-	}
-	return nil
-}
-
-// ErrAheadOfTime is the reason for commands that reach ocloc or opencl-aot.
-var ErrAheadOfTime = errors.New("compiles ahead of time, which loads the device's driver")
 
 func (p *parser) findOutputs() error {
 	switch {

@@ -38,6 +38,12 @@ func TestAcceptedOptions(t *testing.T) {
 		"m.cpp -Xsycl-target-backend=spir64 '-o y' -Xs -MD -Xsycl-target-frontend '-O1 -DA' -o x",
 		"m.o -isystem i -Ll -lsycl -Wl,-rpath,l,--as-needed -Wl,-z,now -Xlinker -soname=s -shared -o x",
 		"-fsycl -fsycl-targets=spir64_gen -c m.cpp -o x",
+		"-fsycl-targets=spir64,nvidia_gpu_sm_80,amd_gpu_gfx90a,native_cpu m.cpp -march=native -o x",
+		"-fsycl-targets=amdgcn-amd-amdhsa -Xsycl-target-backend --offload-arch=gfx90a:xnack+ -nogpulib m.cpp -o x",
+		"-fsycl-targets=spir64,nvptx64 -Xsycl-target-backend=spir64 -any -Xsycl-target-linker=spir64 -any m.cpp -o x",
+		"-fsycl-targets=nvptx64 -Xsycl-target-backend '-Xcuda-ptxas -v -O1' -Xarch_host -march=native m.cpp -o x",
+		"-fsycl-targets=native_cpu -Xsycl-target-backend -march=native m.cpp -o x",
+		"--offload-arch=sm_80,gfx90a,pvc -c m.cpp -o x",
 	} {
 		if got, err := Parse("", Split(line)); err != nil || !slices.Equal(got.Outputs, []string{"x"}) {
 			t.Errorf("%s: %v, %v", line, got.Outputs, err)
@@ -78,10 +84,35 @@ func TestRefusals(t *testing.T) {
 		"@missing":                                "response file",
 		"-fsycl-device-only":                      "no name",
 		"--config=name":                           "--config",
-		"-fsycl-targets=nvptx64-nvidia-cuda":      "target nvptx64",
+		"-fsycl-targets=spir64_fpga":              "target spir64_fpga",
 		"-fsycl-link -fsycl-targets=spir64_gen -o x": "ahead of time",
 	} {
 		if _, err := Parse(t.TempDir(), Split("m.cpp "+args)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: %v; want %q", args, err, want)
+		}
+	}
+}
+
+func TestRefusalsForGPUs(t *testing.T) {
+	for args, want := range map[string]string{
+		"--offload-arch=native": "which GPUs",
+		"-mcpu=native":          "which GPUs",
+		"-Xsycl-target-backend --cuda-gpu-arch=native": "which GPUs",
+		"-Xsycl-target-frontend=amdgcn -mcpu=native":   "which GPUs",
+		"-Xarch_device -march=native":                  "which GPUs",
+		"--offload-arch=sm_80,pvc":                     "ahead of time",
+		"-Xsycl-target-backend -save-temps":            "-save-temps",
+		"-Xsycl-target-backend=nvptx64 '-include f'":   "-include",
+		"-Xs -MD":                                   "-MD",
+		"-Xsycl-target-linker=amdgcn -lf":           "-Xsycl-target-linker",
+		"-Xcuda-ptxas --options-file=f":             "--options-file",
+		"-Xcuda-ptxas v":                            "-Xcuda-ptxas v",
+		"-Xsycl-target-backend '-Xcuda-ptxas -o=f'": "-Xcuda-ptxas -o",
+		"--ptxas-path=/my/ptxas":                    "--ptxas-path",
+		"--hip-device-lib=my.bc":                    "--hip-device-lib",
+	} {
+		_, err := Parse("", Split("-fsycl-targets=nvptx64,amdgcn m.cpp "+args))
+		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v; want %q", args, err, want)
 		}
 	}

@@ -22,12 +22,16 @@ var plainOptions = set(`
 	-nostdinc -nostdinc++ -nobuiltininc -no-intel-lib -stdlib=libstdc++ -emit-llvm -Qunused-arguments
 	--offload-compress --no-offload-compress --offload-new-driver --no-offload-new-driver --no-default-config
 	-m64 -m32 -mfma -mf16c -maes -mpclmul -mpopcnt -mbmi -mbmi2 -mlzcnt -mcx16 -mlong-double-64 -no-fma -fma
-	-fuse-ld=bfd -fuse-ld=lld -fuse-ld=gold -xHost -xhost`)
+	-fuse-ld=bfd -fuse-ld=lld -fuse-ld=gold -xHost -xhost
+	-nogpulib -nocudalib --no-offloadlib -nogpuinc -nocudainc --no-offload-inc --cuda-path-ignore-env
+	--no-cuda-version-check --cuda-noopt-device-debug --no-cuda-noopt-device-debug
+	-munsafe-fp-atomics -mno-unsafe-fp-atomics -mwavefrontsize64 -mno-wavefrontsize64 -mcumode -mno-cumode`)
 
 // plainPrefixes are followed by a value that is not a file.
 var plainPrefixes = strings.Fields(`
 	-W -R -std= --std= -sycl-std= -march= -mtune= -mcpu= -mcmodel= -mprefer-vector-width= -mavx -mno-avx
-	-msse -mno-sse -mssse -mamx --offload-compression-level= --target= -no-intel-lib=`)
+	-msse -mno-sse -mssse -mamx --offload-compression-level= --target= -no-intel-lib=
+	-mcode-object-version= --cuda-feature= --cuda-include-ptx= --no-cuda-include-ptx=`)
 
 // features are the -f options, without "-f", "no-" and "=value".
 var features = set(`
@@ -43,6 +47,7 @@ var features = set(`
 	sycl-use-footer sycl-use-integration-headers sycl-use-main-file-name sycl-use-spirv-backend-for-spirv-gen
 	sycl-cuda-compatibility preview-breaking-changes offload-fp32-prec-div offload-fp32-prec-sqrt
 	target-compile-fast target-export-symbols target-register-alloc-mode gpu-rdc gpu-inline-threshold
+	cuda-short-ptr cuda-prec-sqrt cuda-flush-denormals-to-zero gpu-flush-denormals-to-zero gpu-approx-transcendentals
 	PIC pic PIE pie plt common semantic-interposition visibility visibility-inlines-hidden tls-model
 	function-sections data-sections exceptions cxx-exceptions rtti threadsafe-statics elide-constructors
 	fast-math finite-math-only unsafe-math-optimizations math-errno associative-math reciprocal-math approx-func
@@ -72,7 +77,17 @@ var backendPrefixes = strings.Fields(`
 	debug inline-threshold inlinehint-threshold unroll- pragma-unroll-threshold sycl-opt sycl-native-cpu-
 	enable-global-offset enable-constant-pointer-arg vectorize- asan-spir- asan-stack asan-globals
 	asan-instrumentation-with-call-threshold msan-spir- msan-eager-checks msan-poison-stack
-	tsan-spir- tsan-instrument-`)
+	tsan-spir- tsan-instrument-
+	nvptx-prec- nvptx-fma-level nvptx-short-ptr nvvm-reflect- amdgpu-oclc-reflect-enable amdgpu-early-inline-all
+	amdgpu-function-calls`)
+
+// ptxasOptions may follow -Xcuda-ptxas, without the leading dashes and "=value".
+var ptxasOptions = set(`
+	v verbose w disable-warnings Werror warning-as-error O0 O1 O2 O3 opt-level g device-debug lineinfo
+	generate-line-info maxrregcount maxntid minnctapersm register-usage-level fmad allow-expensive-optimizations
+	dlcm def-load-cache dscm def-store-cache disable-optimizer-constants suppress-stack-size-warning
+	warn-spills warn-on-spills warn-lmem-usage warn-on-local-memory-usage warn-double-usage
+	warn-on-double-precision-use`)
 
 // linkerOptions maps what may follow -Wl, or -Xlinker to whether it takes a value. Leading dashes are left out.
 var linkerOptions = map[string]bool{

@@ -22,10 +22,9 @@ type valuedOption struct {
 }
 
 // valuedOptions is searched in order.
-var valuedOptions = []valuedOption{
+var valuedOptions = append([]valuedOption{
 	{"-o", separate, (*parser).setOutput},
 	{"-x", joined | separate, (*parser).setLanguage},
-	{"-D", joined | separate, (*parser).addMacro},
 	{"-U", joined | separate, ignore},
 	{"-I", joined | separate, (*parser).addIncludeDir},
 	{"-isystem", joined | separate, (*parser).addIncludeDir},
@@ -50,37 +49,29 @@ var valuedOptions = []valuedOption{
 	{"-Wl,", joined, (*parser).addLinkerArgs},
 	{"-Xlinker", separate, (*parser).addLinkerArg},
 	{"-Xclang", separate, checkFrontendOption},
-	{"-mllvm", separate, checkBackendOption},
-	{"-Xarch_device", separate, (*parser).checkForwarded},
+	{"-Xarch_device", separate, (*parser).checkDeviceFrontend},
 	{"-Xarch_host", separate, (*parser).checkForwarded},
-	{"-Xsycl-target-frontend", targeted, (*parser).checkForwarded},
+	{"-Xsycl-target-frontend", targeted, (*parser).checkDeviceFrontend},
 	{"-Xspirv-translator", targeted, checkTranslatorOptions},
-	// Unless the command compiles ahead of time, these three are only stored in the image.
-	{"-Xsycl-target-backend", targeted, ignore},
-	{"-Xsycl-target-linker", targeted, ignore},
-	{"-Xs", separate, ignore},
-}
+	{"-Xsycl-target-backend", targeted, (*parser).readBackendOptions},
+	{"-Xs", separate, (*parser).readBackendOptions},
+	{"-Xsycl-target-linker", targeted, (*parser).readDeviceLinkerOptions},
+}, deviceOptions...)
 
-func (p *parser) valued(arg string) error {
-	for _, option := range valuedOptions {
+func (p *parser) valued(arg string, options []valuedOption) error {
+	for _, option := range options {
 		isSeparate := option.form&separate != 0 && arg == option.name
 		isTargeted := option.form == targeted && optionName(arg) == option.name
 		if isSeparate || isTargeted {
 			if len(p.rest) == 0 {
 				return fmt.Errorf("%s lacks its value", option.name)
 			}
-			value := p.rest[0]
-			p.rest = p.rest[1:]
-			return option.take(p, value)
+			_, p.optionTarget, _ = strings.Cut(arg, "=")
+			return option.take(p, p.next())
 		}
 		if value, ok := strings.CutPrefix(arg, option.name); ok && option.form&joined != 0 {
 			return option.take(p, value)
 		}
-	}
-	// Other options start with -o too, but none of them looks like a path.
-	path, ok := strings.CutPrefix(arg, "-o")
-	if ok && strings.ContainsAny(path, "./") && !strings.Contains(path, "=") {
-		return p.setOutput(path)
 	}
 	return unknown(arg)
 }
@@ -171,10 +162,14 @@ func (p *parser) checkForwarded(options string) error {
 			return unknown(word)
 		}
 	}
-	if strings.Contains(options, "=native") || strings.Contains(strings.ToLower(options), "-xhost") {
+	if usesHostCPU(options) {
 		p.line.UsesHostCPU = true
 	}
 	return nil
+}
+
+func usesHostCPU(options string) bool {
+	return strings.Contains(options, "=native") || strings.Contains(strings.ToLower(options), "-xhost")
 }
 
 func (p *parser) checkLinkerArgs() error {

@@ -23,7 +23,7 @@ import (
 
 // Version changes whenever more inputs are followed, or a scan finds more.
 // What another version has stored is not used.
-const Version = 2
+const Version = 3
 
 // A Question names one property of a path.
 type Question struct {

@@ -86,6 +86,8 @@ type collector struct {
 	programs   map[string]bool // the programs that are already recorded
 	loaded     map[string]bool // likewise the binaries, each with the run path that it inherits
 	outputs    []os.FileInfo
+
+	linkedTargets []cmdline.Target // of the device code in the linker wrapper's inputs
 }
 
 // Record puts the compile's inputs into r: first those most often edited, so that a miss is found early.
@@ -133,6 +135,7 @@ func (c *collector) recordAll() {
 		c.recordLink()
 	}
 	c.recordToolchain()
+	c.recordTargets()
 }
 
 // locateDriver records where the command's program really is, and returns the driver that it is or starts.
@@ -169,6 +172,15 @@ func (c *collector) readIfPresent(dir, name string) string {
 		return ""
 	}
 	return c.readText(path)
+}
+
+// readIfFile is readIfPresent for a file whose text the cache does not need.
+func (c *collector) readIfFile(dir, name string) (isFile bool) {
+	path, isFile := c.recorder.Candidate(dir, name)
+	if isFile {
+		c.recorder.Read(facts.Content, path)
+	}
+	return isFile
 }
 
 // readText records a file and returns its text. It reads before it records, so that an edit in between is noticed.

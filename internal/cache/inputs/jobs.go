@@ -27,7 +27,7 @@ var helpers = map[string][]string{
 	"clang": nil, "clang++": nil, "llc": nil, "opt": nil, "ld": nil, "ld.bfd": nil, "ld.gold": nil, "ld.lld": nil,
 	"llvm-link": nil, "llvm-spirv": nil, "llvm-foreach": nil, "llvm-objcopy": nil, "sycl-post-link": nil,
 	"file-table-tform": nil, "append-file": nil, "clang-offload-deps": nil, "clang-offload-packager": nil,
-	"llvm-offload-binary":   nil,
+	"llvm-offload-binary": nil, "ptxas": nil, "fatbinary": nil, "lld": nil,
 	"spirv-to-ir-wrapper":   {"llvm-spirv"},
 	"clang-offload-bundler": {"llvm-objcopy"},
 	"clang-offload-wrapper": {"llvm-objcopy", "yaml2obj"},
@@ -116,6 +116,20 @@ func (j job) values(options ...string) []string {
 		}
 	}
 	return values
+}
+
+// paths returns the arguments, and the parts of arguments such as --name=a,b, that may be the path of a file.
+func (j job) paths() []string {
+	var words []string
+	for i, arg := range j[1:] {
+		previous := j[i]
+		if previous == "-D" || previous == "-dwarf-debug-flags" || strings.HasPrefix(arg, "-D") {
+			continue
+		}
+		words = append(words, strings.FieldsFunc(arg, func(r rune) bool { return r == '=' || r == ',' })...)
+		words = append(words, arg)
+	}
+	return slices.DeleteFunc(words, func(word string) bool { return !strings.Contains(word, "/") })
 }
 
 // values is job.values over every job for which keep is true.

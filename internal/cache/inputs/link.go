@@ -1,7 +1,6 @@
 package inputs
 
 import (
-	"bytes"
 	"debug/elf"
 	"errors"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
@@ -150,8 +148,8 @@ func (c *collector) recordLinkInput(path string, copied []string) facts.Binary {
 		}
 	}
 	isSharedLibrary := binary.Interface != ""
-	if c.driver.wrapsLinker() && !isSharedLibrary && !c.isInstalled(path) && hasAheadOfTimeImage(path) {
-		c.recorder.Fail(cmdline.ErrAheadOfTime)
+	if c.driver.wrapsLinker() && !isSharedLibrary && !c.isInstalled(path) {
+		c.noteDeviceImages(path)
 	}
 	return binary
 }
@@ -159,18 +157,6 @@ func (c *collector) recordLinkInput(path string, copied []string) facts.Binary {
 // isInstalled reports whether path is one of the toolchain's own libraries.
 func (c *collector) isInstalled(path string) bool {
 	return strings.HasPrefix(path, c.driver.installedDir+"/../")
-}
-
-// hasAheadOfTimeImage reports whether a file may hold device code for a target other than plain SPIR-V.
-// The linker wrapper runs the device compiler for such code, and -### does not show that.
-func hasAheadOfTimeImage(path string) bool {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return true
-	}
-	return slices.ContainsFunc([]string{"spir64_", "nvptx", "amdgcn", "native_cpu"}, func(target string) bool {
-		return bytes.Contains(data, []byte(target))
-	})
 }
 
 // copiedVariables names the variables that the output exports.

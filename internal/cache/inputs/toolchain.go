@@ -42,6 +42,7 @@ func (c *collector) recordConfiguration() {
 		c.compile.Line.Macros = slices.Concat(c.compile.Line.Macros, config.Macros)
 		c.compile.Line.Files = slices.Concat(c.compile.Line.Files, config.Files)
 		c.compile.Line.Roots = slices.Concat(c.compile.Line.Roots, config.Roots)
+		c.compile.Line.Device = c.compile.Line.Device.With(config.Device)
 		c.compile.Line.UsesHostCPU = c.compile.Line.UsesHostCPU || config.UsesHostCPU
 	}
 }
@@ -104,21 +105,10 @@ func (c *collector) recordHelper(name string, dirs []string) {
 
 // recordNamedFiles records every file whose path is in a job's arguments: device libraries, ignore lists and so on.
 func (c *collector) recordNamedFiles(j job) {
-	for i, arg := range j[1:] {
-		previous := j[i]
-		if previous == "-D" || previous == "-dwarf-debug-flags" || strings.HasPrefix(arg, "-D") {
-			continue
-		}
-		parts := strings.FieldsFunc(arg, func(r rune) bool { return r == '=' || r == ',' })
-		for _, word := range append(parts, arg) {
-			path := facts.Join(c.compile.Dir, word)
-			if !strings.Contains(word, "/") || c.compile.isTemporary(path) {
-				continue
-			}
-			info, err := os.Stat(path)
-			if err == nil && info.Mode().IsRegular() && !containsFile(c.outputs, info) {
-				c.recorder.Read(facts.LinkInput, path)
-			}
+	for _, path := range slices.DeleteFunc(c.compile.resolve(j.paths()), c.compile.isTemporary) {
+		info, err := os.Stat(path)
+		if err == nil && info.Mode().IsRegular() && !containsFile(c.outputs, info) {
+			c.recorder.Read(facts.LinkInput, path)
 		}
 	}
 }
