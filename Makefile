@@ -31,7 +31,8 @@ conformance: build
 	GO='$(GO)' scripts/conformance.sh bin/e2elit '$(SHARED)'
 
 bench: build
-	$(GO) run ./internal/testkit/bench -e2elit bin/e2elit -toolchain "$$(scripts/toolchain.sh)" $(ARGS)
+	$(GO) run ./internal/testkit/bench -e2elit bin/e2elit -toolchain "$$(scripts/toolchain.sh)" \
+		-gpu-sdks "$$(scripts/gpu-sdks.sh)" $(ARGS)
 
 docs:
 	$(GO) test ./cmd/e2elit -run TestReferenceIsCurrent -update

@@ -1,4 +1,5 @@
 # Has the real lit run the commands that e2elit runs for test-e2e/ on the OpenCL CPU device, with no probes.
+# With the parameter build_three_targets, they are the commands of a build-only run for spir, nvidia and amd.
 import os
 
 import lit.formats
@@ -10,7 +11,7 @@ config.excludes = ["Inputs"]
 config.test_format = lit.formats.ShTest()
 config.recursiveExpansionLimit = 10
 config.required_features, config.unsupported_features = [], []
-config.available_features.update(lit_config.params["features"].split())
+config.available_features.update(lit_config.params.get("features", "").split())
 config.gpu_aot_target = "intel_gpu_acm_g10,intel_gpu_acm_g11,intel_gpu_acm_g12"
 config.gpu_aot_target_opts = "-options -cl-mad-enable"
 
@@ -19,11 +20,18 @@ config.environment["PATH"] = os.pathsep.join([f"{root}/bin", f"{root}/libexec/ll
 backend_options = "".join(
     f' -Xsycl-target-backend={target} "{config.gpu_aot_target_opts}"' for target in config.gpu_aot_target.split(",")
 )
+target_options = "-fsycl-targets=spir64"
+run = "env ONEAPI_DEVICE_SELECTOR=opencl:cpu"
+if "build_three_targets" in lit_config.params:
+    target_options += ",nvptx64-nvidia-cuda,amdgcn-amd-amdhsa"
+    target_options += " -Xsycl-target-backend=amdgcn-amd-amdhsa --offload-arch=gfx1030"
+    run = ":"
+cxx_flags = lit_config.params.get("cxx_flags", "")
 config.substitutions += [
     ("%{build}", "%clangxx -fsycl %{sycl_target_opts} %s"),
-    ("%clangxx", f"{root}/bin/icpx -Werror"),
-    ("%{sycl_target_opts}", "-fsycl-targets=spir64"),
-    ("%{run}", "env ONEAPI_DEVICE_SELECTOR=opencl:cpu"),
+    ("%clangxx", f"{root}/bin/icpx -Werror {cxx_flags}"),
+    ("%{sycl_target_opts}", target_options),
+    ("%{run}", run),
     ("%{run-aux}", ""),
     ("%{run-unfiltered-devices}", ""),
     ("%aot_options", "-fsycl-targets=%{gpu_aot_target}" + backend_options),

@@ -16,10 +16,13 @@ import (
 var (
 	e2elit    = flag.String("e2elit", "bin/e2elit", "the program to measure")
 	toolchain = flag.String("toolchain", "", "the root that scripts/toolchain.sh prints")
-	only      = flag.String("only", "sycl,start,overhead", "the parts to run")
+	gpuSDKs   = flag.String("gpu-sdks", "", "the root that scripts/gpu-sdks.sh prints")
+	only      = flag.String("only", "sycl,targets,start,overhead", "the parts to run")
 	rounds    = flag.Int("rounds", 5, "rounds of each quick measurement")
 	slow      = flag.Int("compile-rounds", 2, "rounds of each measurement that compiles the whole suite")
 	workers   = flag.Int("j", 2, "workers")
+
+	targetTests = flag.Int("target-tests", 24, "tests that are built for three targets")
 )
 
 func main() {
@@ -36,6 +39,9 @@ func main() {
 	fmt.Println("| Work | Beside | e2elit | Result | Target | Met |\n|---|---|---|---|---|---|")
 	if strings.Contains(*only, "sycl") {
 		measureSYCL(work)
+	}
+	if strings.Contains(*only, "targets") {
+		measureTargets(work)
 	}
 	if strings.Contains(*only, "start") {
 		measureStart(work)
