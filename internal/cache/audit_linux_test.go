@@ -42,6 +42,7 @@ func TestEveryFileOpenedIsRecorded(t *testing.T) {
 		forAllThree + newDriver + withSDKs + "f.cpp -o x",
 		forGPUs + "-nogpulib -c f.cpp -o x",
 		"-fsycl -fsycl-targets=native_cpu -fno-sycl-libspirv f.cpp -o x",
+		"-fsycl -fsycl-targets=native_cpu -fno-sycl-libspirv --offload-new-driver f.cpp -o x",
 	} {
 		// The name becomes part of TMPDIR, where the offload tools cannot have a comma.
 		t.Run(strings.ReplaceAll(line, ",", "+"), func(t *testing.T) {

@@ -47,7 +47,8 @@ var features = set(`
 	sycl-use-footer sycl-use-integration-headers sycl-use-main-file-name sycl-use-spirv-backend-for-spirv-gen
 	sycl-cuda-compatibility preview-breaking-changes offload-fp32-prec-div offload-fp32-prec-sqrt
 	target-compile-fast target-export-symbols target-register-alloc-mode gpu-rdc gpu-inline-threshold
-	cuda-short-ptr cuda-prec-sqrt cuda-flush-denormals-to-zero gpu-flush-denormals-to-zero gpu-approx-transcendentals
+	cuda-short-ptr cuda-prec-sqrt cuda-flush-denormals-to-zero gpu-flush-denormals-to-zero
+	cuda-approx-transcendentals gpu-approx-transcendentals
 	PIC pic PIE pie plt common semantic-interposition visibility visibility-inlines-hidden tls-model
 	function-sections data-sections exceptions cxx-exceptions rtti threadsafe-statics elide-constructors
 	fast-math finite-math-only unsafe-math-optimizations math-errno associative-math reciprocal-math approx-func
