@@ -77,7 +77,7 @@ func (r *request) build(ctx context.Context) build {
 		return build{reason: errOldLinker}
 	}
 	compile := &inputs.Compile{Path: facts.Join(r.dir, r.cmd.Path), Dir: r.dir, Env: r.cmd.Env, Line: r.line}
-	recorder := r.cache.files.NewRecorder(ctx)
+	recorder := r.view().NewRecorder(ctx)
 	compile.WrappedDriver = wrappedDriver(compile.Path)
 	if err := compile.Prepare(recorder); err != nil {
 		return build{reason: err}
@@ -107,12 +107,25 @@ func (r *request) build(ctx context.Context) build {
 	default:
 		b.entry, b.reason = r.makeEntry(ctx, run, compile, recorder, before)
 	}
-	// An input may turn out to need a device's driver, which does read the
-	// runtime's variables. The command must then run again, with those variables.
-	if errors.Is(b.reason, cmdline.ErrAheadOfTime) && slices.ContainsFunc(r.cmd.Env, isRuntimeVariable) {
+	if b.entry == nil && run.err == nil && run.complete && r.mayNeedWithheldVariables(ctx, compile, b.reason) {
 		return build{reason: b.reason}
 	}
 	return b
+}
+
+// mayNeedWithheldVariables reports whether a command that is not stored must run again, with its whole environment.
+// A script or a device's compiler may read any variable.
+func (r *request) mayNeedWithheldVariables(ctx context.Context, compile *inputs.Compile, reason error) bool {
+	if !slices.ContainsFunc(r.cmd.Env, isWithheld) {
+		return false
+	}
+	if errors.Is(reason, cmdline.ErrAheadOfTime) {
+		return true
+	}
+	if compile.JobListing == "" {
+		compile.JobListing, _ = r.listJobs(ctx, compile.Scratch) // without a listing no program is known
+	}
+	return !compile.RunsOnlyKnownPrograms()
 }
 
 // removeScratch keeps the folder if a failed run left files in it, such as the reproducer of a crash.
@@ -137,7 +150,7 @@ func (r *request) discardRun(run *compilerRun) build {
 
 func headerList(scratch string) string { return scratch + "/headers" }
 
-// withScratchDir returns the command with another temporary folder, and without the runtime's variables.
+// withScratchDir returns the command with another temporary folder, and without the withheld variables.
 func (r *request) withScratchDir(scratch string) proc.Command {
 	cmd := r.cmd
 	cmd.Args = slices.Clone(cmd.Args)
@@ -243,15 +256,19 @@ func (r *request) collectInputLists(ctx context.Context, run *compilerRun, compi
 	if err != nil && len(r.line.Sources) > 0 {
 		return errors.New("the compiler did not list its headers")
 	}
-	cmd := r.withScratchDir(compile.Scratch)
+	compile.Headers = string(headers)
+	compile.LinkInputs = string(run.linkInputs)
+	compile.JobListing, err = r.listJobs(ctx, compile.Scratch)
+	return err
+}
+
+func (r *request) listJobs(ctx context.Context, scratch string) (string, error) {
+	cmd := r.withScratchDir(scratch)
 	cmd.Args = append(cmd.Args, "-v", "-###")
 	cmd.Stdout, cmd.Stderr = nil, nil
 	jobs := r.capture(ctx, cmd, true)
 	if jobs.failed() || !jobs.complete {
-		return errors.New("the compiler did not list its jobs")
+		return "", refusal.New("the compiler did not list its jobs for -###", r.cmd.Path)
 	}
-	compile.Headers = string(headers)
-	compile.LinkInputs = string(run.linkInputs)
-	compile.JobListing = string(jobs.diagnostics.Stdout)
-	return nil
+	return string(jobs.diagnostics.Stdout), nil
 }

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/cache/store"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/testkit/testenv"
@@ -132,7 +133,7 @@ func (p *project) command(line, temporary string) proc.Command {
 	env := []string{
 		"PATH=/usr/bin:/bin", "TMPDIR=" + temporary, "TMP=" + temporary, "LD_LIBRARY_PATH=" + p.toolchain + "/lib",
 	}
-	env = append(env, p.env...)
+	env = environ.With(env, p.env...)
 	return proc.Command{Path: p.compiler, Args: args, Dir: p.dir, Env: env}
 }
 

@@ -150,25 +150,10 @@ func (r *request) computeKey() store.Key {
 			args[i] = tempDirPlaceholder + filepath.Base(arg)
 		}
 	}
-	var env []string
-	for _, variable := range r.compilerEnv() {
-		name, value, _ := strings.Cut(variable, "=")
-		if r.isTemporary(value) {
-			variable = name + "=" + tempDirPlaceholder
-		}
-		env = append(env, variable)
-	}
-	// Stable and by name, because the order of a repeated name decides its value.
-	slices.SortStableFunc(env, func(a, b string) int { return cmp.Compare(variableName(a), variableName(b)) })
 	// Debug information names the directory with its links resolved.
 	physical, _ := filepath.EvalSymlinks(r.dir)
 	return sha256.Sum256(fmt.Appendf(nil, "%d %s %q %q %q %q %q %q %t",
-		facts.Version, runtime.GOARCH, r.cmd.Path, r.cmd.Args[0], args, r.dir, physical, env, r.merged))
-}
-
-func variableName(variable string) string {
-	name, _, _ := strings.Cut(variable, "=")
-	return name
+		facts.Version, runtime.GOARCH, r.cmd.Path, r.cmd.Args[0], args, r.dir, physical, r.keyedEnv(), r.merged))
 }
 
 // isTemporary reports whether value is one path, in the run's private folder.
@@ -181,6 +166,8 @@ func (r *request) isTemporary(value string) bool {
 	return (rest == "" || rest[0] == '/') && !strings.Contains(rest, ":") && !strings.Contains(rest, "..")
 }
 
+func (r *request) view() *facts.View { return r.cache.files.View(r.dir, r.cmd.Env) }
+
 // lookUp returns the entry whose facts are all still true, if there is one, and its path.
 func (r *request) lookUp(ctx context.Context) (*entry, string) {
 	for _, path := range r.cache.store.Entries(r.key) {
@@ -189,7 +176,7 @@ func (r *request) lookUp(ctx context.Context) (*entry, string) {
 		if errors.Is(err, store.ErrDamaged) {
 			_ = os.Remove(path) // if it stays, it is skipped again
 		}
-		if err == nil && r.cache.files.AllTrue(ctx, found.Facts) {
+		if err == nil && r.view().AllTrue(ctx, found.Facts) {
 			return &found, path
 		}
 	}

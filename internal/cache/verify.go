@@ -42,7 +42,7 @@ func (r *request) verify(ctx context.Context, stored *entry, path string) respon
 
 // removeStale removes a stale entry, unless an edit since the look-up explains the difference.
 func (r *request) removeStale(ctx context.Context, fresh build, stored *entry, path string, reason error) response {
-	if !r.cache.files.AllTrue(ctx, stored.Facts) {
+	if !r.view().AllTrue(ctx, stored.Facts) {
 		return r.finishWith(ctx, fresh, uncached, facts.ErrChanged)
 	}
 	if err := os.Remove(path); err != nil {

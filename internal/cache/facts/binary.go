@@ -20,6 +20,7 @@ type Binary struct {
 	Needed         []string // shared libraries
 	RunPath        []string // where to look for them, $ORIGIN unexpanded
 	Interface      string   // for a shared library, a digest of all that a link can take from it
+	IsInstrumented bool     // it holds the runtime of a sanitizer or of profiling
 
 	// Variables describes each exported variable's alignment, protection and aliases.
 	// They shift with any rebuild, and matter only to a program that holds a copy of the variable.
@@ -52,8 +53,9 @@ func readBinary(file *os.File) (Binary, error) {
 		return Binary{}, err
 	}
 	var binary Binary
-	if object.SectionByType(elf.SHT_DYNAMIC) == nil {
-		return binary, nil
+	binary.IsInstrumented, err = isInstrumented(object)
+	if err != nil || object.SectionByType(elf.SHT_DYNAMIC) == nil {
+		return binary, err
 	}
 	needed, neededErr := object.DynString(elf.DT_NEEDED)
 	rpath, rpathErr := object.DynString(elf.DT_RPATH)
@@ -91,6 +93,23 @@ func readBinary(file *os.File) (Binary, error) {
 	binary.Interface = "interface " + string(sum[:])
 	binary.Variables = variableLayouts(object, symbols)
 	return binary, err
+}
+
+// InstrumentationVariables are read only by a program that was built with a sanitizer or for profiling.
+var InstrumentationVariables = strings.Fields(`LLVM_PROFILE_FILE SANITIZER_IGNORE_CVE_2016_2143
+	ASAN_OPTIONS HWASAN_OPTIONS LSAN_OPTIONS MSAN_OPTIONS RTSAN_OPTIONS TSAN_OPTIONS UBSAN_OPTIONS
+	ASAN_SYMBOLIZER_PATH HWASAN_SYMBOLIZER_PATH LSAN_SYMBOLIZER_PATH MSAN_SYMBOLIZER_PATH TSAN_SYMBOLIZER_PATH
+	UBSAN_SYMBOLIZER_PATH`)
+
+// isInstrumented looks among the constants for the names that those runtimes pass to getenv.
+func isInstrumented(object *elf.File) (bool, error) {
+	section := object.Section(".rodata")
+	if section == nil || object.Type == elf.ET_REL {
+		return false, nil
+	}
+	data, err := section.Data()
+	hasName := func(end string) bool { return bytes.Contains(data, []byte(end+"\x00")) }
+	return hasName("SAN_OPTIONS") || hasName("LLVM_PROFILE_FILE"), err
 }
 
 // describe leaves out addresses and the sizes of functions, which no link records.

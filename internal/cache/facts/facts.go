@@ -23,7 +23,7 @@ import (
 
 // Version changes whenever more inputs are followed, or a scan finds more.
 // What another version has stored is not used.
-const Version = 3
+const Version = 4
 
 // A Question names one property of a path.
 type Question struct {
@@ -51,6 +51,11 @@ const (
 	Processor             // the model and features in /proc/cpuinfo
 	Identity              // which among the path and those in Detail are one file
 	Location              // the real path of a folder, or of the folder that a file is really in
+
+	// For these, Path is the name of an environment variable.
+	Setting      // a digest of its value
+	FirstProgram // the program named by Detail that a search of its folders finds
+	AllMatches   // every file named by Detail in its folders
 )
 
 // The answers to Presence.
@@ -96,9 +101,9 @@ func (f *Files) Save() error {
 }
 
 // AllTrue reports whether every fact is still true.
-func (f *Files) AllTrue(ctx context.Context, facts []Fact) bool {
+func (v *View) AllTrue(ctx context.Context, facts []Fact) bool {
 	return !slices.ContainsFunc(facts, func(fact Fact) bool {
-		answer, _, err := f.ask(fact.Question)
+		answer, _, err := v.ask(fact.Question)
 		return err != nil || answer != fact.Answer || ctx.Err() != nil
 	})
 }
@@ -117,8 +122,9 @@ func FirstNewInput(old, fresh []Fact) string {
 	return ""
 }
 
-// ask answers a question. It also returns the state of the file that the answer describes, or nil if there is none.
-func (f *Files) ask(q Question) (string, fs.FileInfo, error) {
+// askFile answers a question about a path.
+// It also returns the state of the file that the answer describes, or nil if there is none.
+func (f *Files) askFile(q Question) (string, fs.FileInfo, error) {
 	if q.Kind == Processor {
 		answer, err := processor(q.Path)
 		return answer, nil, err

@@ -87,7 +87,7 @@ func TestNewRemoteFileMustBeReadBeforeTheCompile(t *testing.T) {
 		dir := t.TempDir()
 		path := filepath.Join(dir, "file")
 		stamp := write(t, path, "old")
-		r := NewFiles(store.At(dir)).NewRecorder(t.Context())
+		r := NewFiles(store.At(dir)).View(dir, nil).NewRecorder(t.Context())
 		r.remote[stamp.Device] = true
 		if tc.readBefore {
 			r.ReadBefore(path)

@@ -18,7 +18,7 @@ import (
 // failure it records nothing, and [Recorder.Facts] reports the error. Paths are absolute.
 type Recorder struct {
 	ctx   context.Context
-	files *Files
+	files *View
 	start time.Time
 	err   error
 
@@ -32,10 +32,10 @@ type Recorder struct {
 }
 
 // NewRecorder returns an empty recorder. It waits for up to one tick of the kernel's clock.
-func (f *Files) NewRecorder(ctx context.Context) *Recorder {
+func (v *View) NewRecorder(ctx context.Context) *Recorder {
 	return &Recorder{
 		ctx:          ctx,
-		files:        f,
+		files:        v,
 		start:        host.ClockBarrier(),
 		answers:      map[Question]string{},
 		types:        map[string]string{},
@@ -60,6 +60,7 @@ func (r *Recorder) Reset() {
 	r.facts = nil
 	clear(r.answers)
 	clear(r.types)
+	clear(r.files.folders)
 	r.stable = map[string]bool{"/": true}
 }
 
@@ -97,10 +98,16 @@ func (r *Recorder) Source(path string) scan.Result {
 	return readCached(r, &r.files.sources, path)
 }
 
-// Binary records a file as Content or LinkInput and describes it.
+// Binary records a file as LinkInput, or as Content if its code runs, and describes it.
 func (r *Recorder) Binary(kind Kind, path string) Binary {
 	r.Read(kind, path)
-	return readCached(r, &r.files.binaries, path)
+	binary := readCached(r, &r.files.binaries, path)
+	if kind == Content && binary.IsInstrumented {
+		for _, name := range InstrumentationVariables {
+			r.Setting(name)
+		}
+	}
+	return binary
 }
 
 // readCached returns the value of a memo for a file that has not changed during the compile.
@@ -170,16 +177,25 @@ func (r *Recorder) Probe(dir, name string) (path string, isFile bool) {
 	if isFile {
 		return path, true
 	}
-	missing := r.firstMissingStep(dir, name)
-	parent := Parent(missing)
-	info, err := os.Stat(parent)
-	if err == nil && r.isRecent(parent, info) && r.answers[Question{Kind: Presence, Path: missing}] == absent {
-		before, wasListed := r.listedBefore[parent]
-		if !wasListed || slices.Contains(before, strings.TrimPrefix(missing[len(parent):], "/")) {
-			r.Fail(changed(path))
-		}
-	}
+	r.checkNotRemoved(r.firstMissingStep(dir, name), path)
 	return path, false
+}
+
+// checkNotRemoved fails the recording if step, which is path or a folder on the way to it,
+// is absent and may have been removed during the compile.
+func (r *Recorder) checkNotRemoved(step, path string) {
+	parent := Parent(step)
+	info, err := os.Stat(parent)
+	if err != nil || !r.isRecent(parent, info) {
+		return
+	}
+	if kind, _, _ := r.files.ask(Question{Kind: Presence, Path: step}); kind != absent {
+		return
+	}
+	before, wasListed := r.listedBefore[parent]
+	if !wasListed || slices.Contains(before, strings.TrimPrefix(step[len(parent):], "/")) {
+		r.Fail(changed(path))
+	}
 }
 
 // firstMissingStep returns the path of name in dir, cut after the first step that is not a folder.

@@ -47,6 +47,7 @@ func (c *Compile) Prepare(r *facts.Recorder) error {
 		r.ReadBefore(path)
 	}
 	r.ListBefore(c.Dir)
+	r.ListPathBefore()
 	for _, dir := range c.resolve(c.Line.IncludeDirs) {
 		r.ListBefore(dir)
 	}
@@ -120,6 +121,7 @@ func (c *collector) recordAll() {
 		c.recorder.Locate(dir) // debug information has this name if it leads to the working directory
 	}
 	c.recordConfiguration() // which adds to line
+	c.recordHome()
 	for _, path := range c.compile.resolve(line.Files) {
 		c.recorder.Read(facts.Content, path)
 	}
@@ -155,7 +157,8 @@ func (c *Compile) resolve(paths []string) []string {
 	return resolved
 }
 
-// pathList resolves a variable such as PATH, in which an empty item is the working directory.
+// pathList resolves a variable such as CPATH, in which an empty item is the working directory.
+// It is not for PATH and LD_LIBRARY_PATH, which the key leaves out: see findOnPath and [facts.Recorder.AllOnPath].
 func (c *Compile) pathList(name string) []string {
 	if c.getenv(name) == "" {
 		return nil

@@ -34,6 +34,9 @@ func (c *collector) recordLink() {
 			binary := c.recordLinkInput(path, copied)
 			names = slices.Concat(names, binary.Needed, libraryForms(filepath.Base(path)))
 			dirs = append(dirs, c.runPath(binary, path)...)
+			for _, name := range binary.Needed { // only these are looked for on LD_LIBRARY_PATH
+				c.recorder.AllOnPath(facts.LibraryPath, name)
+			}
 			if binary.IsLinkerScript {
 				names = append(names, scriptPaths(c.readText(path))...)
 				dirs = append(dirs, facts.Parent(path)) // a script looks beside itself
@@ -199,7 +202,7 @@ func (c *collector) libraryDirs() []string {
 	for _, resources := range c.resourceDirs() {
 		dirs = append(dirs, resources, resources+"/lib/linux", resources+"/lib/"+c.driver.target)
 	}
-	dirs = slices.Concat(dirs, c.compile.pathList("LIBRARY_PATH"), c.compile.pathList("LD_LIBRARY_PATH"), c.systemDirs)
+	dirs = slices.Concat(dirs, c.compile.pathList("LIBRARY_PATH"), c.systemDirs)
 	for _, root := range c.compile.resolve(c.compile.Line.Roots) {
 		for _, dir := range c.systemDirs {
 			dirs = append(dirs, root+dir)

@@ -10,11 +10,6 @@ import (
 	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
-// hwcapsDirs are the subfolders in which the loader looks first for a build that suits the processor.
-var hwcapsDirs = []string{
-	"glibc-hwcaps/x86-64-v2", "glibc-hwcaps/x86-64-v3", "glibc-hwcaps/x86-64-v4", "tls", "haswell", "x86_64",
-}
-
 // recordProgram records an executable and the libraries that it loads, all by their bytes.
 func (c *collector) recordProgram(path string) {
 	if c.programs[path] {
@@ -41,7 +36,12 @@ func (c *collector) recordLoaded(path string, inherited []string) {
 		c.recorder.Read(facts.Content, facts.Join(c.compile.Dir, binary.Loader))
 	}
 	own := distinct(slices.Concat(inherited, c.runPath(binary, path)))
-	dirs := slices.Concat(own, c.compile.pathList("LD_LIBRARY_PATH"), c.systemDirs)
+	dirs := slices.Concat(own, c.systemDirs)
+	for _, name := range binary.Needed {
+		for _, library := range c.recorder.AllOnPath(facts.LibraryPath, name) {
+			c.recordLoaded(library, own)
+		}
+	}
 	for _, dir := range c.withHwcapsDirs(dirs) {
 		for _, name := range binary.Needed {
 			if library, found := c.recorder.Candidate(dir, name); found {
@@ -55,7 +55,7 @@ func (c *collector) withHwcapsDirs(dirs []string) []string {
 	dirs = c.recorder.Folders(dirs)
 	var tuned []string
 	for _, dir := range dirs {
-		for _, name := range hwcapsDirs {
+		for _, name := range facts.HwcapsDirs {
 			tuned = append(tuned, facts.Join(dir, name))
 		}
 	}

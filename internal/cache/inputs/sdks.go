@@ -14,7 +14,7 @@ import (
 // recordCUDA records the CUDA installations, and returns the folders of their programs.
 func (c *collector) recordCUDA() (programDirs []string) {
 	roots := c.namedFolders(c.compile.Line.Device.CUDARoots, "CUDA_PATH")
-	for _, ptxas := range c.findPrograms("ptxas", c.compile.pathList("PATH")) {
+	for _, ptxas := range c.findOnPath("ptxas", nil) {
 		roots = append(roots, filepath.Dir(c.recorder.Locate(ptxas)))
 	}
 	for _, system := range c.systemRoots() {

@@ -67,7 +67,7 @@ func (c *collector) recordTarget(target cmdline.Target) {
 // recordTargetProgram records where a program could be found. Only if no job tells which
 // of the matches ran does it record them all.
 func (c *collector) recordTargetProgram(name string, dirs []string) {
-	matches := slices.Concat(c.findPrograms(name, dirs), c.findPrograms(name, c.compile.pathList("PATH")))
+	matches := c.findOnPath(name, dirs)
 	if c.driver.wrapsLinker() {
 		for _, path := range matches {
 			c.recordProgram(path)

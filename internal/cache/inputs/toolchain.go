@@ -50,21 +50,21 @@ func (c *collector) recordConfiguration() {
 // recordToolchain records the programs, what their arguments name, and what made the driver choose them.
 func (c *collector) recordToolchain() {
 	installations := c.gccInstallations()
-	dirs := c.recorder.Folders(slices.Concat(c.driverDirs(), installations, c.compile.pathList("PATH")))
+	dirs := c.recorder.Folders(slices.Concat(c.driverDirs(), installations))
 	c.recordProgram(c.compile.Path)
 	c.recordProgram(c.driverPath)
 	c.recordInnerDrivers(dirs)
 	for _, j := range c.driver.jobs {
 		program := facts.Join(c.compile.Dir, j[0])
 		c.recordProgram(program)
-		c.findPrograms(filepath.Base(program), dirs)
+		c.findOnPath(filepath.Base(program), dirs)
 		for _, name := range helpers[j.name()] {
-			c.recordHelper(name, dirs)
-			c.recordHelper(name, []string{c.recorder.Locate(program)})
+			c.recordFirst(c.findOnPath(name, dirs))
+			c.recordFirst(c.findPrograms(name, []string{c.recorder.Locate(program)}))
 		}
 		for _, linker := range c.compile.resolve(j.values("--linker-path=")) {
 			c.recordProgram(linker)
-			c.findPrograms(filepath.Base(linker), dirs)
+			c.findOnPath(filepath.Base(linker), dirs)
 		}
 		c.recordNamedFiles(j)
 	}
@@ -77,10 +77,10 @@ func (c *collector) recordToolchain() {
 // The job listing has only its resolved path.
 func (c *collector) recordInnerDrivers(dirs []string) {
 	for _, name := range []string{"clang++", "clang"} {
-		c.recordHelper(name, dirs)
+		c.recordFirst(c.findOnPath(name, dirs))
 		for _, dir := range c.driverDirs() {
-			c.recordHelper(name, []string{dir + "/compiler"})
-			c.recordHelper(name, []string{dir + "/../bin-llvm"}) // before oneAPI 2024
+			c.recordFirst(c.findPrograms(name, []string{dir + "/compiler"}))
+			c.recordFirst(c.findPrograms(name, []string{dir + "/../bin-llvm"})) // before oneAPI 2024
 		}
 	}
 }
@@ -96,10 +96,16 @@ func (c *collector) findPrograms(name string, dirs []string) (paths []string) {
 	return paths
 }
 
-// recordHelper records a program that may be started without a job of its own.
-func (c *collector) recordHelper(name string, dirs []string) {
-	if paths := c.findPrograms(name, dirs); len(paths) > 0 {
-		c.recordProgram(paths[0])
+// findOnPath is findPrograms for a program that is searched for in dirs, which may be nil, and then on PATH.
+func (c *collector) findOnPath(name string, dirs []string) []string {
+	c.recorder.ProgramOnPath(c.driver.target + "-" + name)
+	return append(c.findPrograms(name, dirs), c.recorder.ProgramOnPath(name)...)
+}
+
+// recordFirst records the first match of a search for a program that may be started without a job of its own.
+func (c *collector) recordFirst(matches []string) {
+	if len(matches) > 0 {
+		c.recordProgram(matches[0])
 	}
 }
 
@@ -132,7 +138,8 @@ func (c *collector) gccInstallations() (programDirs []string) {
 	c.recorder.List("/etc/env.d/gcc", "*")
 	for _, name := range []string{"gcc", "g++"} { // icpx follows the ones on PATH
 		// The first may be a wrapper, such as ccache, that starts the next.
-		for _, path := range c.findPrograms(name, c.compile.pathList("PATH")) {
+		c.recorder.ProgramOnPath(c.driver.target + "-" + name)
+		for _, path := range c.recorder.AllOnPath(facts.ProgramPath, name) {
 			c.recorder.Read(facts.Content, path)
 			prefixes = append(prefixes, facts.Parent(path)+"/..", filepath.Dir(c.recorder.Locate(path)))
 		}
