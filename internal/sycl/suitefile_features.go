@@ -89,13 +89,10 @@ func (b *builder) mergeFeatures() {
 	m.Features = global
 }
 
-// alwaysUnknownAtBuild begin the features that depend on the runner, although some revisions of E2EExpr.py list them.
-var alwaysUnknownAtBuild = []string{"sg-", cudaVersionPrefix}
-
 // takeBuildFeatures replaces the profile's list of build-specific features, but keeps what e2elit.toml adds.
 func (p *Profile) takeBuildFeatures(listed []string, own config.SYCL) {
 	names := slices.DeleteFunc(slices.Clone(listed), func(name string) bool {
-		return hasAnyPrefix(name, alwaysUnknownAtBuild)
+		return strings.HasPrefix(name, "sg-") // some revisions list these, although they depend on the device
 	})
 	names = slices.Concat(names, own.BuildFeatures, own.FeatureTools)
 	for _, probe := range own.Probes {
