@@ -3,6 +3,8 @@ package revision
 import (
 	"regexp"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // A pythonFile is the little that this package needs of Python's syntax.
@@ -16,7 +18,7 @@ var commentOrString = regexp.MustCompile(
 
 func scanPython(text string) pythonFile {
 	var file pythonFile
-	file.code = commentOrString.ReplaceAllStringFunc(text, func(token string) string {
+	file.code = commentOrString.ReplaceAllStringFunc(files.UnixLineEnds(text), func(token string) string {
 		if token[0] == '#' || strings.HasPrefix(token, `"""`) || strings.HasPrefix(token, `'''`) {
 			return ""
 		}

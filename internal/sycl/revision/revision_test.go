@@ -42,7 +42,7 @@ config.sycl_dev_features[device].discard("dropped")
 if "only-read" in config.available_features:
     config.substitutions.append(("%fp-model-", "#%s"))
 `
-	for name, lineEnd := range map[string]string{"LF": "\n", "CRLF": "\r\n"} {
+	for name, lineEnd := range map[string]string{"LF": "\n", "CRLF": "\r\n", "CR": "\r"} {
 		got := read(t, strings.ReplaceAll(config, "\n", lineEnd), upstreamFormat)
 		want := []string{"dropped", "field-*", "percent-*", "plain", "plus-*", "wrapped"}
 		if !slices.Equal(got.Features, want) {

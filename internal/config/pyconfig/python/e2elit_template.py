@@ -10,15 +10,22 @@ import re
 import sys
 from typing import Any
 
+from e2elit_config import LEVELS
+
 
 def add_site_defaults(config: Any, lit_config: Any, folder: str) -> None:
     """Runs the assignments of lit.site.cfg.py.in to attributes that are missing or empty, and nothing else of it."""
+    path = os.path.join(folder, "lit.site.cfg.py.in")
     try:
-        with open(os.path.join(folder, "lit.site.cfg.py.in"), "rb") as file:
+        with open(path, "rb") as file:
             # As identifiers, CMake's variables are valid Python both inside and outside of strings.
             statements = ast.parse(re.sub(rb"@(\w+)@", rb"E2ELIT_CMAKE_\1_END", file.read())).body
-    except (OSError, SyntaxError, ValueError):
-        return  # lit.cfg.py's own error will name the attribute, if it needs one
+    except FileNotFoundError:
+        return
+    except (OSError, SyntaxError, ValueError) as error:
+        text = f"its defaults are not used, because it cannot be read as Python: {error}"
+        lit_config.messages.append({"level": LEVELS.index("warning"), "origin": path, "text": text})
+        return
     known = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_CURRENT_BINARY_DIR": config.sycl_obj_root}
     names = {"config": config, "lit_config": lit_config, "os": os, "sys": sys, "platform": platform}
     for statement in statements:
