@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+
 	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/hostinfo"
 )
@@ -70,7 +72,7 @@ func listsOtherDevices(a, b environ.Map) bool {
 	normalized := func(env environ.Map) environ.Map {
 		kept := environ.Map{}
 		for name, value := range env {
-			if hasAnyPrefix(name, runtimePrefixes) {
+			if textmatch.HasAnyPrefix(name, runtimePrefixes...) {
 				kept.Prepend(name, strings.Split(value, string(os.PathListSeparator))...) // lit.llvm cleans paths
 			}
 		}

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+
 	"github.com/e2elit/e2elit/features"
 )
 
@@ -198,6 +200,5 @@ func newNameSet(patterns []string) *nameSet {
 }
 
 func (s *nameSet) has(name string) bool {
-	hasPrefix := func(prefix string) bool { return strings.HasPrefix(name, prefix) }
-	return s.names.Has(name) || slices.ContainsFunc(s.prefixes, hasPrefix)
+	return s.names.Has(name) || textmatch.HasAnyPrefix(name, s.prefixes...)
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/config"
 )
@@ -59,7 +61,7 @@ func (f featureMerger) merge(ofFile, ofProfile features.Set) features.Set {
 		}
 	}
 	for name := range ofProfile {
-		isFileToDecide := f.named.has(name) || f.initial.Has(name) || hasAnyPrefix(name, definedFamilies)
+		isFileToDecide := f.named.has(name) || f.initial.Has(name) || textmatch.HasAnyPrefix(name, definedFamilies...)
 		if f.ours.has(name) || !isFileToDecide {
 			merged.Add(name)
 		}
@@ -100,8 +102,4 @@ func (p *Profile) takeBuildFeatures(listed []string, own config.SYCL) {
 	}
 	p.BuildFeatures = names
 	p.buildFeatures = newNameSet(names)
-}
-
-func hasAnyPrefix(text string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives/runline"
@@ -24,15 +26,11 @@ func (d Device) setting() setting { return setting{d.Features, d.Unknown} }
 // isUnsureOf reports whether a %if of the step asks for a property of the device that is not known.
 func (d Device) isUnsureOf(step *runline.Step) bool {
 	isOpenProperty := func(name string) bool {
-		return d.Unknown(name) && hasAnyPrefix(name, "aspect-", "arch-", "gpu-", "sg-")
+		return d.Unknown(name) && textmatch.HasAnyPrefix(name, "aspect-", "arch-", "gpu-", "sg-")
 	}
 	return slices.ContainsFunc(step.Conditions, func(c runline.Condition) bool {
 		return d.setting().truthOf(c.Expr) == features.Unknown && slices.ContainsFunc(c.Expr.Names(), isOpenProperty)
 	})
-}
-
-func hasAnyPrefix(text string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 // isNamedBy reports whether a feature says that a test is for this device.
@@ -87,7 +85,7 @@ func possibleDevices(named []string, catalog *devices.Catalog) (all []Device) {
 	for _, kind := range deviceKinds {
 		all = append(all, kind.device("", catalog))
 		for _, architecture := range architectures {
-			if hasAnyPrefix(architecture, kind.architectures...) {
+			if textmatch.HasAnyPrefix(architecture, kind.architectures...) {
 				all = append(all, kind.device(architecture, catalog))
 			}
 		}

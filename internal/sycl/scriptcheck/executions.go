@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+
 	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
@@ -41,7 +43,7 @@ func (s *Script) executions(d Device) (found []execution) {
 }
 
 func isDeviceLine(step *runline.Step) bool {
-	return containsAny(step.Line.Text, []string{sycl.RunMarker, sycl.UnfilteredMarker})
+	return textmatch.ContainsAny(step.Line.Text, sycl.RunMarker, sycl.UnfilteredMarker)
 }
 
 func setsSelector(command runline.Command) bool {

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+
 	"github.com/e2elit/e2elit/internal/base/pyregex"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/directives/runline"
@@ -36,7 +38,7 @@ func NewFolder(machine *sycl.Machine, entries []substitutions.Entry) *Folder {
 			continue
 		}
 		f.definitions = append(f.definitions, runline.Configured("", 0, key, entry.Value))
-		if strings.Contains(entry.Value, "%") || containsAny(entry.Value, directClues) {
+		if strings.Contains(entry.Value, "%") || textmatch.ContainsAny(entry.Value, directClues...) {
 			f.clues = append(f.clues, key)
 		}
 	}
@@ -60,7 +62,7 @@ func (f *Folder) mayHaveFault(lines []*runline.Line) bool {
 	afterRunLine := false
 	for _, line := range lines {
 		switch {
-		case containsAny(line.Text, f.clues):
+		case textmatch.ContainsAny(line.Text, f.clues...):
 			return true
 		case line.Name != "":
 		case f.machine.Profile.IsRunLine(line.Text):
@@ -70,8 +72,4 @@ func (f *Folder) mayHaveFault(lines []*runline.Line) bool {
 		}
 	}
 	return false
-}
-
-func containsAny(text string, pieces []string) bool {
-	return slices.ContainsFunc(pieces, func(piece string) bool { return strings.Contains(text, piece) })
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+
 	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
@@ -96,7 +98,7 @@ func (s *Script) requiredNames() (names []string) {
 	return names
 }
 
-func namesModel(feature string) bool { return hasAnyPrefix(feature, "arch-", "gpu-") }
+func namesModel(feature string) bool { return textmatch.HasAnyPrefix(feature, "arch-", "gpu-") }
 
 func (s *Script) requiresModelOf(d Device) bool {
 	return slices.ContainsFunc(s.requiredNames(), func(name string) bool {
@@ -109,7 +111,7 @@ var imageQueries = []string{"is_compatible", "has_kernel_bundle"}
 
 // unlessDeliberate drops the faults of a test that looks for its images itself, and so may lack one on purpose.
 func (s *Script) unlessDeliberate(faults []Fault) []Fault {
-	if len(faults) > 0 && containsAny(string(s.Source()), imageQueries) {
+	if len(faults) > 0 && textmatch.ContainsAny(string(s.Source()), imageQueries...) {
 		return nil
 	}
 	return faults

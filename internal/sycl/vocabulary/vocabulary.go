@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/e2elit/e2elit/devices"
@@ -97,7 +99,7 @@ func (v *Vocabulary) addSYCL(profile *sycl.Profile) {
 
 // Has reports whether a plain name is among the known ones.
 func (v *Vocabulary) Has(name string) bool {
-	return v.names.Has(name) || hasAnyPrefix(name, v.prefixes...)
+	return v.names.Has(name) || textmatch.HasAnyPrefix(name, v.prefixes...)
 }
 
 // PerDevice reports whether a name, as an expression spells it, belongs to a device and not to the run.
@@ -105,9 +107,5 @@ func (v *Vocabulary) PerDevice(name string) bool {
 	if v.perDevice.Has(name) {
 		return true
 	}
-	return v.catalog != nil && hasAnyPrefix(name, aspectPrefix, architecturePrefix, namePrefix, "sg-")
-}
-
-func hasAnyPrefix(name string, prefixes ...string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+	return v.catalog != nil && textmatch.HasAnyPrefix(name, aspectPrefix, architecturePrefix, namePrefix, "sg-")
 }
