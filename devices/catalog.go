@@ -20,6 +20,8 @@ type Catalog struct {
 	Families map[string][]string `toml:"families"`
 	// Groups gives the architectures that a compiler's name such as intel_gpu_dg2 stands for.
 	Groups map[string][]string `toml:"groups"`
+	// Compatible gives the other architectures whose driver loads the machine code of an architecture.
+	Compatible map[string][]string `toml:"compatible"`
 	// DeviceIDs gives a feature for a decimal PCI device ID.
 	DeviceIDs map[string]string `toml:"device_ids"`
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/sycl/images"
+
 	"github.com/e2elit/e2elit/devices"
 )
 
@@ -40,12 +42,13 @@ func (m *Machine) MissingImage(d *Device, build *Build, targets []string, usesAO
 	const noImage = "%s (%s) has no ahead-of-time image: the build had %s=%s"
 	for _, unit := range d.Devices {
 		architecture := unit.Architecture
-		gfx, isAMD := strings.CutPrefix(architecture, "amd_gpu_")
-		if isAMD && d.Target == "amd" && gfx != build.AMDArch {
+		isAMD := d.Target == "amd" && strings.HasPrefix(architecture, images.AMDPrefix)
+		hardware := images.Hardware{Target: d.Target, Type: unit.Type, Architecture: architecture}
+		if isAMD && !images.OfAMDProcessors(build.AMDArch).RunsOn(hardware) {
 			return fmt.Sprintf(noImage, d.Name, architecture, "amd_arch", build.AMDArch)
 		}
 		isIntel := strings.HasPrefix(architecture, devices.IntelGPUPrefix)
-		if isIntel && usesAOTTarget && !hasImage(m.Profile.Catalog, build.AOTTargets, architecture) {
+		if isIntel && usesAOTTarget && !images.CoverIntelGPU(build.AOTTargets, architecture, m.Profile.Catalog) {
 			return fmt.Sprintf(noImage, d.Name, architecture, "gpu_aot_target", strings.Join(build.AOTTargets, ","))
 		}
 	}
@@ -62,13 +65,4 @@ func (d *Device) CanRun(target string) bool {
 		return true
 	}
 	return strings.HasPrefix(d.Target, "spir") && (target == "spir" || target == aotTargetByType[d.Type()])
-}
-
-// hasImage reports whether -fsycl-targets entries give an image for an architecture.
-func hasImage(catalog *devices.Catalog, entries []string, architecture string) bool {
-	same := func(name string) bool { return catalog.Canonical(name) == catalog.Canonical(architecture) }
-	return slices.ContainsFunc(entries, func(entry string) bool {
-		isGeneric := entry == "spir64" || strings.HasPrefix(entry, "spir64_gen") // it may be for any architecture
-		return isGeneric || same(entry) || slices.ContainsFunc(catalog.Groups[entry], same)
-	})
 }

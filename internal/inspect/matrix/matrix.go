@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/sycl/images"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/e2elit/e2elit/devices"
@@ -88,13 +90,8 @@ func Of(ctx context.Context, options Options) (*Matrix, error) {
 
 func missingArchitectures(needs Build, job *sycl.Machine) []string {
 	catalog := job.Profile.Catalog
-	var built []string
-	for _, target := range job.AOTTargets {
-		built = append(built, catalog.Canonical(target))
-		built = append(built, catalog.Groups[target]...)
-	}
 	return slices.DeleteFunc(strings.Split(needs.GPUAOTTarget, ","), func(name string) bool {
-		return !strings.HasPrefix(name, devices.IntelGPUPrefix) || slices.Contains(built, catalog.Canonical(name))
+		return !strings.HasPrefix(name, devices.IntelGPUPrefix) || images.CoverIntelGPU(job.AOTTargets, name, catalog)
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/sycl/images"
+
 	"github.com/e2elit/e2elit/internal/base/textmatch"
 
 	"github.com/e2elit/e2elit/devices"
@@ -67,8 +69,8 @@ var cpuArchitectures = []string{"intel_cpu_", "x86_64"}
 var deviceKinds = []deviceKind{
 	{"spir", "gpu", []string{devices.IntelGPUPrefix}, []string{"gpu"}, []string{"level_zero", "opencl", "target-spir"}},
 	{"spir", "cpu", cpuArchitectures, []string{"cpu", "opencl"}, []string{"target-spir"}},
-	{"nvidia", "gpu", []string{nvidiaPrefix}, []string{"gpu", "cuda", "target-nvidia"}, nil},
-	{"amd", "gpu", []string{amdPrefix}, []string{"gpu", "hip", "target-amd"}, nil},
+	{"nvidia", "gpu", []string{images.NVIDIAPrefix}, []string{"gpu", "cuda", "target-nvidia"}, nil},
+	{"amd", "gpu", []string{images.AMDPrefix}, []string{"gpu", "hip", "target-amd"}, nil},
 	{"native_cpu", "cpu", cpuArchitectures, []string{"cpu", "native_cpu", "target-native_cpu"}, nil},
 }
 

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/sycl/images"
+
 	"github.com/e2elit/e2elit/internal/base/textmatch"
 
 	"github.com/e2elit/e2elit/internal/directives/runline"
@@ -103,7 +105,7 @@ func (built binaries) withInputs(b binary, arguments []runline.Word) binary {
 	for _, word := range arguments {
 		input, isBuilt := built[fileName(word.Text)]
 		// An object for spir64_gen without -device gets its architectures from the link.
-		awaitsLink := isBuilt && slices.Equal(input.images, anyIntelGPU)
+		awaitsLink := isBuilt && slices.Equal(input.images, images.AnyIntelGPU)
 		if !awaitsLink && (isBuilt || library.MatchString(word.Text)) {
 			b = b.with(input)
 		}

@@ -30,7 +30,7 @@ var unfilledKeys = []string{
 
 // NewFolder takes the substitutions of a folder's configuration.
 func NewFolder(machine *sycl.Machine, entries []substitutions.Entry) *Folder {
-	directClues := []string{"sycl-target", "sycl-ls"}
+	directClues := append([]string{"sycl-ls"}, targetClues...)
 	f := &Folder{machine: machine, clues: directClues}
 	for _, entry := range entries {
 		key, isLiteral := pyregex.Literal(entry.Key)

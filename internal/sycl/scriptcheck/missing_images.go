@@ -5,11 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/sycl/images"
+
 	"github.com/e2elit/e2elit/internal/base/textmatch"
 
 	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
+
+// targetClues are parts of the options that name targets.
+var targetClues = []string{"sycl-target", "--offload-"}
 
 // MissingImages finds the programs that are run on one of the chosen devices, and are built only for others.
 func (s *Script) MissingImages(chosen []Device) (faults []Fault) {
@@ -30,7 +35,7 @@ func (s *Script) MissingImages(chosen []Device) (faults []Fault) {
 // MissingImagesForRequired is MissingImages without a machine. It takes each feature that the test requires, such
 // as gpu-intel-dg2 or cuda, and finds the programs that have no code for any device with that feature.
 func (s *Script) MissingImagesForRequired() (faults []Fault) {
-	namesTargets := func(step *runline.Step) bool { return strings.Contains(step.Text.S, "-fsycl-targets=") }
+	namesTargets := func(step *runline.Step) bool { return textmatch.ContainsAny(step.Text.S, targetClues...) }
 	if !slices.ContainsFunc(s.Steps, namesTargets) {
 		return nil
 	}
@@ -70,7 +75,7 @@ func (s *Script) executionsWithoutImage(group []Device) []execution {
 }
 
 func (e execution) hasImageFor(d Device) bool {
-	return slices.ContainsFunc(e.binary.images, func(i image) bool { return i.runsOn(d) })
+	return e.binary.images.RunsOn(images.Hardware{Target: d.Target, Type: d.Type, Architecture: d.Architecture})
 }
 
 // picksDevice reports whether the program sees all devices. Only a required model then tells which one it is for.
