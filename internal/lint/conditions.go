@@ -175,15 +175,22 @@ func checkXFailInBuild(t *test, r reporter) {
 	}
 }
 
+// isAbsentInBuild reports whether a feature comes from a device or from the machine that runs the tests.
+// Build-only cannot decide such a feature, and takes it as false in XFAIL and %if.
+func (t *test) isAbsentInBuild(name string) bool {
+	isOfDevice := t.linter.vocabulary.PerDevice(name) || strings.HasPrefix(name, "any-device-is-")
+	return isOfDevice && !t.profile().IsBuildFeature(name) || t.isRunFeature(name)
+}
+
+func (t *test) isRunFeature(name string) bool {
+	return t.profile().IsRunFeature(name) && !t.folder.defined.Has(name)
+}
+
 // holdsForLackOfDevice reports whether expr can hold in build-only merely because no device feature is available.
 func (t *test) holdsForLackOfDevice(expr *features.Expr) bool {
-	needsDevice := func(name string) bool {
-		return t.linter.vocabulary.PerDevice(name) && name != "spir-family" ||
-			strings.HasPrefix(name, "any-device-is-")
-	}
 	free := features.NewSet(expr.Names()...).Sorted()
 	free = slices.DeleteFunc(free, func(name string) bool {
-		return needsDevice(name) || slices.Contains([]string{"true", "false", "run-mode", "build-mode"}, name)
+		return t.isAbsentInBuild(name) || slices.Contains([]string{"true", "false", "run-mode", "build-mode"}, name)
 	})
 	for combination := 0; len(free) <= maxBuildNames && combination < 1<<len(free); combination++ {
 		available := features.NewSet("build-mode")
@@ -193,7 +200,7 @@ func (t *test) holdsForLackOfDevice(expr *features.Expr) bool {
 			}
 		}
 		holds, _ := expr.Eval(available) // a pattern that takes too long matches nothing
-		if truth, _ := expr.EvalPartial(available, needsDevice); holds && truth == features.Unknown {
+		if truth, _ := expr.EvalPartial(available, t.isAbsentInBuild); holds && truth == features.Unknown {
 			return true
 		}
 	}
@@ -209,6 +216,7 @@ func checkDeviceIfs(t *test, r reporter) {
 			}
 		}
 	}
+	checkRunFeaturesInBuild(t, r)
 	for _, l := range t.folder.lookups {
 		global := slices.Contains(t.profile().DeviceFlags, l.name) || t.folder.defined.Has(l.name)
 		if !global && t.isPerDeviceOrTarget(l.name) {
@@ -216,4 +224,25 @@ func checkDeviceIfs(t *test, r reporter) {
 				"look in config.sycl_dev_features, or use any-target-is-* or any-device-is-*", l.name)
 		}
 	}
+}
+
+// checkRunFeaturesInBuild finds the %if conditions of build lines that only the machine that runs the test can decide.
+func checkRunFeaturesInBuild(t *test, r reporter) {
+	for _, step := range t.steps {
+		for _, c := range step.Conditions {
+			for _, name := range c.Expr.Names() {
+				if t.isRunFeature(name) && t.isBuildLine(step) && t.canHoldInBuildOnly(c.Expr) {
+					r.add(positionOf(c.At), name, "%s is always false on a build line in build-only, "+
+						"because it describes the machine that runs the test; put %%{run-aux} before the command", name)
+				}
+			}
+		}
+	}
+}
+
+// canHoldInBuildOnly is false if the condition or the test needs run-mode.
+func (t *test) canHoldInBuildOnly(expr *features.Expr) bool {
+	_, demands := t.runConditions()
+	demands = append(demands, mustHold("!run-mode"), vocabulary.Demand{Expr: expr, Holds: true})
+	return t.linter.canMeet(false, demands...)
 }

@@ -167,6 +167,14 @@ func (p *Profile) IsBuildFeature(name string) bool {
 	return p.buildFeatures.has(name) && !strings.HasPrefix(name, cudaVersionPrefix)
 }
 
+// IsRunFeature reports whether a global feature describes the machine that runs the tests, so that build-only lacks it.
+func (p *Profile) IsRunFeature(name string) bool {
+	return slices.ContainsFunc(p.featureRows, func(row featureRow) bool {
+		isAddedByFile := row.source == fromInstallation && slices.Contains(p.Revision.Features, name) // in any mode
+		return row.traits&atRun != 0 && !isAddedByFile && newNameSet([]string{row.name}).has(name)
+	})
+}
+
 // isDisabled reports whether a parameter switches off the probe for a feature.
 func (p *Profile) isDisabled(name string, values Values) bool {
 	return slices.ContainsFunc(p.featureRows, func(row featureRow) bool {
