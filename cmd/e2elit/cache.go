@@ -17,7 +17,7 @@ func newCacheCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "cache [options] stats|clean",
 		Short: "Describe or empty the compile cache",
-		Long: `stats prints the cache's size, its hits and misses, and why commands went uncached.
+		Long: `stats prints the cache's size, its hits and misses, and why commands missed or went uncached.
 clean removes every entry.`,
 		ValidArgs: []string{"stats", "clean"},
 		Args:      cobra.MatchAll(needArguments("stats or clean", 1, 1), cobra.OnlyValidArgs),

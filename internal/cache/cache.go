@@ -45,9 +45,13 @@ type Cache struct {
 	bytesAdded atomic.Int64 // bytes stored by this run
 	oldLinker  atomic.Bool  // a linker has refused to list its inputs
 
+	// isOfOtherVersion reports whether the last run before this one stored entries that this version cannot use.
+	isOfOtherVersion func() bool
+
 	mu      sync.Mutex
 	counts  Counts
-	reasons map[string]Reason
+	reasons tally // of uncached commands
+	causes  tally // of misses
 }
 
 // DefaultDir returns the cache's usual folder, under the user's cache directory.
@@ -73,7 +77,12 @@ func Open(options Options) (*Cache, error) {
 	}
 	options.MaxBytes = cmp.Or(options.MaxBytes, DefaultMaxBytes)
 	stored := store.At(dir)
-	return &Cache{options: options, store: stored, files: facts.NewFiles(stored), reasons: map[string]Reason{}}, nil
+	c := &Cache{options: options, store: stored, files: facts.NewFiles(stored), reasons: tally{}, causes: tally{}}
+	c.isOfOtherVersion = sync.OnceValue(func() bool {
+		stats, _ := readTotals(stored) // unreadable totals tell nothing
+		return stats.Misses > 0 && stats.Version != facts.Version
+	})
+	return c, nil
 }
 
 // Intercept is a [proc.Interceptor]. Programs other than the compilers pass straight through.
@@ -110,11 +119,12 @@ func (c *Cache) count(cmd proc.Command, result response) {
 	switch result.kind {
 	case miss:
 		c.counts.Misses++
+		c.causes.note(result.missed[0].cause, result.missed[0].detail, cmd)
 		return
 	case uncached:
 		c.counts.Uncached++
-		reason := refusal.Reason(result.reason)
-		c.reasons[reason] = Reason{Reason: reason, Count: c.reasons[reason].Count + 1, Example: commandLine(cmd)}
+		reason, detail := refusal.Split(result.reason)
+		c.reasons.note(reason, detail, cmd)
 		return
 	case verified:
 		c.counts.Verified++
@@ -136,6 +146,18 @@ func (c *Cache) Counts() Counts {
 	counts.Stale = slices.Clone(counts.Stale)
 	counts.NotReproducible = slices.Clone(counts.NotReproducible)
 	return counts
+}
+
+// CommonCause returns the most frequent cause of this run's misses, if enough of them share it to deserve a mention.
+func (c *Cache) CommonCause() (cause Reason, found bool) {
+	const minShared = 5
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	causes := c.causes.addTo(nil)
+	if len(causes) == 0 || causes[0].Count < minShared {
+		return Reason{}, false
+	}
+	return causes[0], true
 }
 
 // Close saves the statistics and the digests of files, and evicts down to the size limit.
@@ -164,7 +186,7 @@ func (c *Cache) save(counts Counts) error {
 		return err
 	}
 	c.mu.Lock()
-	stats.add(counts, c.reasons)
+	stats.add(counts, c.reasons, c.causes)
 	c.mu.Unlock()
 	// Eviction lists every entry. With the size on record, a run that stored nothing can skip that.
 	var evictErr error

@@ -76,11 +76,11 @@ func TestStatsSayWhy(t *testing.T) {
 	writeFile(t, sibling, "\x7fELF")
 	options := Options{Dir: dir, Compilers: []string{compiler}}
 	want := []Reason{
-		{"the compiler is a script", 2, "clang++ m.cpp"},
-		{"the compiler is not an installed clang or icpx", 1, "clang-21 m.cpp"},
+		{"the compiler is a script", 2, "clang++ m.cpp", compiler},
+		{"the compiler is not an installed clang or icpx", 1, "clang-21 m.cpp", sibling},
 	}
 	if !host.Supported {
-		want = []Reason{{"the cache works only on Linux", 3, "clang++ m.cpp"}}
+		want = []Reason{{"the cache works only on Linux", 3, "clang++ m.cpp", ""}}
 	}
 	for _, program := range []string{compiler, sibling, compiler} {
 		note, counts := passThrough(t, options, program)
@@ -100,7 +100,7 @@ func TestStatsSayWhy(t *testing.T) {
 	}
 	stats, err = ReadStats(dir)
 	text, _ := json.Marshal(stats)
-	const empty = `"entries":0,"bytes":0,"hits":0,"misses":0,"uncached":0,"reasons":[]}`
+	const empty = `"entries":0,"bytes":0,"hits":0,"misses":0,"uncached":0,"reasons":[],"miss_causes":[]}`
 	if err != nil || !strings.HasSuffix(string(text), empty) {
 		t.Errorf("after cleaning: %s, %v", text, err)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/cache/facts"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -63,7 +64,7 @@ func wrappedDriver(path string) string {
 // checkCompiler decides, without running it, whether a program is a clang driver in its installation, or starts one.
 func checkCompiler(path string) error {
 	if facts.IsScript(path) {
-		return errors.New("the compiler is a script")
+		return refusal.New("the compiler is a script", path)
 	}
 	if driver := wrappedDriver(path); driver != "" {
 		return checkCompiler(filepath.Join(filepath.Dir(files.RealPath(path)), driver))
@@ -76,7 +77,7 @@ func checkCompiler(path string) error {
 			}
 		}
 	}
-	return errors.New("the compiler is not an installed clang or icpx")
+	return refusal.New("the compiler is not an installed clang or icpx", path)
 }
 
 func checkEnvironment(cmd proc.Command) error {

@@ -175,6 +175,7 @@ func (r *request) put(result *entry) error {
 	if err != nil {
 		return refusal.New("cannot write to the cache", err.Error())
 	}
+	size += r.addToIndex()
 	step := max(r.cache.options.MaxBytes/10, 1)
 	total := r.cache.bytesAdded.Add(size)
 	if total/step != (total-size)/step {

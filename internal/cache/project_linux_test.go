@@ -121,6 +121,7 @@ func (p *project) shell(script string) string {
 type compileResult struct {
 	status         int
 	note           string
+	why            string // what follows the note of a miss
 	stdout, stderr string
 }
 
@@ -171,9 +172,16 @@ func (p *project) runThrough(intercept proc.Interceptor, cmd proc.Command) compi
 		return p.exec(ctx, cmd)
 	})
 	p.must(errors.Join(err, cmd.Stdout.Close(), cmd.Stderr.Close()))
+	note = strings.TrimPrefix(note, "compile cache: ")
+	var why string
+	if rest, isMiss := strings.CutPrefix(note, "miss: "); isMiss {
+		note = "miss"
+		why = rest
+	}
 	return compileResult{
 		status: status,
-		note:   strings.TrimPrefix(note, "compile cache: "),
+		note:   note,
+		why:    why,
 		stdout: p.read(streams + "/out"),
 		stderr: p.read(streams + "/err"),
 	}

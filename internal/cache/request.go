@@ -3,13 +3,11 @@ package cache
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
@@ -36,15 +34,19 @@ const (
 type response struct {
 	kind   kind
 	reason error // why it is uncached or stale
+	missed missReason
 	status int
 	err    error // from starting or cancelling the compiler
 }
 
 func (r response) String() string {
-	if r.reason == nil {
-		return string(r.kind)
+	switch {
+	case r.kind == miss:
+		return fmt.Sprintf("%s: %v", r.kind, r.missed)
+	case r.reason != nil:
+		return fmt.Sprintf("%s: %v", r.kind, r.reason)
 	}
-	return fmt.Sprintf("%s: %v", r.kind, r.reason)
+	return string(r.kind)
 }
 
 // A request is one compiler command on its way through the cache.
@@ -58,6 +60,7 @@ type request struct {
 	line    cmdline.Line
 	outputs []string // absolute
 	merged  bool     // stdout and stderr are one file
+	command command
 	key     store.Key
 }
 
@@ -70,23 +73,30 @@ func (r *request) serve(ctx context.Context) response {
 	if lockErr == nil {
 		defer unlock()
 	}
-	found, path := r.lookUp(ctx)
+	found := r.lookUp(ctx)
+	var missed missReason
 	switch {
 	case ctx.Err() != nil:
 		return response{err: ctx.Err()}
-	case found != nil && r.cache.options.Verify:
-		return r.verify(ctx, found, path)
-	case found != nil:
-		if err := r.restore(found.Outputs); err == nil {
-			store.Touch(path)
-			r.replay(found.Diagnostics)
+	case found.entry == nil:
+		missed = r.explainMiss(ctx, found)
+	case r.cache.options.Verify:
+		return r.verify(ctx, found.entry, found.path)
+	default:
+		err := r.restore(found.entry.Outputs)
+		if err == nil {
+			store.Touch(found.path)
+			r.replay(found.entry.Diagnostics)
 			return response{kind: hit}
 		}
+		missed = missReason{{"the output could not be restored", "(" + err.Error() + ")"}}
 	}
 	if lockErr != nil {
 		return r.runUncached(ctx, refusal.New("cannot write to the cache", lockErr.Error()))
 	}
-	return r.compileAndStore(ctx)
+	result := r.compileAndStore(ctx)
+	result.missed = missed
+	return result
 }
 
 func (r *request) runUncached(ctx context.Context, reason error) response {
@@ -121,7 +131,8 @@ func (r *request) analyze() (err error) {
 		r.outputs = append(r.outputs, path)
 	}
 	r.merged = sameStream(r.cmd.Stdout, r.cmd.Stderr)
-	r.key = r.computeKey()
+	r.command = r.describeCommand()
+	r.key = r.command.key()
 	return nil
 }
 
@@ -143,19 +154,6 @@ func (r *request) lockNames() []string {
 	return names
 }
 
-func (r *request) computeKey() store.Key {
-	args := slices.Clone(r.line.Args)
-	for i, arg := range args {
-		if i > 0 && args[i-1] == "-o" && r.isTemporary(arg) {
-			args[i] = tempDirPlaceholder + filepath.Base(arg)
-		}
-	}
-	// Debug information names the directory with its links resolved.
-	physical, _ := filepath.EvalSymlinks(r.dir)
-	return sha256.Sum256(fmt.Appendf(nil, "%d %s %q %q %q %q %q %q %t",
-		facts.Version, runtime.GOARCH, r.cmd.Path, r.cmd.Args[0], args, r.dir, physical, r.keyedEnv(), r.merged))
-}
-
 // isTemporary reports whether value is one path, in the run's private folder.
 func (r *request) isTemporary(value string) bool {
 	tempDir := r.cache.options.TempDir
@@ -168,17 +166,29 @@ func (r *request) isTemporary(value string) bool {
 
 func (r *request) view() *facts.View { return r.cache.files.View(r.dir, r.cmd.Env) }
 
-// lookUp returns the entry whose facts are all still true, if there is one, and its path.
-func (r *request) lookUp(ctx context.Context) (*entry, string) {
+// A lookUpResult is what the store has under a key.
+type lookUpResult struct {
+	entry     *entry // the one whose facts are all still true, or nil
+	path      string
+	outdated  [][]facts.Fact // of the other entries, most recently used first
+	sawDamage bool
+}
+
+func (r *request) lookUp(ctx context.Context) (result lookUpResult) {
 	for _, path := range r.cache.store.Entries(r.key) {
 		var found entry
-		err := store.Read(path, &found)
-		if errors.Is(err, store.ErrDamaged) {
-			_ = os.Remove(path) // if it stays, it is skipped again
-		}
-		if err == nil && r.view().AllTrue(ctx, found.Facts) {
-			return &found, path
+		switch err := store.Read(path, &found); {
+		case errors.Is(err, fs.ErrNotExist): // another run has just evicted it
+		case err != nil:
+			result.sawDamage = true
+			if errors.Is(err, store.ErrDamaged) {
+				_ = os.Remove(path) // if it stays, it is skipped again
+			}
+		case r.view().AllTrue(ctx, found.Facts):
+			return lookUpResult{entry: &found, path: path}
+		default:
+			result.outdated = append(result.outdated, found.Facts)
 		}
 	}
-	return nil, ""
+	return result
 }

@@ -238,6 +238,7 @@ func (p *project) expectSameAsUncached(c *Cache, line string, step int) {
 		got := p.runThrough(intercept, p.command(line, c.options.TempDir))
 		object, _ := os.ReadFile(p.path("m.o")) // none after a failure
 		got.note = ""
+		got.why = ""
 		return got, string(object)
 	}
 	want, wantObject := result(func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {

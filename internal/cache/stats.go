@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/store"
+	"github.com/e2elit/e2elit/internal/proc"
 )
 
-// maxReasons bounds the statistics, since a reason may name any option.
+// maxReasons bounds the statistics, since a reason may name any option or file.
 const maxReasons = 100
 
 // Counts says how one run's compiler commands were handled.
@@ -34,14 +37,41 @@ type Stats struct {
 	Hits     int      `json:"hits"`
 	Misses   int      `json:"misses"`
 	Uncached int      `json:"uncached"`
-	Reasons  []Reason `json:"reasons"` // most frequent first
+	Reasons  []Reason `json:"reasons"`     // why commands went uncached, most frequent first
+	Causes   []Reason `json:"miss_causes"` // why they missed, likewise
+
+	Version int `json:"-"` // the facts.Version of the last run that stored an entry
 }
 
-// A Reason is why some commands went uncached.
+// A Reason is why some commands missed or went uncached.
 type Reason struct {
 	Reason  string `json:"reason"`
 	Count   int    `json:"count"`
-	Example string `json:"example"` // the latest such command
+	Example string `json:"example"`          // the latest such command
+	Detail  string `json:"detail,omitempty"` // the file or the like that was concerned in the example
+}
+
+// A tally counts one run's commands by their reason.
+type tally map[string]Reason
+
+func (t tally) note(reason, detail string, cmd proc.Command) {
+	t[reason] = Reason{Reason: reason, Count: t[reason].Count + 1, Example: commandLine(cmd), Detail: detail}
+}
+
+// addTo returns the most frequent reasons of the tally and of earlier totals together.
+func (t tally) addTo(totals []Reason) []Reason {
+	all := maps.Clone(t)
+	for _, earlier := range totals {
+		if latest, ok := all[earlier.Reason]; ok {
+			latest.Count += earlier.Count
+			earlier = latest
+		}
+		all[earlier.Reason] = earlier
+	}
+	sorted := slices.SortedFunc(maps.Values(all), func(a, b Reason) int {
+		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Reason, b.Reason))
+	})
+	return sorted[:min(len(sorted), maxReasons)]
 }
 
 // ReadStats describes the cache in dir. A folder that does not exist is an empty cache.
@@ -56,6 +86,7 @@ func ReadStats(dir string) (Stats, error) {
 	}
 	stats.Dir = dir
 	stats.Reasons = append([]Reason{}, stats.Reasons...) // a list in JSON, even when empty
+	stats.Causes = append([]Reason{}, stats.Causes...)
 	return stats, nil
 }
 
@@ -69,22 +100,15 @@ func readTotals(stored store.Store) (Stats, error) {
 	return stats, err
 }
 
-func (s *Stats) add(counts Counts, reasons map[string]Reason) {
+func (s *Stats) add(counts Counts, reasons, causes tally) {
 	s.Hits += counts.Hits
 	s.Misses += counts.Misses
 	s.Uncached += counts.Uncached
-	for _, reason := range reasons {
-		if i := slices.IndexFunc(s.Reasons, func(r Reason) bool { return r.Reason == reason.Reason }); i >= 0 {
-			reason.Count += s.Reasons[i].Count
-			s.Reasons[i] = reason
-		} else {
-			s.Reasons = append(s.Reasons, reason)
-		}
+	s.Reasons = reasons.addTo(s.Reasons)
+	s.Causes = causes.addTo(s.Causes)
+	if counts.Misses > 0 {
+		s.Version = facts.Version
 	}
-	slices.SortFunc(s.Reasons, func(a, b Reason) int {
-		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Reason, b.Reason))
-	})
-	s.Reasons = s.Reasons[:min(len(s.Reasons), maxReasons)]
 }
 
 // String renders the statistics as lines of text.
@@ -92,13 +116,21 @@ func (s Stats) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Folder:    %s\nEntries:   %d\nSize:      %s\n", s.Dir, s.Entries, formatSize(s.Bytes))
 	fmt.Fprintf(&text, "Hits:      %d\nMisses:    %d\nUncached:  %d\n", s.Hits, s.Misses, s.Uncached)
-	if len(s.Reasons) > 0 {
-		text.WriteString("\nWhy commands went uncached:\n")
-	}
-	for _, reason := range s.Reasons {
-		fmt.Fprintf(&text, "%7d  %s\n         for example: %s\n", reason.Count, reason.Reason, reason.Example)
-	}
+	writeReasons(&text, "Why commands missed", s.Causes)
+	writeReasons(&text, "Why commands went uncached", s.Reasons)
 	return text.String()
+}
+
+func writeReasons(text *strings.Builder, title string, reasons []Reason) {
+	if len(reasons) > 0 {
+		fmt.Fprintf(text, "\n%s:\n", title)
+	}
+	for _, reason := range reasons {
+		fmt.Fprintf(text, "%7d  %s\n         for example: %s\n", reason.Count, reason.Reason, reason.Example)
+		if reason.Detail != "" {
+			fmt.Fprintf(text, "         in that case: %s\n", reason.Detail)
+		}
+	}
 }
 
 // Clean empties the cache in dir and resets its statistics. Other files in dir are left alone.

@@ -27,6 +27,9 @@ type Binary struct {
 	Variables map[string]string
 }
 
+// interfacePrefix tells an Interface from the digest of a file's bytes.
+const interfacePrefix = "interface "
+
 // IsScript reports whether the file at path starts with "#!".
 func IsScript(path string) bool {
 	file, err := os.Open(path)
@@ -90,7 +93,7 @@ func readBinary(file *os.File) (Binary, error) {
 	slices.Sort(lines)
 	sum := sha256.Sum256(fmt.Appendf(nil, "%d %d %d %q %q %q\n%s",
 		object.Class, object.Machine, object.OSABI, soname, needed, binary.RunPath, strings.Join(lines, "\n")))
-	binary.Interface = "interface " + string(sum[:])
+	binary.Interface = interfacePrefix + string(sum[:])
 	binary.Variables = variableLayouts(object, symbols)
 	return binary, err
 }

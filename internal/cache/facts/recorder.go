@@ -138,7 +138,7 @@ func (r *Recorder) Locate(path string) string { return r.record(Question{Kind: L
 // List records and returns the names in dir that match patterns such as "*.bc lib*.o".
 // It leaves out a link that leads nowhere, and records that it does.
 func (r *Recorder) List(dir, patterns string) []string {
-	names := strings.FieldsFunc(r.record(Question{Listing, dir, patterns}), func(c rune) bool { return c == '/' })
+	names := splitListing(r.record(Question{Listing, dir, patterns}))
 	return slices.DeleteFunc(names, func(name string) bool {
 		return r.record(Question{Kind: Presence, Path: Join(dir, name)}) == absent
 	})

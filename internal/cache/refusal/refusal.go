@@ -17,10 +17,10 @@ func (e *Error) Unwrap() error { return e.Reason }
 // New returns an [Error] for a reason that no caller tests for.
 func New(reason, detail string) error { return &Error{Reason: errors.New(reason), Detail: detail} }
 
-// Reason returns the text of any error, without the detail if it is an [Error].
-func Reason(err error) string {
+// Split returns the reason and the detail of an [Error]. Any other error is all reason.
+func Split(err error) (reason, detail string) {
 	if refused, ok := errors.AsType[*Error](err); ok {
-		return refused.Reason.Error()
+		return refused.Reason.Error(), refused.Detail
 	}
-	return err.Error()
+	return err.Error(), ""
 }

@@ -13,8 +13,8 @@ func TestReasonLeavesOutOnlyTheDetail(t *testing.T) {
 		{New("links a thin archive", "/a: b.a"), "links a thin archive"},
 		{errors.New("the effects of -x a: b are not known"), "the effects of -x a: b are not known"},
 	} {
-		if got := Reason(c.err); got != c.want {
-			t.Errorf("Reason(%q) = %q, want %q", c.err, got, c.want)
+		if got, _ := Split(c.err); got != c.want {
+			t.Errorf("Split(%q) = %q, want %q", c.err, got, c.want)
 		}
 	}
 }

@@ -20,7 +20,7 @@ const abandonedAfter = time.Hour
 // Nothing else is ever deleted.
 var ownName = sync.OnceValue(func() *regexp.Regexp {
 	const (
-		folderOrEntry = `[0-9a-f]{2}/([0-9a-f]{64}-\d\.entry)?`
+		folderOrEntry = `[0-9a-f]{2}/([0-9a-f]{64}(-\d\.entry|\.index))?`
 		record        = `[a-z]+\.record`
 		halfWritten   = `([0-9a-f]{2}/)?\.e2elit-\w+\.tmp`
 	)
@@ -33,6 +33,8 @@ type file struct {
 }
 
 func (f file) isEntry() bool { return strings.HasSuffix(f.path, ".entry") }
+
+func (f file) isIndex() bool { return strings.HasSuffix(f.path, ".index") }
 
 // list returns the store's own files and folders, each folder before its contents.
 func (s Store) list() ([]file, error) {
@@ -65,37 +67,53 @@ func ignoreMissing(err error) error {
 	return err
 }
 
-// Usage returns the number of entries and their size in bytes.
+// Usage returns the number of entries and the size in bytes of them and their indexes.
 func (s Store) Usage() (entries int, size int64, err error) {
 	files, err := s.list()
 	for _, f := range files {
 		if f.isEntry() {
 			entries++
+		}
+		if f.isEntry() || f.isIndex() {
 			size += f.info.Size()
 		}
 	}
 	return entries, size, err
 }
 
-// Evict removes the least recently used entries until the rest fit in limit, and returns their size.
+// indexShare is the part of the limit, one in so many bytes, that indexes may take.
+const indexShare = 20
+
+// Evict removes the oldest indexes and the least recently used entries until the rest fit in limit,
+// and returns their size.
 func (s Store) Evict(limit int64) (int64, error) {
 	files, err := s.list()
 	slices.SortFunc(files, func(a, b file) int { return b.info.ModTime().Compare(a.info.ModTime()) })
-	var seen, kept int64
+	indexBytes, oldIndexes := splitAt(files, file.isIndex, limit/indexShare)
+	entryBytes, oldEntries := splitAt(files, file.isEntry, limit-indexBytes)
+	_, abandoned := splitAt(files, file.isAbandoned, -1)
+	for _, f := range slices.Concat(oldIndexes, oldEntries, abandoned) {
+		err = cmp.Or(err, ignoreMissing(os.Remove(f.path)))
+	}
+	return indexBytes + entryBytes, err
+}
+
+func (f file) isAbandoned() bool {
+	return strings.HasSuffix(f.path, ".tmp") && time.Since(f.info.ModTime()) > abandonedAfter
+}
+
+// splitAt returns the size of the first selected files that fit in limit, and the other selected files.
+func splitAt(files []file, isSelected func(file) bool, limit int64) (kept int64, rest []file) {
 	for _, f := range files {
-		unwanted := strings.HasSuffix(f.path, ".tmp") && time.Since(f.info.ModTime()) > abandonedAfter
-		if f.isEntry() {
-			seen += f.info.Size()
-			unwanted = seen > limit
-			if !unwanted {
-				kept = seen
-			}
-		}
-		if unwanted {
-			err = cmp.Or(err, ignoreMissing(os.Remove(f.path)))
+		switch {
+		case !isSelected(f):
+		case rest == nil && kept+f.info.Size() <= limit:
+			kept += f.info.Size()
+		default:
+			rest = append(rest, f)
 		}
 	}
-	return kept, err
+	return kept, rest
 }
 
 // Clean removes everything that the store made.

@@ -86,6 +86,11 @@ func (s Store) entryPath(key Key, slot int) string {
 	return filepath.Join(s.root, fmt.Sprintf("%x", key[:1]), fmt.Sprintf("%x-%d.entry", key[:], slot))
 }
 
+// Index returns the path of a small file that describes entries, and outlasts their eviction.
+func (s Store) Index(key Key) string {
+	return filepath.Join(s.root, fmt.Sprintf("%x", key[:1]), fmt.Sprintf("%x.index", key[:]))
+}
+
 // Touch marks an entry as just used. A read-only cache simply keeps its old order.
 func Touch(path string) { _ = os.Chtimes(path, time.Time{}, time.Now()) }
 

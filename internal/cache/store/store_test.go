@@ -114,3 +114,27 @@ func TestLockWaitsAndCanBeCancelled(t *testing.T) {
 	must(t, err)
 	unlock()
 }
+
+func TestIndexesOutlastEntriesWithinTheLimit(t *testing.T) {
+	s := At(t.TempDir())
+	var size int64
+	for i := range byte(30) {
+		var err error
+		size, err = Write(s.Index(Key{i}), 1)
+		must(t, err)
+		must(t, os.Chtimes(s.Index(Key{i}), time.Time{}, time.Now().Add(-time.Duration(i+1)*time.Minute)))
+		put(t, s, Key{i}, 1, 0)
+	}
+	limit := indexShare * size
+	kept, err := s.Evict(limit)
+	must(t, err)
+	entries, used, err := s.Usage()
+	if err != nil || entries != indexShare-1 || used != limit || kept != limit {
+		t.Errorf("%d entries in %d bytes, reported as %d, of %d; %v", entries, used, kept, limit, err)
+	}
+	must(t, Read(s.Index(Key{0}), new(int)))
+	must(t, s.Clean())
+	if _, err := os.Stat(s.root); err == nil {
+		t.Error("something is left after cleaning")
+	}
+}

@@ -155,7 +155,7 @@ func (r *recorder) end(ctx context.Context) (status int) {
 	return r.record.ExitStatus()
 }
 
-// summarizeCache adds the compile cache's line to the summary. It returns an error if an entry was stale.
+// summarizeCache adds the compile cache's lines to the summary. It returns an error if an entry was stale.
 func (r *recorder) summarizeCache() error {
 	if r.cache == nil {
 		return nil
@@ -176,6 +176,10 @@ func (r *recorder) summarizeCache() error {
 			report.Part{Name: "not reproducible", Count: len(counts.NotReproducible)})
 	}
 	r.record.Counters = append(r.record.Counters, report.Counter{Title: "Compile Cache", Parts: parts})
+	if cause, found := r.cache.CommonCause(); found {
+		shared := []report.Part{{Name: "because " + cause.Reason, Count: cause.Count}}
+		r.record.Counters = append(r.record.Counters, report.Counter{Title: "Cache Misses", Parts: shared})
+	}
 	for _, command := range counts.Stale {
 		r.options.log().Warnf("stale cache entry for: %s", command)
 	}
