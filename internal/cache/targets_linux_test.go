@@ -190,6 +190,29 @@ func TestEachWayToFindAnSDK(t *testing.T) {
 	}
 }
 
+// PATH and LD_LIBRARY_PATH are not in the key, so only what is found there can tell two installations apart.
+func TestSearchPathsChooseTheCUDATools(t *testing.T) {
+	const line = forNVIDIA + "m.cpp -o x"
+	p := newProject(t, "m.cpp", emptyProgram)
+	p.linkSDKs()
+	p.shell(`cp --remove-destination "$(readlink cuda/bin/ptxas)" cuda/bin; cp -a cuda other; mkdir libs empty`)
+	onPath := func(dirs string) string { return "PATH=" + dirs + ":/usr/bin" }
+	libraries := "LD_LIBRARY_PATH=" + p.path("libs")
+	p.env = []string{onPath(p.path("cuda/bin")), libraries}
+	p.expect("miss", line)
+	p.expectInputs(line, "libs/libpthread.so.0", "cuda/lib/libpthread.so.0")
+	for dirs, want := range map[string]bool{
+		p.path("empty") + ":" + p.path("cuda/bin"):     true,
+		p.path("other/bin") + ":" + p.path("cuda/bin"): false,
+		p.path("empty"): false,
+	} {
+		p.env = []string{onPath(dirs), libraries}
+		if p.isHit(line) != want {
+			t.Errorf("with %s on PATH, want a hit: %t", dirs, want)
+		}
+	}
+}
+
 func TestVariablesOfGPUToolsAreInputs(t *testing.T) {
 	const line = forAMD + "--rocm-path=rocm m.cpp -o x"
 	p := newProject(t, "m.cpp", emptyProgram)
