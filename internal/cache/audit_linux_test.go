@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/store"
 	"github.com/e2elit/e2elit/internal/proc"
@@ -93,7 +94,15 @@ func (p *project) recordedPaths() recordedPaths {
 	var e entry
 	p.must(store.Read(p.entryPath(), &e))
 	r := recordedPaths{map[string]bool{}, map[string]bool{}, map[string]bool{}, map[string][]string{}}
+	programDirs, _ := environ.Lookup(p.calls[0].Env, facts.ProgramPath)
 	for _, fact := range e.Facts {
+		if fact.Kind == facts.FirstProgram { // it stands for that name in each folder on PATH
+			for _, dir := range filepath.SplitList(programDirs) {
+				path, _, exists := walk(facts.Join(dir, fact.Detail))
+				r.absent[path] = !exists
+			}
+			continue
+		}
 		path, links, exists := walk(fact.Path)
 		for _, link := range links {
 			r.links[link] = true
