@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/suite/baseline"
+
 	"github.com/spf13/cobra"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
@@ -45,7 +47,7 @@ Exits with 1 if there are findings. lint.disable in e2elit.toml switches off any
 	g.on("diff", "Print what --fix would change, and write nothing.", &f.diff)
 	g.on("write-baseline", "Accept the present findings, so that only new ones are reported.", &f.writeBaseline)
 	g.text("baseline FILE",
-		"Keep the accepted findings in FILE (default "+lint.DefaultBaseline+" in the suite's root).", &f.baseline)
+		"Keep the accepted findings in FILE (default "+baseline.DefaultName+" in the suite's root).", &f.baseline)
 	g.on("no-baseline", "Report the accepted findings too.", &f.noBaseline)
 	f.suite.addTo(command)
 	return command

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/suite/baseline"
+
 	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 )
@@ -21,7 +23,11 @@ func (t *test) forScriptCheck() *scriptcheck.Script {
 }
 
 func checkImages(t *test, r reporter) {
-	for _, fault := range t.forScriptCheck().MissingImagesForRequired() {
+	script := t.forScriptCheck()
+	for _, word := range script.TargetWords() {
+		t.linter.deviceEntries.Store(baseline.NewEntry(t.source.Path, r.rule, word.Text), true)
+	}
+	for _, fault := range script.MissingImagesForRequired() {
 		if !t.followsRun(fault.Word) {
 			r.add(t.at(fault.Line), fault.Word.Text, "%s", fault.Message)
 		}

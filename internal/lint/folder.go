@@ -36,6 +36,9 @@ type linter struct {
 	linted map[string]bool // by path in the suite
 	whole  bool            // all of the suite is linted
 
+	// deviceEntries holds the baseline entries that lint cannot confirm, but a run on some device may need.
+	deviceEntries sync.Map
+
 	nearest  sync.Map // a word to the keyword that it resembles, or ""
 	possible sync.Map // the results of canMeet, by the text of its arguments
 }

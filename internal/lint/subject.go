@@ -160,7 +160,6 @@ type reporter struct {
 }
 
 func (r reporter) finding(at position, subject, message string) Finding {
-	subject = strings.Join(strings.Fields(subject), " ")
 	return Finding{
 		File: at.file, Line: at.line, Rule: r.rule, Message: message,
 		subject: subject, suite: r.test.linter.suite,

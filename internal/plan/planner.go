@@ -42,10 +42,11 @@ type Inputs struct {
 
 // A Planner makes plans. It is safe for concurrent use.
 type Planner struct {
-	options  Options
-	inputs   Inputs
-	features featureChecker
-	folders  sync.Map // *suite.Dir to its *scriptcheck.Folder
+	options   Options
+	inputs    Inputs
+	features  featureChecker
+	folders   sync.Map // *suite.Dir to its *scriptcheck.Folder
+	baselines sync.Map // *suite.Suite to the function that reads its baseline once
 }
 
 // NewPlanner returns a planner. Commands get theirs from the workspace package, so that they all plan alike.

@@ -3,8 +3,11 @@ package prebuilt
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/suite/baseline"
 
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -30,7 +33,7 @@ type Tracker struct {
 	builds    *Builds
 	recorders map[*suite.Suite]*buildRecorder
 	checkers  map[*suite.Suite]*runChecker
-	faulty    []string // the tests whose own lines have a fault, each with its rule
+	faulty    map[string]baseline.Entry // the faults in tests' own lines, by test and rule
 }
 
 // Track prepares for a run. In run-only, it unpacks the archive and warns of what does not fit this machine.
@@ -42,7 +45,12 @@ func (b *Builds) Track(ctx context.Context, run Run) (*Tracker, error) {
 	if err := RemoveOldArchive(b.archives.Out); err != nil { // the mode may have come from the suite
 		return nil, err
 	}
-	t := &Tracker{builds: b, recorders: map[*suite.Suite]*buildRecorder{}, checkers: map[*suite.Suite]*runChecker{}}
+	t := &Tracker{
+		builds:    b,
+		recorders: map[*suite.Suite]*buildRecorder{},
+		checkers:  map[*suite.Suite]*runChecker{},
+		faulty:    map[string]baseline.Entry{},
+	}
 	for _, s := range run.Found.Suites {
 		var err error
 		switch {
@@ -80,8 +88,10 @@ func (t *Tracker) Finished(test *suite.Test, p *plan.Plan, result *runner.Result
 	if recorder := t.recorders[test.Suite]; recorder != nil {
 		recorder.add(test, p, result)
 	}
-	for _, fault := range p.Faults {
-		t.faulty = append(t.faulty, test.Path+" ("+fault.Rule+")")
+	if !p.Quarantined { // like its failures, a quarantined test's faults are reported but do not fail the run
+		for _, fault := range p.Faults {
+			t.faulty[test.Path+" ("+fault.Rule+")"] = plan.BaselineEntry(test.Path, fault)
+		}
 	}
 	if checker := t.checkers[test.Suite]; checker != nil {
 		checker.add(test, p, result)
@@ -101,7 +111,9 @@ func (t *Tracker) End() (findings []string, err error) {
 		findings = append(findings, checker.end()...)
 	}
 	if len(t.faulty) > 0 {
-		findings = append(findings, describeTests("%d mistake(s) in the RUN lines of tests: %s", t.faulty))
+		names := slices.Sorted(maps.Keys(t.faulty))
+		advice := plan.ExemptionAdvice(t.faulty[names[0]])
+		findings = append(findings, describeTests("%d mistake(s) in the RUN lines of tests: %s", names)+"; "+advice)
 	}
 	slices.Sort(findings)
 	return findings, err

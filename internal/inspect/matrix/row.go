@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/suite/baseline"
+
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -64,6 +66,8 @@ type Fault struct {
 	Message string `json:"message"`
 	// Machines lists those that it affects, if it depends on a device.
 	Machines []string `json:"machines,omitempty"`
+
+	entry baseline.Entry
 }
 
 const notATest = "its folder's configuration does not make it a test"
@@ -196,7 +200,9 @@ func (t *Test) noteFaults(machine string, p *plan.Plan) {
 		at := slices.IndexFunc(t.Faults, isSame)
 		if at < 0 {
 			at = len(t.Faults)
-			t.Faults = append(t.Faults, Fault{Rule: found.Rule, Line: found.Line, Message: found.Message})
+			t.Faults = append(t.Faults, Fault{
+				Rule: found.Rule, Line: found.Line, Message: found.Message, entry: plan.BaselineEntry(t.path, found),
+			})
 		}
 		if found.Rule == scriptcheck.MissingImage {
 			t.Faults[at].Machines = addOnce(t.Faults[at].Machines, machine)

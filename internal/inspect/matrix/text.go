@@ -9,6 +9,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/e2elit/e2elit/internal/plan"
+
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
@@ -148,7 +150,7 @@ func (m *Matrix) writeFaults(out io.Writer) {
 			}
 		}
 	}
-	fmt.Fprintln(out)
+	fmt.Fprintf(out, "\nNote: %s.\n\n", plan.ExemptionAdvice(tests[0].Faults[0].entry))
 }
 
 func (m *Matrix) writeNowhere(out io.Writer) {

@@ -35,7 +35,6 @@ func (s *Script) MissingImages(chosen []Device) (faults []Fault) {
 // MissingImagesForRequired is MissingImages without a machine. It takes each feature that the test requires, such
 // as gpu-intel-dg2 or cuda, and finds the programs that have no code for any device with that feature.
 func (s *Script) MissingImagesForRequired() (faults []Fault) {
-	namesTargets := func(step *runline.Step) bool { return textmatch.ContainsAny(step.Text.S, targetClues...) }
 	if !slices.ContainsFunc(s.Steps, namesTargets) {
 		return nil
 	}
@@ -53,6 +52,23 @@ func (s *Script) MissingImagesForRequired() (faults []Fault) {
 		}
 	}
 	return s.unlessDeliberate(faults)
+}
+
+func namesTargets(step *runline.Step) bool { return textmatch.ContainsAny(step.Text.S, targetClues...) }
+
+// TargetWords returns the words that [Script.MissingImages] may find at fault on some device.
+func (s *Script) TargetWords() (words []runline.Word) {
+	for _, step := range s.Steps {
+		if !namesTargets(step) {
+			continue
+		}
+		for _, command := range step.Commands {
+			if b := binaryOf(command, s.Machine.Profile.Catalog); b.images != nil {
+				words = append(words, b.targets)
+			}
+		}
+	}
+	return words
 }
 
 // executionsWithoutImage returns those that lack an image on every one of the devices that makes them.
