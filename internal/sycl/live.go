@@ -50,12 +50,20 @@ func Probe(ctx context.Context, in Inputs, options ProbeOptions) (*Machine, erro
 	b.detectFeatures(fromInstallation)
 
 	prober := newProber(b, options)
-	file := b.newFileEvaluator(prober)
+	file := b.newFileEvaluator(prober, lister)
 	survey, compiler, err := runPrograms(ctx, b, lister, prober, file)
 	if err != nil {
 		return nil, err
 	}
 	b.addProbes(compiler)
+	if file != nil {
+		compiler.suiteTargets = m.Profile.InOrder(file.previewedTargets)
+	}
+	if file != nil && m.Mode != BuildOnly && len(b.selectors) == 0 {
+		if err := file.narrowAll(ctx, survey); err != nil {
+			return nil, err
+		}
+	}
 	if err := b.addDevicesAndTargets(survey, compiler); err != nil {
 		return nil, err
 	}
@@ -128,6 +136,7 @@ func runPrograms(
 	m.Profile.takeTargetTables(preview)
 	if err == nil && preview.Environment != nil {
 		if env := b.withOwnVariables(preview.Environment); listsOtherDevices(env, m.Env) {
+			file.listedWith = env
 			finder = newDeviceFinder(b, withEnvironment(lister, env), env)
 			survey, listErr = b.findDevices(ctx, finder)
 		}

@@ -21,7 +21,6 @@ import (
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/shell"
-	"github.com/e2elit/e2elit/internal/sycl/revision"
 	"github.com/e2elit/e2elit/substitutions"
 )
 
@@ -45,9 +44,13 @@ func (p *prober) run(ctx context.Context, probe config.Probe, entries []substitu
 	if result.Passed || p.options.SourceDir == p.options.TempDir || isSourceUsable(source, written) {
 		return result, err
 	}
-	uncached := &prober{builder: p.builder, options: p.options}
+	return p.withoutCache().run(ctx, probe, entries)
+}
+
+func (p *prober) withoutCache() *prober {
+	uncached := &prober{builder: p.builder, options: p.options, answers: p.answers}
 	uncached.options.SourceDir = p.options.TempDir
-	return uncached.run(ctx, probe, entries)
+	return uncached
 }
 
 // probeName is a hash of the probe, so that the compile cache finds its source on the next run.
@@ -89,7 +92,7 @@ func (p *prober) compile(
 		return ProbeResult{}, fmt.Errorf("the probe for %s: %w", probe.Feature, err)
 	}
 	command := append([]string{m.Values["dpcpp_compiler"]}, arguments...)
-	answer, err := p.callCompiler(ctx, command, p.options.SourceDir, m.Env)
+	answer, err := p.compileSource(ctx, command, source, m.Env)
 	if err != nil {
 		return ProbeResult{}, fmt.Errorf("the probe for %s: %w", probe.Feature, err)
 	}
@@ -100,32 +103,6 @@ func newProbeResult(feature string, command []string, answer pyconfig.Answer) Pr
 	output := slices.Concat(answer.Stdout, answer.Stderr)
 	output = output[:min(len(output), maxShownOutput)]
 	return ProbeResult{Feature: feature, Command: command, Passed: answer.Status == 0, Output: string(output)}
-}
-
-// compileForFile runs a compile that lit.cfg.py asks for.
-// A source on standard input becomes a file, so that it can be cached.
-func (p *prober) compileForFile(
-	ctx context.Context, call pyconfig.CompileCall, workDir string,
-) (pyconfig.Answer, error) {
-	if p.options.DevicesOnly {
-		return pyconfig.Answer{Status: 1}, nil
-	}
-	command, dir := slices.Clone(call.Args), call.Dir
-	for i := 1; i < len(command); i++ {
-		if command[i] != "-" || command[i-1] == "-o" {
-			continue
-		}
-		dir = workDir // where a link with "-o -" may leave its file
-		command[i] = filepath.Join(dir, probeName(config.Probe{Source: string(call.Stdin)})+".cpp")
-		if _, err := writeProbeSource(command[i], string(call.Stdin)); err != nil {
-			return pyconfig.Answer{}, err
-		}
-	}
-	answer, err := p.callCompiler(ctx, command, dir, call.Env)
-	if err != nil {
-		return answer, fmt.Errorf("a probe of %s: %w", revision.ConfigName, err)
-	}
-	return answer, nil
 }
 
 // callCompiler runs a command within the time limit. An error means that its status says nothing of a feature.

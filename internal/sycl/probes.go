@@ -11,6 +11,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/base/panics"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/proc"
 )
 
@@ -34,7 +35,8 @@ type compilerInfo struct {
 
 	acceptsDefaultAOTTarget bool
 
-	// These two are filled only for sycl_build_targets=all.
+	// These three are used only for sycl_build_targets=all.
+	suiteTargets   []string          // what lit.cfg.py makes of that word, if anything
 	printedTargets []string          // the names of the targets that --print-targets shows
 	failedTrials   map[string]string // the compiler's output, by the name of a target whose SDK it lacks
 }
@@ -57,11 +59,13 @@ type prober struct {
 	builder *builder
 	options ProbeOptions
 	cache   proc.Interceptor // may be nil
+
+	answers map[string]pyconfig.Answer // of lit.cfg.py's compiles, for its later evaluations
 }
 
 func newProber(b *builder, options ProbeOptions) *prober {
 	options.Timeout = cmp.Or(options.Timeout, DefaultProbeTimeout)
-	p := &prober{builder: b, options: options}
+	p := &prober{builder: b, options: options, answers: map[string]pyconfig.Answer{}}
 	if options.Cache != nil && b.machine.HasCompiler() {
 		p.cache = options.Cache(b.machine.Values["dpcpp_compiler"])
 	}

@@ -6,7 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 )
 
@@ -20,22 +23,31 @@ type SuiteFile struct {
 //
 // It does so at least twice. A preview without devices runs beside sycl-ls: it gets the file's compiles done, and
 // shows the environment and the targets that the choice of devices depends on. The later evaluations get those
-// compiles' results from memory, and sycl-ls's from the listing.
+// compiles' results from the prober's memory, and sycl-ls's from the listing.
 type fileEvaluator struct {
 	builder *builder
 	prober  *prober
 	path    string
 	workDir string // config.sycl_obj_root, where the file writes the sources of its probes
+
+	previewedTargets []string // config.sycl_build_targets after the preview
+
+	lister     devices.Lister
+	listedWith environ.Map                 // the environment of the run's listing
+	listings   map[string][]devices.Device // further ones, in environments of the file's
 }
 
 // newFileEvaluator returns nil if the profile has to do without the file.
-func (b *builder) newFileEvaluator(prober *prober) *fileEvaluator {
+func (b *builder) newFileEvaluator(prober *prober, lister devices.Lister) *fileEvaluator {
 	m := b.machine
 	path := m.Profile.Revision.ConfigFile
 	if path == "" || b.in.SuiteFile == nil || m.Values["dpcpp_compiler"] == "" {
 		return nil
 	}
-	e := &fileEvaluator{builder: b, prober: prober, path: path}
+	e := &fileEvaluator{
+		builder: b, prober: prober, path: path,
+		lister: lister, listedWith: m.Env, listings: map[string][]devices.Device{},
+	}
 	if !m.HasCompiler() {
 		e.warnOfFailure("its probes need a compiler")
 		return nil
@@ -58,7 +70,22 @@ func (e *fileEvaluator) preview(ctx context.Context) (pyconfig.SuiteFacts, error
 	if err != nil {
 		return pyconfig.SuiteFacts{}, err
 	}
+	e.previewedTargets = buildTargetsOf(result)
 	return result.Facts, nil
+}
+
+// narrowAll drops the devices that the file leaves out of sycl_devices=all.
+func (e *fileEvaluator) narrowAll(ctx context.Context, survey *devices.Survey) error {
+	result, err := e.evaluateOnce(ctx, viewOfAll(survey.Listed), false)
+	if err != nil && !errors.Is(err, pyconfig.ErrNoPython) {
+		return err
+	}
+	if err == nil && result.Failure == nil && !slices.Contains(result.Dir.Devices, "all") {
+		survey.Selections = slices.DeleteFunc(survey.Selections, func(s devices.Selection) bool {
+			return !slices.Contains(result.Dir.Devices, s.Selector.String())
+		})
+	}
+	return nil
 }
 
 // evaluate returns nil, after a warning, if the file cannot be evaluated.
@@ -86,6 +113,13 @@ func (e *fileEvaluator) evaluate(ctx context.Context) (*fileValues, error) {
 		values.SuiteResult = result
 	}
 	e.builder.in.SuiteFile.Python.Show(ctx, values.Printed, values.Messages)
+	if slices.ContainsFunc(values.Messages, func(m pyconfig.Message) bool { return m.Level == diag.Error }) {
+		e.builder.in.Log.Notef("to run without the rules of %s, give --builtin-profile", e.path)
+	}
+	if root := values.Dir.ExecRoot; root != e.workDir && root != e.builder.in.Base.ExecRoot {
+		e.builder.in.Log.Report(diag.Warning, e.path,
+			"e2elit ignores this change of config.test_exec_root; give --exec-root instead")
+	}
 	return values, nil
 }
 
@@ -103,9 +137,9 @@ func (e *fileEvaluator) evaluateOnce(ctx context.Context, view deviceView, keep 
 		Timeout: e.prober.options.Timeout,
 		Programs: func(ctx context.Context, call pyconfig.Call) (pyconfig.Answer, error) {
 			if call.List != nil {
-				return view.answer(*call.List), nil
+				return e.answer(ctx, view, *call.List)
 			}
-			return e.prober.compileForFile(ctx, *call.Compile, e.workDir)
+			return e.prober.compileForFile(ctx, *call.Compile)
 		},
 	})
 }

@@ -39,7 +39,9 @@ func (b *builder) newFeatureMerger() featureMerger {
 		}
 	}
 	return featureMerger{
-		named: newNameSet(m.Profile.Revision.Features), ours: newNameSet(ours), initial: b.in.Base.Features,
+		named:   newNameSet(slices.Concat(m.Profile.Revision.Features, m.file.Facts.DecidedFeatures)),
+		ours:    newNameSet(ours),
+		initial: b.in.Base.Features,
 	}
 }
 

@@ -23,7 +23,7 @@ func (e *fileEvaluator) seed(view deviceView) pyconfig.Seed {
 	dir.Environment = m.Env
 	dir.Devices = view.names
 	dir.DeviceFeatures = map[string]features.Set{}
-	for _, d := range m.Devices {
+	for _, d := range view.selected {
 		if slices.Contains(view.described, d) || dir.DeviceFeatures[typeName(d)] == nil {
 			dir.DeviceFeatures[typeName(d)] = d.Selection.Features()
 		}
@@ -32,6 +32,17 @@ func (e *fileEvaluator) seed(view deviceView) pyconfig.Seed {
 	for _, name := range []string{"cxx_flags", "amd_arch"} { // the file derives these itself
 		attributes[name] = b.given[name]
 	}
+	for _, name := range e.defaultedValues() {
+		attributes[name] = pyconfig.FalseText(m.Values[name])
+	}
+	if m.Mode == BuildOnly && len(m.Targets) == 0 { // the preview, which shows what "all" stands for
+		var names []string
+		for _, name := range m.Values.list("sycl_build_targets", ";") {
+			names = append(names, "target-"+strings.TrimPrefix(name, "target-"))
+		}
+		attributes["sycl_build_targets"] = pyconfig.Set(names)
+	}
+	attributes["extra_environment"] = strings.Join(m.Values.list("extra_environment", ","), ",")
 	attributes["sycl_obj_root"] = e.workDir
 	attributes["allow_unknown_arch"] = "True" // we have checked the architectures
 	// An empty folder would put "." on PATH.
@@ -44,6 +55,16 @@ func (e *fileEvaluator) seed(view deviceView) pyconfig.Seed {
 	return pyconfig.Seed{
 		Dir: &dir, Attributes: attributes, Params: b.in.File.DefaultParams(), Base: b.in.SuiteFile.Site,
 	}
+}
+
+// defaultedValues returns those that nobody has given, and for which the file may have another default than ours.
+func (e *fileEvaluator) defaultedValues() []string {
+	given := e.builder.given
+	names := []string{"level_zero_include", "cuda_include", "hip_include", "gpu_aot_target"}
+	if given["gpu_aot_target"] == "" { // which would narrow these options
+		names = append(names, "gpu_aot_target_opts")
+	}
+	return slices.DeleteFunc(names, func(name string) bool { return given[name] != "" })
 }
 
 func (e *fileEvaluator) setup(view deviceView) pyconfig.SuiteSetup {
@@ -61,7 +82,7 @@ func (e *fileEvaluator) setup(view deviceView) pyconfig.SuiteSetup {
 			UnsafePaths: e.unsafePaths(),
 		},
 	}
-	setup.Params["sycl_devices"] = new(strings.Join(view.names, ";"))
+	setup.Params["sycl_devices"] = strings.Join(view.names, ";")
 	if cuda := b.machine.Env["CUDA_PATH"]; cuda != "" {
 		setup.HostEnvironment["CUDA_PATH"] = cuda
 	}
@@ -70,19 +91,20 @@ func (e *fileEvaluator) setup(view deviceView) pyconfig.SuiteSetup {
 
 // parsedParameters spells the parameters that we have parsed so that the file cannot misread them.
 // It would take any text of a boolean, False too, for true.
-func (e *fileEvaluator) parsedParameters() map[string]*string {
+func (e *fileEvaluator) parsedParameters() map[string]any {
 	m := e.builder.machine
-	params := map[string]*string{}
+	params := map[string]any{}
 	for _, name := range m.Profile.booleanParameters() {
-		params[name] = nil
-		if m.Values.On(name) {
-			params[name] = new("True")
+		if _, isGiven := e.builder.given[name]; isGiven && m.Values.On(name) {
+			params[name] = "True"
+		} else if isGiven {
+			params[name] = pyconfig.FalseText("False")
 		}
 	}
 	params["print_features"] = nil // we print the merged ones
 	for _, tool := range m.Profile.allTools() {
 		if given := m.Values[tool]; given != "" && exists(given) {
-			params[tool] = new(absolute(given))
+			params[tool] = absolute(given)
 		}
 	}
 	return params

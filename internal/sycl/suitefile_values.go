@@ -24,7 +24,7 @@ type fileValues struct {
 // devices returns config.sycl_devices as the file left it, in the names that local configurations see.
 func (f *fileValues) devices(selected []*Device) (names []string) {
 	for _, d := range selected {
-		if slices.Contains(f.Dir.Devices, typeName(d)) {
+		if slices.Contains(f.Dir.Devices, typeName(d)) || isHiddenFromFile(d) {
 			names = append(names, d.NumberedName())
 		}
 	}
@@ -61,6 +61,11 @@ func (p *Profile) takeTargetTables(facts pyconfig.SuiteFacts) {
 // valuesReadByFormat are the attributes of config that upstream's format.py puts into commands.
 var valuesReadByFormat = []string{"run_launcher", "amd_arch", "ur_l0_debug", "ur_l0_leaks_debug"}
 
+// buildTargetsOf returns the names in config.sycl_build_targets.
+func buildTargetsOf(result *pyconfig.SuiteResult) []string {
+	return strings.Split(strings.ReplaceAll(result.Values["sycl_build_targets"], "target-", ""), ";")
+}
+
 // takeFileValues applies all that does not depend on the complete set of features.
 func (b *builder) takeFileValues(file *fileValues) {
 	m := b.machine
@@ -74,11 +79,14 @@ func (b *builder) takeFileValues(file *fileValues) {
 	for _, name := range valuesReadByFormat {
 		m.Values[name] = cmp.Or(file.Values[name], m.Values[name])
 	}
-	if m.Profile.Revision.BeforeAOTTarget {
-		m.Values["gpu_aot_target_opts"] = cmp.Or(file.Values["gpu_aot_target_opts"], m.Values["gpu_aot_target_opts"])
+	m.Values["gpu_aot_target_opts"] = cmp.Or(file.Values["gpu_aot_target_opts"], m.Values["gpu_aot_target_opts"])
+	ownAOTTarget := strings.ReplaceAll(file.Values["gpu_aot_target"], ";", ",") // it may be a list
+	if ownAOTTarget != "" && ownAOTTarget != m.Values["gpu_aot_target"] {
+		m.Values["gpu_aot_target"] = ownAOTTarget
+		m.AOTTargets = b.givenAOTTargets()
+		m.AOTTargetIsDefault = false
 	}
-	targetNames := strings.ReplaceAll(file.Values["sycl_build_targets"], "target-", "")
-	targets := m.Profile.InOrder(strings.Split(targetNames, ";"))
+	targets := m.Profile.InOrder(buildTargetsOf(file.SuiteResult))
 	if m.Mode == BuildOnly && len(targets) > 0 {
 		m.Targets = targets
 	}

@@ -14,8 +14,7 @@ import (
 )
 
 // chooseWorkDir returns the folder in which lit.cfg.py may write the sources of its probes. That is the execution
-// root, as under lit, unless they would be found as tests there. Otherwise it is a folder beside our own probes,
-// which stays the same from run to run so that the compiles hit the cache.
+// root, as under lit, unless they would be found as tests there. Otherwise it is a folder beside our own probes.
 func chooseWorkDir(suite *config.Dir, options ProbeOptions) string {
 	digest := sha256.Sum256([]byte(suite.SourceRoot))
 	candidates := []string{filepath.Join(options.SourceDir, fmt.Sprintf(".suite-%x", digest[:8]))}

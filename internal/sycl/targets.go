@@ -99,17 +99,18 @@ func (m *Machine) targetOf(selection devices.Selection) (string, error) {
 
 // buildableTargets returns what sycl_build_targets=all stands for.
 func (b *builder) buildableTargets(compiler compilerInfo) []string {
-	names := []string{"spir"}
-	for _, target := range b.machine.Profile.Targets {
-		if !slices.Contains(compiler.printedTargets, target.Name) {
-			continue
-		}
-		if output, failed := compiler.failedTrials[target.Name]; failed {
+	candidates := compiler.suiteTargets
+	if len(candidates) == 0 {
+		candidates = append([]string{"spir"}, compiler.printedTargets...)
+	}
+	var names []string
+	for _, name := range candidates {
+		if output, failed := compiler.failedTrials[name]; failed {
 			b.in.Log.Warnf("sycl_build_targets=all leaves out %s, which would fail every build: %.300s",
-				target.Name, firstError(output))
+				name, firstError(output))
 			continue
 		}
-		names = append(names, target.Name)
+		names = append(names, name)
 	}
 	return names
 }

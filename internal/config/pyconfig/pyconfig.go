@@ -60,6 +60,9 @@ func Set(items []string) any { return map[string]any{"__set__": items} }
 // Tuple returns an attribute value that Python sees as a tuple.
 func Tuple(items ...any) any { return map[string]any{"__tuple__": items} }
 
+// FalseText returns a value that Python sees as a string which counts as false, so that a file's own default applies.
+func FalseText(text string) any { return map[string]any{"__false__": text} }
+
 // An Error is a file's exception or its call of lit_config.fatal.
 type Error struct {
 	Origin string `json:"origin"` // "file:line"

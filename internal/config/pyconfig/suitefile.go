@@ -25,8 +25,8 @@ type SuiteRequest struct {
 
 // A SuiteSetup holds what is changed around the file while it is evaluated.
 type SuiteSetup struct {
-	Params          map[string]*string `json:"params"` // nil hides a parameter
-	HostEnvironment map[string]string  `json:"host_environment"`
+	Params          map[string]any    `json:"params"` // nil hides a parameter
+	HostEnvironment map[string]string `json:"host_environment"`
 	// FlagFeatures are those that parameters have switched on. E2EExpr.py must not refuse them.
 	FlagFeatures []string  `json:"flag_features"`
 	Toolchain    Toolchain `json:"toolchain"`
@@ -59,8 +59,8 @@ type CompileCall struct {
 
 // A ListCall is a call of sycl-ls.
 type ListCall struct {
-	Filter  string `json:"filter"` // the value of ONEAPI_DEVICE_SELECTOR
-	Verbose bool   `json:"verbose"`
+	Env     environ.Map `json:"env"`
+	Verbose bool        `json:"verbose"`
 }
 
 // An Answer is the result of a [Call].
@@ -75,7 +75,9 @@ type Answer struct {
 // SuiteFacts are what the file and E2EExpr.py define beyond a config.Dir.
 type SuiteFacts struct {
 	// BuildFeatures is nil if E2EExpr.py has no list. A final * stands for any ending.
-	BuildFeatures   []string          `json:"build_features"`
+	BuildFeatures []string `json:"build_features"`
+	// DecidedFeatures are those that the file has removed, and the names of the tools that it has looked for.
+	DecidedFeatures []string          `json:"decided_features"`
 	BackendToTarget map[string]string `json:"backend_to_target"`
 	TargetToTriple  map[string]string `json:"target_to_triple"`
 	Probes          []SuiteProbe      `json:"probes"`

@@ -49,12 +49,10 @@ class Host:
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.lit_config = LitConfig({})
-        self.suite_files: dict[str, e2elit_sycl.SuiteFile] = {}
         self.configs: list[TestingConfig] = []
 
     def start(self, settings: dict[str, Any], lit_version: list[int]) -> dict[str, Any]:
         self.lit_config = LitConfig(settings)
-        self.suite_files = {}
         e2elit_modules.install(lit_version)
         return {}
 
@@ -83,7 +81,7 @@ class Host:
     def suite_file(self, path: str, base: int, setup: dict[str, Any], keep: bool, **seed: Any) -> dict[str, Any]:
         copied = self._store(copy.deepcopy(self.configs[base]) if base >= 0 else TestingConfig())
         config: Any = self.configs[self.create(base=copied["handle"], **seed)["handle"]]
-        file = self.suite_files.setdefault(path, e2elit_sycl.SuiteFile(path, self.lit_config, self.channel.call))
+        file = e2elit_sycl.SuiteFile(path, self.lit_config, self.channel.call)
         reply: dict[str, Any] = {"suite": {}}
         try:
             reply = {**copied, **file.evaluate(config, base >= 0, setup, keep)}

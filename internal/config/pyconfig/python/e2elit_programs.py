@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import base64
 import io
-import json
 import os
 import re
 import shlex
@@ -20,20 +19,17 @@ REAL_POPEN = subprocess.Popen
 # A command line with one of these needs a real shell.
 SHELL_SYNTAX = re.compile(r"[|&;<>()$`*?~\n]")
 
-MAX_COMPARED_SOURCE = 1 << 20
-
 Call = Callable[["dict[str, Any]"], "dict[str, Any]"]
 
 
 class Programs:
-    """Intercepts during one evaluation. The results of compiles are shared with the file's other evaluations."""
+    """Intercepts during one evaluation."""
 
-    def __init__(self, config: Any, path: str, call: Call, toolchain: dict[str, Any], results: dict[str, Any]) -> None:
+    def __init__(self, config: Any, path: str, call: Call, toolchain: dict[str, Any]) -> None:
         self.config = config
         self.path = path
         self.call = call
         self.toolchain = toolchain
-        self.results = results
         self.start_environment = dict(os.environ)
         self.compiles: list[tuple[int, dict[str, Any]]] = []  # each with its line in the file
 
@@ -60,10 +56,7 @@ class Programs:
             line = _line_in(self.path)
             return AnsweredProcess(args, options, lambda stdin: self._compile(request, stdin, line))
         listing = self._listing(words, environment)
-        if listing:
-            return AnsweredProcess(args, options, lambda stdin: listing)
-        self.results.clear()  # this program may need what an earlier compile wrote
-        return None
+        return AnsweredProcess(args, options, lambda stdin: listing) if listing else None
 
     def _words(self, args: Any, shell: bool) -> list[str]:
         """Returns no words for what only a shell understands. A launcher in front of sycl-ls is left out."""
@@ -108,29 +101,16 @@ class Programs:
         is_by_name = len(command) == 1 and os.path.basename(command[0]) in ("sycl-ls", "sycl-ls.exe")
         if not command or not (is_by_name or command == self._split(self.toolchain["sycl_ls"])):
             return None
-        answer = self.call({"list": {"filter": environment.get("ONEAPI_DEVICE_SELECTOR", ""), "verbose": verbose}})
+        answer = self.call({"list": {"env": environment, "verbose": verbose}})
         return None if answer["unanswered"] else answer
 
     def _compile(self, request: dict[str, Any], stdin: bytes, line: int) -> dict[str, Any]:
-        request = {**request, "stdin": base64.b64encode(stdin).decode()}
-        sources = [_small_file(os.path.join(request["dir"], word)) for word in request["args"][1:] if "." in word]
-        key = json.dumps([request, sources], sort_keys=True)
-        if key not in self.results:
-            self.results[key] = self.call({"compile": request})
-        answer: dict[str, Any] = self.results[key]
+        answer = self.call({"compile": {**request, "stdin": base64.b64encode(stdin).decode()}})
         self.compiles.append((line, {"command": request["args"], "answer": answer}))
         return answer
 
 
 _NO_FILE = (subprocess.PIPE, subprocess.DEVNULL)
-
-
-def _small_file(path: str) -> str:
-    """A file may write one source after another under the same name, so the name alone is no key."""
-    if not os.path.isfile(path) or os.path.getsize(path) > MAX_COMPARED_SOURCE:
-        return ""
-    with open(path, "rb") as file:
-        return file.read().hex()
 
 
 def _line_in(path: str) -> int:

@@ -7,6 +7,7 @@ import contextlib
 import os
 import platform
 import re
+import subprocess
 import sys
 from typing import Any
 
@@ -14,7 +15,7 @@ from e2elit_config import LEVELS
 
 
 def add_site_defaults(config: Any, lit_config: Any, folder: str) -> None:
-    """Runs the assignments of lit.site.cfg.py.in to attributes that are missing or empty, and nothing else of it."""
+    """Runs the assignments of lit.site.cfg.py.in to attributes that are missing or empty, and its definitions."""
     path = os.path.join(folder, "lit.site.cfg.py.in")
     try:
         with open(path, "rb") as file:
@@ -28,9 +29,10 @@ def add_site_defaults(config: Any, lit_config: Any, folder: str) -> None:
         return
     known = {"CMAKE_CURRENT_SOURCE_DIR": folder, "CMAKE_CURRENT_BINARY_DIR": config.sycl_obj_root}
     names = {"config": config, "lit_config": lit_config, "os": os, "sys": sys, "platform": platform}
+    names["subprocess"] = subprocess
     for statement in statements:
         attribute = _assigned_attribute(statement)
-        if attribute and getattr(config, attribute, "") == "":
+        if isinstance(statement, ast.FunctionDef) or attribute and getattr(config, attribute, "") == "":
             module = ast.Module([_FillVariables(known).visit(statement)], [])
             with contextlib.suppress(Exception):  # it needs a part of the template that was not run
                 exec(compile(ast.fix_missing_locations(module), "<template>", "exec"), names)

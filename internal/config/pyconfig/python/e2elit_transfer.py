@@ -52,10 +52,21 @@ def _make_format(settings: dict[str, Any]) -> object:
     return test_format
 
 
+class FalseText(str):
+    """A text that counts as false. `value or default` gives the file's own default, and any other use gives ours."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return False
+
+
 def decode_tagged(value: dict[str, Any]) -> Any:
-    """JSON has neither sets nor tuples; Go's pyconfig.Set and pyconfig.Tuple tag them."""
+    """JSON has neither sets nor tuples; Go's pyconfig.Set, Tuple and FalseText tag them."""
     if "__set__" in value:
         return set(value["__set__"] or ())
+    if "__false__" in value:
+        return FalseText(value["__false__"])
     if "__tuple__" in value:
         return tuple(value["__tuple__"])
     return value
