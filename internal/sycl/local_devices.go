@@ -1,7 +1,6 @@
 package sycl
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -44,15 +43,23 @@ func (m *Machine) deviceOf(dir *config.Dir, name string) (*Device, error) {
 	if len(m.Devices) == 0 {
 		return nil, nil
 	}
-	found := cmp.Or(m.deviceBehindMask(dir, selectors[0]), m.Device(name))
+	selector, isMasked := m.selectorBehindMask(dir, selectors[0])
+	found := m.Device(selector.String())
 	if found == nil {
-		found, err = m.listedDevice(selectors[0])
+		found, err = m.listedDevice(selector)
 	}
 	if found == nil {
 		return nil, err
 	}
 	d := *found
-	for _, key := range []string{d.NumberedName(), name} {
+	if isMasked {
+		d.maskedNumber = selectors[0].Which
+	}
+	keys := []string{d.NumberedName()}
+	if named := m.Device(name); named == nil || named.Is(found) { // under a mask, the name may be another device's
+		keys = append(keys, name)
+	}
+	for _, key := range keys {
 		if own, given := dir.DeviceFeatures[key]; given {
 			d.Features = own
 			break
@@ -61,23 +68,24 @@ func (m *Machine) deviceOf(dir *config.Dir, name string) (*Device, error) {
 	return &d, nil
 }
 
-// deviceBehindMask returns the selected device that a Level Zero number stands for under the folder's own
-// ZE_AFFINITY_MASK, or nil. With the mask "2", level_zero:0 is the device that the run knows as level_zero:2.
-func (m *Machine) deviceBehindMask(dir *config.Dir, selector devices.Selector) *Device {
+// selectorBehindMask returns the listed device that a Level Zero number stands for under the folder's own
+// ZE_AFFINITY_MASK. With the mask "2", level_zero:0 is the device that the run lists as level_zero:2.
+// If the mask gives no listed device for it, the selector stays as it is.
+func (m *Machine) selectorBehindMask(dir *config.Dir, selector devices.Selector) (_ devices.Selector, isMasked bool) {
 	visible := strings.Split(dir.Environment[affinityMaskVariable], ",")
 	number, err := strconv.Atoi(selector.Which)
 	if err != nil || selector.Backend != "level_zero" || !m.HasOwnMask(dir) || number >= len(visible) {
-		return nil
+		return selector, false
 	}
 	unmasked := selector
 	unmasked.Which = strings.TrimSpace(visible[number])
-	selected := m.Device(unmasked.String())
-	if selected == nil {
-		return nil
+	isNamed := func(d devices.Device) bool {
+		return d.Backend == unmasked.Backend && strconv.Itoa(d.Index) == unmasked.Which
 	}
-	masked := *selected
-	masked.maskedNumber = selector.Which
-	return &masked
+	if m.Device(unmasked.String()) == nil && !slices.ContainsFunc(m.Listed, isNamed) {
+		return selector, false
+	}
+	return unmasked, true
 }
 
 // HasOwnMask reports whether a folder's configuration has changed which Level Zero devices its tests see.
