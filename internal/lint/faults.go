@@ -18,6 +18,7 @@ func (t *test) forScriptCheck() *scriptcheck.Script {
 		Steps:       t.steps,
 		Requires:    slices.Concat(t.source.Dir.Requires, t.file.Requires),
 		Unsupported: slices.Concat(t.source.Dir.UnsupportedOn, t.file.Unsupported),
+		Path:        t.path,
 		Source:      func() []byte { return t.data },
 	}
 }

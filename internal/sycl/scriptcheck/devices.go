@@ -25,6 +25,33 @@ type Device struct {
 
 func (d Device) setting() setting { return setting{d.Features, d.Unknown} }
 
+// systems lists the features of each operating system.
+var systems = [][]string{{"linux", "system-linux"}, {"windows", "system-windows"}}
+
+func isSystem(name string) bool { return slices.Contains(slices.Concat(systems...), name) }
+
+// on returns the device on a machine with one of [systems].
+func (d Device) on(system []string) Device {
+	unknown := d.Unknown
+	d.Unknown = func(name string) bool { return !isSystem(name) && unknown(name) }
+	d.Features = d.Features.With(system...)
+	return d
+}
+
+// commandsOnSystem returns the branch that a step takes if the operating system decides it, and else all branches.
+// Any other feature may have been different where the test was built.
+func (d Device) commandsOnSystem(step *runline.Step) (commands []runline.Command, isCertain bool) {
+	inBuild := setting{d.Features, func(name string) bool {
+		return name != "true" && name != "false" && (!isSystem(name) || d.Unknown(name))
+	}}
+	for _, c := range step.Conditions {
+		if inBuild.truthOf(c.Expr) == features.Unknown {
+			return step.Commands, false
+		}
+	}
+	return step.CommandsIf(func(expr *features.Expr) bool { return inBuild.truthOf(expr) == features.True }), true
+}
+
 // isUnsureOf reports whether a %if of the step asks for a property of the device that is not known.
 func (d Device) isUnsureOf(step *runline.Step) bool {
 	isOpenProperty := func(name string) bool {

@@ -25,13 +25,13 @@ type execution struct {
 func (s *Script) executions(d Device) (found []execution) {
 	built := binaries{}
 	for _, step := range s.Steps {
-		commands := step.Commands
+		commands, isCertain := d.commandsOnSystem(step)
 		isForDevice := isDeviceLine(step) && !d.isUnsureOf(step)
 		if isForDevice {
 			commands = d.setting().commandsOf(step)
 		}
 		for _, command := range commands {
-			s.addBinary(built, step, command)
+			s.addBinary(built, step, command, isCertain)
 			if !isForDevice || len(command.Program) == 0 || command.Negated || setsSelector(command) {
 				continue
 			}
@@ -57,12 +57,12 @@ func setsSelector(command runline.Command) bool {
 // binaries holds what the lines so far have compiled, by file.
 type binaries map[string]binary
 
-// addBinary records the file that a command compiles or copies. The build may have taken any branch of a %if,
-// so a file has the images of all of them.
-func (s *Script) addBinary(built binaries, step *runline.Step, command runline.Command) {
+// addBinary records the file that a command compiles or copies. Unless the build is certain to execute the command,
+// it may have taken another branch of a %if, so the file keeps its earlier images too.
+func (s *Script) addBinary(built binaries, step *runline.Step, command runline.Command, isCertain bool) {
 	var b binary
 	switch program := programOf(command); {
-	case s.Machine.CallsCompiler(runline.Texts(command.Program)):
+	case s.compiles(command):
 		b = binaryOf(command, s.Machine.Profile.Catalog)
 		b.line = step.Line.Number
 		b = built.withInputs(b, linkedWords(command))
@@ -72,7 +72,7 @@ func (s *Script) addBinary(built binaries, step *runline.Step, command runline.C
 		b = built[fileName(command.Program[1].Text)]
 	}
 	for _, file := range writtenFiles(command) {
-		if earlier, exists := built[file]; exists && len(step.Conditions) > 0 {
+		if earlier, exists := built[file]; exists && !isCertain {
 			built[file] = b.with(earlier)
 		} else {
 			built[file] = b

@@ -18,8 +18,8 @@ import (
 type Folder struct {
 	machine     *sycl.Machine
 	definitions []*runline.Line
-	// clues are the texts of which a test has to have one, for its targets or its programs to be at fault.
-	clues []string
+	// clueKeys are the substitutions that may bring a rule's clue into a line.
+	clueKeys []string
 }
 
 // unfilledKeys stay as they are written. The checks recognize them, or their values follow the machine.
@@ -30,16 +30,16 @@ var unfilledKeys = []string{
 
 // NewFolder takes the substitutions of a folder's configuration.
 func NewFolder(machine *sycl.Machine, entries []substitutions.Entry) *Folder {
-	directClues := append([]string{"sycl-ls"}, targetClues...)
-	f := &Folder{machine: machine, clues: directClues}
+	f := &Folder{machine: machine}
 	for _, entry := range entries {
 		key, isLiteral := pyregex.Literal(entry.Key)
 		if !isLiteral || !strings.HasPrefix(key, "%") || slices.Contains(unfilledKeys, key) {
 			continue
 		}
 		f.definitions = append(f.definitions, runline.Configured("", 0, key, entry.Value))
-		if strings.Contains(entry.Value, "%") || textmatch.ContainsAny(entry.Value, directClues...) {
-			f.clues = append(f.clues, key)
+		hasClueOf := func(r rule) bool { return textmatch.ContainsAny(entry.Value, r.clues...) }
+		if strings.Contains(entry.Value, "%") || slices.ContainsFunc(rules, hasClueOf) {
+			f.clueKeys = append(f.clueKeys, key)
 		}
 	}
 	return f
@@ -48,22 +48,35 @@ func NewFolder(machine *sycl.Machine, entries []substitutions.Entry) *Folder {
 // Read returns a test's script without its conditions. It returns nil if a quick look shows that the test has no fault.
 func (f *Folder) Read(file *directives.File) *Script {
 	lines := runline.Lines(file)
-	if !f.mayHaveFault(lines) {
+	if !slices.ContainsFunc(rules, func(r rule) bool { return f.mayBreak(r, lines) }) {
 		return nil
 	}
+	return f.script(file, lines)
+}
+
+func (f *Folder) script(file *directives.File, lines []*runline.Line) *Script {
 	source := func() []byte {
 		text, _ := directives.ReadTest(file.Path) // it has just been parsed
 		return text
 	}
-	return &Script{Machine: f.machine, Steps: runline.Steps(lines, f.definitions), Source: source}
+	return &Script{Machine: f.machine, Steps: runline.Steps(lines, f.definitions), Path: file.Path, Source: source}
 }
 
-func (f *Folder) mayHaveFault(lines []*runline.Line) bool {
+// mayBreak reports whether a test's lines have what a rule needs to find a fault.
+func (f *Folder) mayBreak(r rule, lines []*runline.Line) bool {
+	hasClue := func(line *runline.Line) bool {
+		return textmatch.ContainsAny(line.Text, r.clues...) || textmatch.ContainsAny(line.Text, f.clueKeys...)
+	}
+	if r.needsLateBuildLine && !f.hasLateBuildLine(lines) {
+		return false
+	}
+	return r.clues == nil || slices.ContainsFunc(lines, hasClue)
+}
+
+func (f *Folder) hasLateBuildLine(lines []*runline.Line) bool {
 	afterRunLine := false
 	for _, line := range lines {
 		switch {
-		case textmatch.ContainsAny(line.Text, f.clues...):
-			return true
 		case line.Name != "":
 		case f.machine.Profile.IsRunLine(line.Text):
 			afterRunLine = true

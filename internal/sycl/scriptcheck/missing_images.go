@@ -38,20 +38,33 @@ func (s *Script) MissingImagesForRequired() (faults []Fault) {
 	if !slices.ContainsFunc(s.Steps, namesTargets) {
 		return nil
 	}
+	for _, system := range systems {
+		for _, fault := range s.missingImagesOn(system) {
+			faults = addOnce(faults, fault)
+		}
+	}
+	return s.unlessDeliberate(faults)
+}
+
+func (s *Script) missingImagesOn(system []string) (faults []Fault) {
 	catalog := s.Machine.Profile.Catalog
 	required := s.requiredNames()
-	possible := slices.DeleteFunc(possibleDevices(required, catalog), func(d Device) bool {
-		return s.rulesOut(d.setting())
-	})
+	var possible []Device
+	for _, d := range possibleDevices(required, catalog) {
+		if onSystem := d.on(system); !s.rulesOut(onSystem.setting()) {
+			possible = append(possible, onSystem)
+		}
+	}
+	required = slices.DeleteFunc(required, isSystem)
 	for _, name := range required {
 		named := slices.DeleteFunc(slices.Clone(possible), func(d Device) bool { return !d.isNamedBy(name, catalog) })
 		for _, e := range s.executionsWithoutImage(named) {
 			if !e.picksDevice() || namesModel(name) {
-				faults = addOnce(faults, e.fault(name))
+				faults = append(faults, e.fault(name))
 			}
 		}
 	}
-	return s.unlessDeliberate(faults)
+	return faults
 }
 
 func namesTargets(step *runline.Step) bool { return textmatch.ContainsAny(step.Text.S, targetClues...) }
@@ -125,15 +138,4 @@ func (s *Script) requiresModelOf(d Device) bool {
 	return slices.ContainsFunc(s.requiredNames(), func(name string) bool {
 		return namesModel(name) && d.isNamedBy(name, s.Machine.Profile.Catalog)
 	})
-}
-
-// imageQueries are the functions of SYCL with which a program asks whether it has code for a device.
-var imageQueries = []string{"is_compatible", "has_kernel_bundle"}
-
-// unlessDeliberate drops the faults of a test that looks for its images itself, and so may lack one on purpose.
-func (s *Script) unlessDeliberate(faults []Fault) []Fault {
-	if len(faults) > 0 && textmatch.ContainsAny(string(s.Source()), imageQueries...) {
-		return nil
-	}
-	return faults
 }

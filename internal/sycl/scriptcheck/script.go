@@ -36,17 +36,47 @@ type Script struct {
 	Steps   []*runline.Step
 	// Requires and Unsupported hold the conditions of the test and of its folder.
 	Requires, Unsupported []directives.Condition
-	// Source returns the text of the test's file.
+	// Path is the test's file, and Source returns its text.
+	Path   string
 	Source func() []byte
 }
 
+// A rule is one check, with what a test must have for the check to find anything.
+type rule struct {
+	name string
+	find func(s *Script, chosen []Device) []Fault
+	// clues are texts of which a line must have one, once its substitutions are filled in.
+	clues []string
+	// needsLateBuildLine says that a build line must follow a run line.
+	needsLateBuildLine bool
+}
+
+// rules also drives the quick look of [Folder.Read]. A rule that states no need is applied to every test.
+var rules = []rule{
+	{name: MissingImage, find: (*Script).MissingImages, clues: targetClues},
+	{name: MisspeltTriple, find: onAnyDevice((*Script).MisspeltTriples), clues: targetClues},
+	{name: BuildReadsRun, find: onAnyDevice((*Script).ReadsOfRunOutput), needsLateBuildLine: true},
+	{name: BuildListsDevices, find: onAnyDevice((*Script).DeviceListings), clues: listers},
+}
+
+func onAnyDevice(find func(*Script) []Fault) func(*Script, []Device) []Fault {
+	return func(s *Script, _ []Device) []Fault { return find(s) }
+}
+
 // Faults returns those of all rules, for a test that runs on the given devices.
-func (s *Script) Faults(chosen []Device) []Fault {
-	return slices.Concat(s.MissingImages(chosen), s.MisspeltTriples(), s.ReadsOfRunOutput(), s.DeviceListings())
+func (s *Script) Faults(chosen []Device) (faults []Fault) {
+	for _, r := range rules {
+		faults = append(faults, r.find(s, chosen)...)
+	}
+	return faults
 }
 
 func (s *Script) isRunLine(step *runline.Step) bool {
 	return s.Machine.Profile.IsRunLine(step.Line.Text)
+}
+
+func (s *Script) compiles(command runline.Command) bool {
+	return s.Machine.CallsCompiler(runline.Texts(command.Program))
 }
 
 // A setting is what is known of the features where a line is executed.

@@ -17,6 +17,9 @@ var inBuildOnly = setting{
 	},
 }
 
+// listers are the names of sycl-ls.
+var listers = []string{"sycl-ls", "dpsycl-ls"}
+
 // DeviceListings finds sycl-ls on build lines, where it lists the devices of the machine that builds.
 func (s *Script) DeviceListings() (faults []Fault) {
 	if s.rulesOut(inBuildOnly) {
@@ -28,7 +31,7 @@ func (s *Script) DeviceListings() (faults []Fault) {
 		}
 		for _, command := range inBuildOnly.commandsOf(step) {
 			listsNothing := command.Has("--help") || command.Has("-h") || command.Has("--version")
-			if programOf(command) == "sycl-ls" && !listsNothing {
+			if slices.Contains(listers, programOf(command)) && !listsNothing {
 				const message = "sycl-ls is on a build line, so it lists the devices of the machine that builds; " +
 					"put %{run-unfiltered-devices} before it"
 				faults = addOnce(faults, Fault{BuildListsDevices, step.Line.Number, command.Program[0], message})

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/sycl/targetflags"
+
 	"github.com/e2elit/e2elit/internal/base/diag"
 )
 
@@ -16,7 +18,7 @@ var triples = []string{
 }
 
 // optionalEnding matches what the long form of a triple adds, as in spir64_gen-unknown-unknown-sycldevice.
-var optionalEnding = regexp.MustCompile(`(-unknown.*|-sycldevice)$`)
+var optionalEnding = regexp.MustCompile(`(-unknown.*|-+sycldevice)$`)
 
 // MisspeltTriples finds the slips in the triples of -fsycl-targets and of -X...=TRIPLE options. The compiler may
 // well accept one: it reads spir64-x86_64 as spir64 from a vendor x86_64, and compiles nothing ahead of time.
@@ -41,7 +43,7 @@ func (s *Script) MisspeltTriples() (faults []Fault) {
 
 func triplesIn(word string) []string {
 	option, value, _ := strings.Cut(word, "=")
-	if option == "-fsycl-targets" || strings.HasPrefix(option, "-Xsycl-target-") {
+	if targetflags.IsTargetsOption(option) || strings.HasPrefix(option, "-Xsycl-target-") {
 		return strings.Split(value, ",")
 	}
 	return nil
@@ -53,6 +55,9 @@ func meantTriples(triple string) []string {
 	if slices.Contains(triples, short) || strings.Contains(triple, "%") {
 		return nil
 	}
+	if meant := withUsualSystem(short); meant != "" {
+		return []string{meant}
+	}
 	underscored := strings.ReplaceAll(strings.ToLower(triple), "-", "_")
 	switch {
 	case strings.HasPrefix(underscored, "spir64_x"): // such as spir64-x86 and spir64_x64
@@ -63,4 +68,18 @@ func meantTriples(triple string) []string {
 		return []string{underscored}
 	}
 	return nil // a GPU that e2elit does not know may be a new one, so only lint reports it
+}
+
+// withUsualSystem returns the known triple that has the same processor and vendor but another system, or "".
+func withUsualSystem(triple string) string {
+	parts := strings.Split(triple, "-")
+	if len(parts) != 3 || parts[2] == "" {
+		return ""
+	}
+	for _, known := range triples {
+		if strings.HasPrefix(known, parts[0]+"-"+parts[1]+"-") {
+			return known
+		}
+	}
+	return ""
 }

@@ -15,7 +15,10 @@ const (
 	RunDevices = "%gpu_aot_target_opts" // the older form: "-device ..."
 )
 
-const targetsOption = "-fsycl-targets="
+// IsTargetsOption reports whether a name is -fsycl-targets, or its other name in newer compilers.
+func IsTargetsOption(name string) bool {
+	return name == "-fsycl-targets" || name == "--offload-targets"
+}
 
 // The options that pass a value to a device compiler.
 const (
@@ -52,12 +55,12 @@ func Read(command runline.Command) (o Options) {
 	words := command.Words
 	for i := 0; i < len(words); i++ {
 		text := words[i].Text
-		name, triple, _ := strings.Cut(text, "=")
-		takesValue := strings.HasPrefix(text, "-X") && (IsGen(triple) || slices.Contains(untargeted, name))
-		if list, found := strings.CutPrefix(text, targetsOption); found {
-			o.Lists = append(o.Lists, TargetList{words[i], strings.Split(list, ",")})
+		name, value, hasValue := strings.Cut(text, "=")
+		takesValue := strings.HasPrefix(text, "-X") && (IsGen(value) || slices.Contains(untargeted, name))
+		if hasValue && IsTargetsOption(name) {
+			o.Lists = append(o.Lists, TargetList{words[i], strings.Split(value, ",")})
 		} else if takesValue && i+1 < len(words) {
-			o.ToolOptions = append(o.ToolOptions, ToolOption{name, triple, words[i], words[i+1]})
+			o.ToolOptions = append(o.ToolOptions, ToolOption{name, value, words[i], words[i+1]})
 			i++
 		}
 	}
