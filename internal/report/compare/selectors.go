@@ -10,12 +10,13 @@ import (
 	"github.com/e2elit/e2elit/internal/report"
 )
 
-// An arch- selector is recorded as written, but older reports have the device's number in its place.
-// This file finds the selectors that stand for one device in both runs.
+// An arch- selector is recorded as written, but older reports have the device's number in its place, and two runs
+// may spell one architecture differently. This file finds the selectors that stand for one device in both runs.
 
-// withNamesOf returns r, with its numbered selectors replaced by the arch- selectors of other that they stand for.
+// withNamesOf returns r, with its selectors replaced by the arch- selectors of other that stand for the same devices.
 func withNamesOf(r, other *report.Run) *report.Run {
 	names := architectureNames(onlyIn(r, other), onlyIn(other, r))
+	maps.Copy(names, otherSpellings(onlyIn(r, other), onlyIn(other, r)))
 	if len(names) == 0 {
 		return r
 	}
@@ -59,6 +60,21 @@ func architectureNames(numbered, named []report.Device) map[string]string {
 				named = slices.Delete(named, at, at+1)
 				numbered = slices.DeleteFunc(numbered, func(d report.Device) bool { return d == number })
 			}
+		}
+	}
+	return names
+}
+
+// otherSpellings pairs the arch- selectors of two runs that found the same architecture in one backend.
+func otherSpellings(these, others []report.Device) map[string]string {
+	names := map[string]string{}
+	for _, d := range these {
+		at := slices.IndexFunc(others, func(other report.Device) bool {
+			areNamed := d.Number != "" && other.Number != ""
+			return areNamed && backendOf(d) == backendOf(other) && d.Architecture == other.Architecture
+		})
+		if at >= 0 {
+			names[d.Selector] = others[at].Selector
 		}
 	}
 	return names

@@ -38,6 +38,21 @@ func TestNumbersOfAnOlderReportFindTheirArchitectures(t *testing.T) {
 	}
 }
 
+func TestSpellingsOfOneArchitectureAreOneDevice(t *testing.T) {
+	runOn := func(selector, architecture string) *report.Run {
+		r := &report.Run{Devices: []report.Device{{Selector: selector, Architecture: architecture, Number: "opencl:0"}}}
+		r.Add(passOn(selector))
+		return r
+	}
+	before := runOn("opencl:arch-dg2_g10", "acm_g10")
+	for architecture, want := range map[string]int{"acm_g10": 0, "pvc": 1} {
+		diff, err := Runs(before, runOn("opencl:arch-"+architecture, architecture))
+		if err != nil || len(diff.Stopped) != want || len(diff.Started) != want {
+			t.Errorf("%s: got %+v, %v; want %d stopped and started", architecture, diff, err, want)
+		}
+	}
+}
+
 func passOn(selector string) *report.Test {
 	test := runner.Test{Suite: "SYCL", Path: "a.cpp", Variant: selector}
 	return &report.Test{Result: runner.Result{Test: test, Verdict: runner.Pass}}
