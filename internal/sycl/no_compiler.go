@@ -40,6 +40,9 @@ func (b *builder) findRuntime(path []string) bool {
 	v := b.machine.Values
 	given := v["sycl-ls"]
 	syclLs, found := findProgram(cmp.Or(given, "sycl-ls"), beforePATH(path)...)
+	if !found && given == "" { // packages put only the names with this prefix on PATH
+		syclLs, found = findProgram("dpsycl-ls", beforePATH(path)...)
+	}
 	if exists(given) {
 		syclLs, found = absolute(given), true
 	}
