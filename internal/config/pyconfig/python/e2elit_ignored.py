@@ -75,11 +75,12 @@ def warnings(before: dict[str, str], after: dict[str, str]) -> list[str]:
 
 
 def _has_triple_for_old_lit(config: Any) -> bool:
-    """From LLVM 16 on, lit.llvm turns the triple into the feature target=TRIPLE."""
+    """From LLVM 16 on, lit.llvm turns the triple into the feature target=TRIPLE. A file may also add its parts."""
     llvm_config = getattr(sys.modules.get("lit.llvm"), "llvm_config", None)
     if not llvm_config or llvm_config.config is not config or not getattr(config, "target_triple", None):
         return False
-    return not any(str(name).startswith("target=") for name in config.available_features)
+    names = {str(name) for name in config.available_features} - {"x86_64-linux", "x86_64-apple"}  # lit.llvm's own
+    return not any(name.startswith("target=") or name in str(config.target_triple) for name in names)
 
 
 def _warning(name: str, option: str) -> str:
