@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/e2elit/e2elit/internal/sycl/revision"
+
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
@@ -137,7 +139,7 @@ func (f *folder) search(file configFile) {
 	for _, m := range quotedKey.FindAllStringSubmatch(file.text, -1) {
 		f.keys = append(f.keys, m[1])
 	}
-	for _, statement := range addedFeatures.FindAllString(file.text, -1) {
+	for _, statement := range addedFeatures.FindAllString(revision.CodeWithoutAliases(file.text), -1) {
 		for _, m := range quotedName.FindAllStringSubmatch(statement, -1) {
 			f.defined.Add(m[1])
 		}

@@ -43,10 +43,14 @@ func closeNames(name string, known []string) []string {
 
 // Typos returns the known names of which name is most likely a slip of the keyboard. It is stricter than [Hint],
 // for sets whose names share long parts: only the words that differ count, so gen9 is no slip for gen11.
+// Nor is one number a slip for another.
 func Typos(name string, known []string) []string {
 	words := wordsOf(name)
 	return closest(known, func(candidate string) (int, bool) {
 		written, meant := differingParts(words, wordsOf(candidate))
+		if isNumber(written) && isNumber(meant) && written != meant {
+			return 0, false
+		}
 		limit := 1
 		switch length := max(len(written), len(meant)); {
 		case length < 3 && len(words) == 1:
@@ -61,6 +65,8 @@ func Typos(name string, known []string) []string {
 		return edits, edits <= limit
 	})
 }
+
+func isNumber(text string) bool { return text != "" && strings.Trim(text, "0123456789") == "" }
 
 // wordsOf ignores case, and whether - or _ stands between the words.
 func wordsOf(name string) []string {

@@ -8,7 +8,7 @@ import (
 func TestTypos(t *testing.T) {
 	known := []string{
 		"gpu-intel-gen11", "gpu-intel-gen12", "arch-intel_gpu_pvc", "level_zero", "linux", "hip", "hip_dev_kit", "O0",
-		"aspect-usm_shared_allocations",
+		"aspect-usm_shared_allocations", "sg-16", "sg-32",
 	}
 	for name, want := range map[string][]string{
 		"gpu-intel-gen1":                {"gpu-intel-gen11", "gpu-intel-gen12"},
@@ -21,6 +21,8 @@ func TestTypos(t *testing.T) {
 		"arch-intel_gpu_xyz":            nil,
 		"ocl_dev_kit":                   nil,
 		"aspect-usm_pinned_allocations": nil,
+		"sg16":                          {"sg-16"},
+		"sg-12":                         nil,
 		"O2":                            nil,
 	} {
 		if got := Typos(name, known); !slices.Equal(got, want) {

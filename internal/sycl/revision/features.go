@@ -20,6 +20,22 @@ var (
 	architecture = regexp.MustCompile(`^(intel|nvidia|amd)_[gc]pu_\w*[^_]$`)
 )
 
+// featuresAlias matches a statement such as available = config.available_features.
+var featuresAlias = regexp.MustCompile(`(?m)^\s*(\w+)\s*=\s*([\w.]*features(?:\[[^\]\n]*\])?)\s*$`)
+
+// withoutAliases returns the code with each set of features written out where it is changed through a variable.
+func (f pythonFile) withoutAliases() pythonFile {
+	for _, alias := range featuresAlias.FindAllStringSubmatch(f.code, -1) {
+		change := regexp.MustCompile(`(^|[^\w.])` + alias[1] + `(\.(?:add|update|discard|remove)\(|\s*\|=)`)
+		f.code = change.ReplaceAllString(f.code, "${1}"+strings.ReplaceAll(alias[2], "$", "$$")+"${2}")
+	}
+	return f
+}
+
+// CodeWithoutAliases returns a Python file's code without its comments,
+// and with each set of features written out where it is changed through a variable.
+func CodeWithoutAliases(text string) string { return scanPython(text).withoutAliases().code }
+
 // maxHops bounds how many variables are followed back from a change of a set of features.
 const maxHops = 3
 

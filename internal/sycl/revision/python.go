@@ -2,6 +2,7 @@ package revision
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/files"
@@ -27,6 +28,9 @@ func scanPython(text string) pythonFile {
 	})
 	return file
 }
+
+// HasString reports whether the code of a Python file has a string literal with exactly this content.
+func HasString(text, content string) bool { return slices.Contains(scanPython(text).strings, content) }
 
 // statements splits the code into logical lines: a line break inside brackets does not end one.
 func (f pythonFile) statements() (list []string) {

@@ -51,7 +51,7 @@ func Read(dir string) Revision {
 	if err != nil || !strings.Contains(format.code, "class SYCLEndToEndTest") {
 		return r
 	}
-	config := scanPython(string(configText))
+	config := scanPython(string(configText)).withoutAliases()
 	r.ConfigFile = filepath.Join(dir, ConfigName)
 	r.Features = namedFeatures(config.code)
 	r.PossibleFeatures = sortedSet(slices.Concat(r.Features, indirectFeatures(config)))

@@ -132,3 +132,18 @@ config.substitutions.append((r"%\{escaped\}", "%if"))
 		t.Errorf("the substitutions are %q, want %q", got.Substitutions, want)
 	}
 }
+
+func TestNamesThatAreAddedThroughAnAlias(t *testing.T) {
+	got := read(t, `
+avail = config.available_features  # for short
+avail.add("one")
+avail |= {"two"}
+own = config.sycl_dev_features[device]
+if new: own.update(["three"])
+unavail.add("no")
+other.avail.add("no")
+`, upstreamFormat)
+	if want := []string{"one", "three", "two"}; !slices.Equal(got.PossibleFeatures, want) {
+		t.Errorf("the features are %q, want %q", got.PossibleFeatures, want)
+	}
+}

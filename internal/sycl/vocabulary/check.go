@@ -86,8 +86,16 @@ func (v *Vocabulary) advice(name string, defined []features.Set) string {
 	for _, set := range defined {
 		known = append(known, set.Sorted()...)
 	}
+	if version := finalVersion.FindString(name); version != "" {
+		for _, prefix := range v.prefixes {
+			known = append(known, prefix+version)
+		}
+	}
 	return diag.DidYouMean(diag.Typos(name, known))
 }
+
+// finalVersion matches the ending of a name such as cuda-ge-12, whose prefix takes any ending.
+var finalVersion = regexp.MustCompile(`\d[\d.]*$`)
 
 // checkPattern accepts a {{regex}} that matches a known name, or that could begin with a prefix that takes any ending.
 func (v *Vocabulary) checkPattern(name string, defined []features.Set) *Unknown {
