@@ -43,7 +43,7 @@ type Cache struct {
 	files   *facts.Files
 
 	bytesAdded atomic.Int64 // bytes stored by this run
-	oldLinker  atomic.Bool  // a linker has refused to list its inputs
+	oldLinkers sync.Map     // has the linkerChoice of each linker that has refused to list its inputs
 
 	// isOfOtherVersion reports whether the last run before this one stored entries that this version cannot use.
 	isOfOtherVersion func() bool

@@ -140,12 +140,12 @@ func TestRunsUntouched(t *testing.T) {
 	p.shell("ln -s elsewhere link.o")
 	for _, tc := range []struct{ line, variable, reason string }{
 		{line: "-x c -c - -o f.o", reason: "reads standard input"},
-		{line: "-c stdin.c", reason: "reads something that is not a plain file"},
+		{line: "-c stdin.c", reason: "the code names a file under /dev, /proc or /sys: /dev/stdin in "},
 		{line: "-c f.c -MD", reason: "the effects of -MD are not known"},
 		{line: "-c f.c -g -gsplit-dwarf", reason: "the effects of -gsplit-dwarf are not known"},
 		{line: "-c f.c -###", reason: "asks the driver about itself"},
-		{line: "-c time.c", reason: "uses __TIME__"},
-		{line: "-c probe.c", reason: "a macro names the target of __has_include"},
+		{line: "-c time.c", reason: "the code names __TIME__"},
+		{line: "-c probe.c", reason: "__has_include is not followed by a plain file name"},
 		{line: "-c a.s", reason: "has an input of type .s"},
 		{line: "-c missing.c", reason: "a source file is missing"},
 		{line: "-c f.c -o link.o", reason: "the output is not a plain file"},
@@ -173,8 +173,9 @@ func TestObstaclesFoundAfterTheCompile(t *testing.T) {
 		"tools/ld", "#!/bin/sh\nexec /usr/bin/ld \"$@\"\n")
 	p.shell(cc + "-c f.c; ar rcT thin.a f.o; chmod +x tools/ld")
 	p.shell(cc + "-fsycl -fsycl-targets=spir64_x86_64 --offload-new-driver -c m.cpp -o aot.o")
-	p.expect("not cached: uses __DATE__", "-x c -c date.c")
-	p.expect("not cached: uses __TIMESTAMP__", "-x c -c f.c -DWHEN=__TIMESTAMP__")
+	const clock = ", whose value depends on the clock: "
+	p.expect("not cached: the code names __DATE__"+clock+p.dir, "-x c -c date.c")
+	p.expect("not cached: the code names __TIMESTAMP__"+clock+"-DWHEN=", "-x c -c f.c -DWHEN=__TIMESTAMP__")
 	p.expect("not cached: the output holds the date or time", "-x c -c pasted.c")
 	c := p.open()
 	broken := p.command("-x c -c f.c -D", c.options.TempDir)
@@ -221,7 +222,7 @@ exec /usr/bin/ld "$@"`)
 	c := p.open()
 	for _, calls := range []int{2, 1} {
 		got := p.runThrough(c.Intercept, p.command("-x c m.c -o x", c.options.TempDir))
-		want := compileResult{note: "not cached: the linker cannot list its inputs"}
+		want := compileResult{note: "not cached: " + errOldLinker.Error()}
 		if got != want || len(p.calls) != calls {
 			t.Errorf("got %+v after %d calls", got, len(p.calls))
 		}

@@ -31,7 +31,7 @@ const listLinkInputs = "-Wl,--dependency-file=/proc/self/fd/0"
 // Nothing else tells by which path an #include MACRO reached such a header.
 const listSkippedHeaders = "-fshow-skipped-includes"
 
-var errOldLinker = errors.New("the linker cannot list its inputs")
+var errOldLinker = refusal.New("the linker cannot list its inputs", "it does not know --dependency-file")
 
 // A compilerRun is one execution of the compiler, with its streams captured.
 type compilerRun struct {
@@ -73,7 +73,7 @@ func (r *request) finishWith(ctx context.Context, b build, kind kind, reason err
 
 // build runs the compiler so that it lists what it reads. All costly work waits until it has succeeded.
 func (r *request) build(ctx context.Context) build {
-	if r.line.Links && r.cache.oldLinker.Load() {
+	if _, isOld := r.cache.oldLinkers.Load(r.linkerChoice()); isOld && r.line.Links {
 		return build{reason: errOldLinker}
 	}
 	compile := &inputs.Compile{Path: facts.Join(r.dir, r.cmd.Path), Dir: r.dir, Env: r.cmd.Env, Line: r.line}
@@ -142,10 +142,25 @@ func removeScratch(scratch string, run *compilerRun) {
 // discardRun drops a run whose diagnostics mention an option that the cache added.
 func (r *request) discardRun(run *compilerRun) build {
 	if run.diagnostics.contain("unrecognized option '--dependency-file") {
-		r.cache.oldLinker.Store(true)
+		r.cache.oldLinkers.Store(r.linkerChoice(), true)
 		return build{reason: errOldLinker}
 	}
-	return build{reason: errors.New("the diagnostics quote the command line")}
+	option := listLinkInputs
+	if run.diagnostics.contain(listSkippedHeaders) {
+		option = listSkippedHeaders
+	}
+	return build{reason: refusal.New("the diagnostics mention an option that the cache adds", option)}
+}
+
+// linkerChoice returns what decides which linker the command runs.
+func (r *request) linkerChoice() string {
+	choice, _ := environ.Lookup(r.cmd.Env, "PATH")
+	for _, arg := range r.line.Args {
+		if strings.HasPrefix(arg, "-fuse-ld=") {
+			choice += " " + arg
+		}
+	}
+	return r.cmd.Path + " " + choice
 }
 
 func headerList(scratch string) string { return scratch + "/headers" }
@@ -233,8 +248,8 @@ func (r *request) makeEntry(
 	if err != nil {
 		return nil, err
 	}
-	if result.containsBuildTime(recorder.Start(), ended) {
-		return nil, errors.New("the output holds the date or time")
+	if err := r.checkBuildTime(result, recorder.Start(), ended); err != nil {
+		return nil, err
 	}
 	for _, fact := range result.Facts {
 		if tempDir != "" && strings.HasPrefix(fact.Path+"/", tempDir+"/") {
@@ -242,7 +257,7 @@ func (r *request) makeEntry(
 		}
 	}
 	if !slices.Equal(written, r.stampOutputs()) {
-		return nil, errors.New("something else wrote to the output")
+		return nil, refusal.New("something else wrote to the output", strings.Join(r.outputs, " or "))
 	}
 	return result, nil
 }
@@ -250,11 +265,12 @@ func (r *request) makeEntry(
 // collectInputLists reads the lists of headers and link inputs, and asks the driver which jobs it ran.
 func (r *request) collectInputLists(ctx context.Context, run *compilerRun, compile *inputs.Compile) error {
 	if host.IsNearlyFull(compile.Scratch) {
-		return errors.New("the temporary folder is nearly full") // the header list may be cut short
+		// The header list may be cut short.
+		return refusal.New("the temporary folder is nearly full", facts.Parent(compile.Scratch))
 	}
 	headers, err := os.ReadFile(headerList(compile.Scratch))
 	if err != nil && len(r.line.Sources) > 0 {
-		return errors.New("the compiler did not list its headers")
+		return refusal.New("the compiler did not list its headers for CC_PRINT_HEADERS", r.cmd.Path)
 	}
 	compile.Headers = string(headers)
 	compile.LinkInputs = string(run.linkInputs)

@@ -2,6 +2,8 @@ package cache
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -130,24 +132,33 @@ func (r *request) readOutputs(before []host.Stamp) ([]output, error) {
 	return outputs, nil
 }
 
-// containsBuildTime looks for the values that __DATE__ and __TIME__ had between start and end, in any
+// checkBuildTime looks for the values that __DATE__ and __TIME__ had between start and end, in any
 // time zone. Scanning the sources is not enough, because token pasting can produce these macros.
-func (e *entry) containsBuildTime(start, end time.Time) bool {
-	texts := [][]byte{e.Diagnostics.Stdout, e.Diagnostics.Stderr}
-	for _, out := range e.Outputs {
-		texts = append(texts, out.Data)
-	}
-	return slices.ContainsFunc(texts, func(text []byte) bool {
-		for _, days := range []int{-1, 0, 1} {
-			if bytes.Contains(text, []byte(start.UTC().AddDate(0, 0, days).Format("Jan _2 2006"))) {
-				return true
-			}
+func (r *request) checkBuildTime(e *entry, start, end time.Time) error {
+	check := func(place string, text []byte) error {
+		if found := cmp.Or(findDate(text, start), findTimeOfDay(text, start, end)); found != "" {
+			detail := fmt.Sprintf("%q in %s", found, place)
+			return refusal.New("the output holds the date or time of some time zone", detail)
 		}
-		return containsTimeOfDay(text, start, end)
-	})
+		return nil
+	}
+	err := cmp.Or(check("standard output", e.Diagnostics.Stdout), check("standard error", e.Diagnostics.Stderr))
+	for i, out := range e.Outputs {
+		err = cmp.Or(err, check(r.outputs[i], out.Data))
+	}
+	return err
 }
 
-func containsTimeOfDay(text []byte, start, end time.Time) bool {
+func findDate(text []byte, now time.Time) string {
+	for _, days := range []int{-1, 0, 1} {
+		if date := now.UTC().AddDate(0, 0, days).Format("Jan _2 2006"); bytes.Contains(text, []byte(date)) {
+			return date
+		}
+	}
+	return ""
+}
+
+func findTimeOfDay(text []byte, start, end time.Time) string {
 	const layout = "15:04:05"
 	const zoneStep = 15 * 60 // seconds; time zones differ by multiples of this
 	for at := 2; at < len(text); at++ {
@@ -162,11 +173,11 @@ func containsTimeOfDay(text []byte, start, end time.Time) bool {
 		if clock, err := time.Parse(layout, string(text[at-2:at+6])); err == nil {
 			elapsed := ((clock.Unix()-start.Unix())%zoneStep + zoneStep) % zoneStep
 			if elapsed <= end.Unix()-start.Unix() {
-				return true
+				return clock.Format(layout)
 			}
 		}
 	}
-	return false
+	return ""
 }
 
 // put stores an entry. A long run also evicts as it goes, after each tenth of the size limit.

@@ -568,8 +568,11 @@ func TestQueriesBuiltByMacrosRunUncached(t *testing.T) {
 		"incbin.c", "#define DIRECTIVE(x) \".\" #x\n"+
 			`__asm__("v: " DIRECTIVE(incbin) " \"v.txt\""); `+returnsDigit)
 	for _, want := range []int{1, 2} {
-		for _, source := range []string{"paste.c", "incbin.c"} {
-			p.expect("not cached: a macro", "-x c -o x "+source)
+		for source, reason := range map[string]string{
+			"paste.c":  "macros could paste words into __has_include: __ha in " + p.dir,
+			"incbin.c": "the code has the word incbin, which a macro could make into .incbin: " + p.path("incbin.c"),
+		} {
+			p.expect("not cached: "+reason, "-x c -o x "+source)
 			p.expectExit(want)
 		}
 		p.write("p.h", "", "v.txt", "2")

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
 // A Line is a command line whose every option is understood. Paths are as written.
@@ -156,7 +158,7 @@ func (p *parser) input(path string) error {
 	case sourceLanguages[p.language] || sourceSuffixes[suffix]:
 		p.line.Sources = append(p.line.Sources, path)
 	case otherSuffixes[suffix]:
-		return fmt.Errorf("has an input of type %s", suffix)
+		return refusal.New("has an input of type "+suffix, path)
 	default:
 		p.line.Objects = append(p.line.Objects, path)
 	}
@@ -167,13 +169,13 @@ func (p *parser) findOutputs() error {
 	switch {
 	case p.output == os.DevNull || p.output == "-" && !p.line.Links || slices.Contains(p.stages, "-fsyntax-only"):
 	case hasAnyPrefix(p.output, []string{"/dev/std", "/dev/fd/", "/proc/"}):
-		return errors.New("the output is not a plain file")
+		return refusal.New("the output is not a plain file", p.output)
 	case p.output != "":
 		p.line.Outputs = []string{p.output}
 	case p.line.Links:
 		p.line.Outputs = []string{"a.out"}
 	case len(p.stages) > 1 || stages[p.stages[0]] == "" || slices.Contains(p.line.Args, "-emit-llvm"):
-		return errors.New("the output has no name")
+		return refusal.New("the output has no name", "there is no -o with "+strings.Join(p.stages, " "))
 	case stages[p.stages[0]] != "-":
 		for _, source := range p.line.Sources {
 			stem := strings.TrimSuffix(filepath.Base(source), filepath.Ext(source))

@@ -1,7 +1,6 @@
 package cmdline
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -25,7 +24,7 @@ func (p *parser) expand(dir string, args []string, depth int) ([]string, error) 
 		}
 		// Drivers disagree on what a nested relative name is relative to.
 		if depth > maxResponseDepth || len(p.line.Files) > maxResponseFiles || depth > 0 && !filepath.IsAbs(name) {
-			return nil, errors.New("has nested response files")
+			return nil, refusal.New("response files are too many, or nested too deeply or by a relative name", name)
 		}
 		text, err := readResponse(dir, name)
 		if err != nil {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
 // A Target is a kind of device whose code clang compiles all the way, with tools and libraries that are its own.
@@ -86,7 +88,7 @@ func (p *parser) checkTargets() error {
 		case arch != "spir64_gen" && arch != "spir64_x86_64" && !strings.HasPrefix(arch, "intel_gpu_"):
 			return fmt.Errorf("the tools of target %s are not followed", arch)
 		case linksDevice:
-			return ErrAheadOfTime
+			return &refusal.Error{Reason: ErrAheadOfTime, Detail: name}
 		}
 	}
 	return nil

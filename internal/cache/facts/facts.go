@@ -252,7 +252,7 @@ func processor(path string) (string, error) {
 		}
 	}
 	if err != nil || len(lines) == 0 {
-		return "", errors.New("cannot identify the host CPU")
+		return "", refusal.New("cannot identify the host CPU", path)
 	}
 	return strings.Join(lines, ""), nil
 }

@@ -80,7 +80,7 @@ func TestNewRemoteFileMustBeReadBeforeTheCompile(t *testing.T) {
 		readBefore, edit bool
 		want             error
 	}{
-		{want: ErrChanged},
+		{want: errTooNew},
 		{readBefore: true},
 		{readBefore: true, edit: true, want: ErrChanged},
 	} {

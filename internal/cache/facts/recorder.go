@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"context"
+	"errors"
 	"io/fs"
 	"os"
 	"slices"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/cache/host"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 	"github.com/e2elit/e2elit/internal/cache/scan"
 )
 
@@ -78,7 +80,7 @@ func (r *Recorder) record(q Question) string {
 		return absent
 	}
 	if info != nil && !r.isUnchanged(q, info) {
-		r.Fail(changed(q.Path))
+		r.Fail(r.changedOrTooNew(q.Path, info))
 	}
 	r.answers[q] = answer
 	r.facts = append(r.facts, Fact{q, answer})
@@ -88,7 +90,7 @@ func (r *Recorder) record(q Question) string {
 // Read records a file that the compile certainly read, as Content or LinkInput.
 func (r *Recorder) Read(kind Kind, path string) {
 	if r.record(Question{Kind: kind, Path: path}) == absent {
-		r.Fail(changed(path))
+		r.Fail(refusal.New("an input is missing", path))
 	}
 }
 
@@ -116,8 +118,12 @@ func readCached[T any](r *Recorder, m *memo[T], path string) (value T) {
 		return value
 	}
 	info, err := os.Stat(path)
-	if err != nil || r.isRecent(path, info) && r.readBefore[host.StampOf(info)].Answer == absent {
+	if err != nil {
 		r.Fail(changed(path))
+		return value
+	}
+	if r.isRecent(path, info) && r.readBefore[host.StampOf(info)].Answer == absent {
+		r.Fail(r.changedOrTooNew(path, info))
 		return value
 	}
 	value, err = m.get(path, host.StampOf(info))
@@ -193,7 +199,10 @@ func (r *Recorder) checkNotRemoved(step, path string) {
 		return
 	}
 	before, wasListed := r.listedBefore[parent]
-	if !wasListed || slices.Contains(before, strings.TrimPrefix(step[len(parent):], "/")) {
+	switch {
+	case !wasListed:
+		r.Fail(refusal.New("a searched folder changed during the compile or just before it", parent))
+	case slices.Contains(before, strings.TrimPrefix(step[len(parent):], "/")):
 		r.Fail(changed(path))
 	}
 }
@@ -245,6 +254,16 @@ func (r *Recorder) isUnchanged(q Question, info fs.FileInfo) bool {
 	}
 	earlier, ok := r.readBefore[host.StampOf(info)]
 	return ok && r.files.AllTrue(r.ctx, []Fact{earlier})
+}
+
+var errTooNew = errors.New("an input is too new to tell whether it changed during the compile")
+
+// changedOrTooNew tells a file that has changed from one whose times, by another or a coarse clock, cannot show that.
+func (r *Recorder) changedOrTooNew(path string, info fs.FileInfo) error {
+	if host.StampOf(info).Ctime <= r.start.UnixNano() && r.isRecent(path, info) {
+		return &refusal.Error{Reason: errTooNew, Detail: path}
+	}
+	return changed(path)
 }
 
 // isRecent reports whether a file may have changed since the start.

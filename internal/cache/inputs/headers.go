@@ -1,7 +1,7 @@
 package inputs
 
 import (
-	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -25,16 +25,19 @@ func (c *collector) recordHeaders() {
 	for i, path := range read {
 		results[i] = c.recorder.Source(path)
 	}
-	search := &headerSearch{compile: c.compile, recorder: c.recorder, dirs: c.includeDirs(), done: map[string]bool{}}
+	search := &headerSearch{
+		compile: c.compile, recorder: c.recorder, dirs: c.includeDirs(),
+		done: map[string]bool{}, pieces: map[string]string{},
+	}
 	var computedIncluders []string
 	for i, path := range read {
-		search.follow(results[i], path)
+		search.follow(results[i], path, facts.Parent(path))
 		if results[i].Computed {
 			computedIncluders = append(computedIncluders, facts.Parent(path))
 		}
 	}
 	for _, macro := range c.compile.Line.Macros {
-		search.follow(scan.Macro(macro), facts.Join(c.compile.Dir, "-D"))
+		search.follow(scan.Macro(macro), "-D"+macro, c.compile.Dir)
 	}
 	for _, name := range c.driver.values(job.isFrontend, "-include", "-imacros") {
 		search.include(scan.Name{Path: name, Quoted: true}, c.compile.Dir)
@@ -44,9 +47,7 @@ func (c *collector) recordHeaders() {
 	if len(computedIncluders) > 0 {
 		search.coverComputedIncludes(read, distinct(computedIncluders))
 	}
-	if scan.MayPasteQuery(search.pieces) {
-		c.recorder.Fail(errors.New("a macro may build __has_include or __has_embed"))
-	}
+	c.recorder.Fail(search.checkPieces())
 	c.recorder.ReadWithIdentity(distinct(slices.Concat(read, search.found)))
 }
 
@@ -54,7 +55,7 @@ var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`)
 
 func (c *collector) listedHeaders() []string {
 	if c.compile.Headers != "" && !strings.HasSuffix(c.compile.Headers, "\n") {
-		c.recorder.Fail(errors.New("the compiler did not list its headers"))
+		c.recorder.Fail(refusal.New("the compiler's list of headers is cut short", c.compile.Path))
 	}
 	var paths []string
 	for line := range strings.Lines(c.compile.Headers) {
@@ -73,7 +74,7 @@ func (c *collector) includeDirs() []string {
 	}
 	for _, dir := range dirs {
 		if _, isFile := c.recorder.Probe("/", dir); isFile {
-			c.recorder.Fail(refusal.New("uses a header map", dir))
+			c.recorder.Fail(refusal.New("an include folder is a file, which may be a header map", dir))
 		}
 	}
 	return c.recorder.Folders(dirs)
@@ -85,15 +86,30 @@ type headerSearch struct {
 	recorder *facts.Recorder
 
 	dirs   []string
-	done   map[string]bool // names already looked for in dirs
-	found  []string        // the candidates that exist
-	pieces []string        // the Pieces of every scan
+	done   map[string]bool   // names already looked for in dirs
+	found  []string          // the candidates that exist
+	pieces map[string]string // the Pieces of every scan, each with a file or option that has it
 }
 
-func (h *headerSearch) follow(result scan.Result, path string) {
-	h.recorder.Fail(checkScan(result, path))
-	h.pieces = append(h.pieces, result.Pieces...)
-	beside := facts.Parent(path)
+// checkPieces returns an error if macros could paste words into a search that no scan has seen.
+func (h *headerSearch) checkPieces() error {
+	spelling := scan.SpellQuery(slices.Sorted(maps.Keys(h.pieces)))
+	if spelling == nil {
+		return nil
+	}
+	var places []string
+	for _, piece := range distinct(spelling) {
+		places = append(places, piece+" in "+h.pieces[piece])
+	}
+	return refusal.New("macros could paste words into "+strings.Join(spelling, ""), strings.Join(places, ", "))
+}
+
+// follow takes the scan of a file or option, and the folder where its quoted names are looked for first.
+func (h *headerSearch) follow(result scan.Result, origin, beside string) {
+	h.recorder.Fail(checkScan(result, origin))
+	for _, piece := range result.Pieces {
+		h.pieces[piece] = origin
+	}
 	for _, name := range result.Includes {
 		h.include(name, beside)
 	}

@@ -7,6 +7,7 @@ package inputs
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -52,7 +53,7 @@ func (c *Compile) Prepare(r *facts.Recorder) error {
 		r.ListBefore(dir)
 	}
 	for _, path := range c.resolve(c.Line.Sources) {
-		if _, err := os.Stat(path); err != nil {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 			return refusal.New("a source file is missing", path)
 		}
 		r.ListBefore(facts.Parent(path))
@@ -67,7 +68,7 @@ func (c *Compile) Prepare(r *facts.Recorder) error {
 func checkScan(result scan.Result, where string) error {
 	for _, name := range slices.Concat(result.Includes, result.Embeds) {
 		if facts.IsSpecial(name.Path) {
-			return refusal.New("reads something that is not a plain file", name.Path)
+			return refusal.New("the code names a file under /dev, /proc or /sys", name.Path+" in "+where)
 		}
 	}
 	if result.Obstacle != "" {
@@ -105,7 +106,7 @@ func (c *Compile) Record(r *facts.Recorder) {
 
 func (c *collector) recordAll() {
 	if len(c.driver.jobs) == 0 || c.driver.installedDir == "" {
-		c.recorder.Fail(errors.New("the compiler did not list its jobs"))
+		c.recorder.Fail(refusal.New("the jobs that the compiler lists for -### cannot be read", c.compile.Path))
 		return
 	}
 	line := &c.compile.Line

@@ -1,13 +1,13 @@
 package inputs
 
 import (
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
 // A jobListing is what the driver prints for -v -###. Without -v it does not name its configuration folders.
@@ -156,7 +156,7 @@ func (l *jobListing) check(links bool) error {
 	var linkers []job
 	for _, j := range l.jobs {
 		if j.name() == "ocloc" || j.name() == "opencl-aot" {
-			return cmdline.ErrAheadOfTime
+			return &refusal.Error{Reason: cmdline.ErrAheadOfTime, Detail: j[0]}
 		}
 		if _, known := helpers[j.name()]; !known {
 			return fmt.Errorf("runs %s, whose inputs are not known", j.name())
@@ -174,7 +174,7 @@ func (l *jobListing) check(links bool) error {
 		linkers = linkers[1:]
 	}
 	if links && len(linkers) != 1 || !links && len(linkers) != 0 {
-		return errors.New("links in an unexpected way")
+		return refusal.New("the linker does not run as often as the options imply", fmt.Sprint(len(linkers), " runs"))
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package inputs
 
 import (
 	"debug/elf"
-	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -18,7 +17,7 @@ import (
 func (c *collector) recordLink() {
 	listed := parseDependencies(c.compile.LinkInputs)
 	if len(listed) == 0 {
-		c.recorder.Fail(errors.New("the linker cannot list its inputs"))
+		c.recorder.Fail(refusal.New("the linker listed no inputs", "--dependency-file"))
 	}
 	dirs := c.libraryDirs()
 	names := c.libraryNames()

@@ -142,7 +142,7 @@ func (c *collector) noteDeviceImages(path string) {
 		c.recorder.Fail(facts.Unreadable(err))
 	}
 	if bytes.Contains(data, []byte("spir64_")) {
-		c.recorder.Fail(cmdline.ErrAheadOfTime)
+		c.recorder.Fail(&refusal.Error{Reason: cmdline.ErrAheadOfTime, Detail: path + " names a spir64_ target"})
 	}
 	for _, arch := range []string{"nvptx", "amdgcn", "native_cpu"} {
 		if bytes.Contains(data, []byte(arch)) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
+	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
 // driverDirs are where the driver finds its configuration and helpers.
@@ -38,7 +39,9 @@ func (c *collector) recordConfiguration() {
 	}
 	for _, path := range paths {
 		config, err := cmdline.ParseConfig(strings.ReplaceAll(c.readText(path), "<CFGDIR>", facts.Parent(path)))
-		c.recorder.Fail(err)
+		if err != nil {
+			c.recorder.Fail(&refusal.Error{Reason: err, Detail: path})
+		}
 		c.compile.Line.Macros = slices.Concat(c.compile.Line.Macros, config.Macros)
 		c.compile.Line.Files = slices.Concat(c.compile.Line.Files, config.Files)
 		c.compile.Line.Roots = slices.Concat(c.compile.Line.Roots, config.Roots)

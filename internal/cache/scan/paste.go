@@ -21,25 +21,44 @@ func (s *scanner) notePiece(token string) {
 		s.inParameters = token != ")"
 	case s.previous[0] == "struct": // libstdc++ has struct __has_##NAME, which is no condition
 	case slices.Contains(queries, token) || slices.Contains(s.parameters, token):
-	case slices.ContainsFunc(queries, func(query string) bool { return strings.Contains(query, token) }):
+	case s.mayBePasted(token):
 		if !slices.Contains(s.result.Pieces, token) {
 			s.result.Pieces = append(s.result.Pieces, strings.Clone(token))
 		}
 	}
 }
 
-// MayPasteQuery reports whether the Pieces of all the files of a compile can spell __has_include or __has_embed.
-func MayPasteQuery(pieces []string) bool {
+// separators are punctuation that no macro can take away from a word, unlike a comma or a parenthesis.
+const separators = "=&*+-./<>[]{};!~?|^"
+
+// mayBePasted reports whether the current token fits into one of the queries. Only
+// the first piece may follow a separator, and only the last may stand before one.
+func (s *scanner) mayBePasted(token string) bool {
+	s.lexer.skipBlanks()
+	mustStart := strings.ContainsAny(s.previous[0][:1], separators)
+	mustEnd := s.lexer.rest != "" && strings.ContainsAny(s.lexer.rest[:1], separators)
 	return slices.ContainsFunc(queries, func(query string) bool {
-		spelled := make([]bool, len(query)+1) // by the length of a prefix
-		spelled[0] = true
+		return strings.Contains(query, token) &&
+			(!mustStart || strings.HasPrefix(query, token)) && (!mustEnd || strings.HasSuffix(query, token))
+	})
+}
+
+// SpellQuery returns pieces that together spell __has_include or __has_embed, in order, or nil if none do.
+// It takes the Pieces of all the files of a compile.
+func SpellQuery(pieces []string) []string {
+	for _, query := range queries {
+		spellings := map[int][]string{0: {}} // by the length of a prefix
 		for at := range len(query) {
 			for _, piece := range pieces {
-				if spelled[at] && strings.HasPrefix(query[at:], piece) {
-					spelled[at+len(piece)] = true
+				end := at + len(piece)
+				if spellings[at] != nil && spellings[end] == nil && strings.HasPrefix(query[at:], piece) {
+					spellings[end] = append(slices.Clone(spellings[at]), piece)
 				}
 			}
 		}
-		return spelled[len(query)]
-	})
+		if spelling := spellings[len(query)]; spelling != nil {
+			return spelling
+		}
+	}
+	return nil
 }

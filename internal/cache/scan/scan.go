@@ -21,7 +21,7 @@ type Result struct {
 	Probes   []Name   // __has_include: only existence matters
 	Embeds   []Name   // #embed, __has_embed and .incbin: read, but in no header list
 	Computed bool     // some #include takes its name from a macro
-	Pieces   []string // for [MayPasteQuery]
+	Pieces   []string // for [SpellQuery]
 	Obstacle string   // why a command that reads the file cannot be cached; empty if it can
 }
 
@@ -41,7 +41,7 @@ type scanner struct {
 func Source(text []byte) Result {
 	s := scanner{lexer: newLexer(text), previous: [2]string{"\n"}}
 	if bytes.Contains(text, []byte("??=")) || bytes.Contains(text, []byte("??/")) {
-		s.result.Obstacle = "uses trigraphs"
+		s.result.Obstacle = "the text holds ??= or ??/, which may be a trigraph"
 	}
 	for token := s.lexer.next(); token != ""; token = s.lexer.next() {
 		s.token(token)
@@ -76,7 +76,7 @@ func (s *scanner) token(token string) {
 	s.notePiece(token)
 	switch token {
 	case "__TIME__", "__DATE__", "__TIMESTAMP__":
-		s.result.Obstacle = "uses " + token
+		s.result.Obstacle = "the code names " + token + ", whose value depends on the clock"
 	case "__has_include", "__has_include_next":
 		s.query(token, &s.result.Probes)
 	case "__has_embed":
@@ -86,15 +86,16 @@ func (s *scanner) token(token string) {
 			s.result.Obstacle = usesDependency
 		}
 	default:
-		if strings.EqualFold(token, "incbin") { // a macro may supply the dot
-			s.result.Obstacle = computedIncbin
+		if strings.EqualFold(token, "incbin") {
+			s.result.Obstacle = bareIncbin
 		}
 	}
 }
 
 const (
-	usesDependency = "uses #pragma GCC dependency"
-	computedIncbin = "a macro names the target of .incbin"
+	usesDependency = "the code has the words of #pragma GCC dependency"
+	computedIncbin = ".incbin is not followed by a plain file name"
+	bareIncbin     = "the code has the word incbin, which a macro could make into .incbin"
 )
 
 func (s *scanner) startDirective(directive string) {
@@ -110,7 +111,7 @@ func (s *scanner) startDirective(directive string) {
 		if name, ok := s.lexer.headerName(); ok {
 			s.result.Embeds = append(s.result.Embeds, name)
 		} else {
-			s.result.Obstacle = "a macro names the target of #embed"
+			s.result.Obstacle = "#embed is not followed by a plain file name"
 		}
 	}
 }
@@ -125,14 +126,19 @@ func (s *scanner) query(operator string, names *[]Name) {
 	if s.previous == [2]string{"(", "defined"} || s.directive == "endif" || s.directive == "else" {
 		return
 	}
+	var name Name
+	isNamed := false
 	if s.lexer.accept('(') {
-		// A quoted name in a macro is looked for beside whichever file expands it.
-		if name, ok := s.lexer.headerName(); ok && (!name.Quoted || s.directive != "define") {
-			*names = append(*names, name)
-			return
-		}
+		name, isNamed = s.lexer.headerName()
 	}
-	s.result.Obstacle = "a macro names the target of " + operator
+	switch {
+	case !isNamed:
+		s.result.Obstacle = operator + " is not followed by a plain file name"
+	case name.Quoted && s.directive == "define":
+		s.result.Obstacle = "a macro has " + operator + " with a quoted name, whose folder depends on where it is used"
+	default:
+		*names = append(*names, name)
+	}
 }
 
 // These match the source form of a string literal, escapes and all.
@@ -156,14 +162,14 @@ func (s *scanner) endLiteral() {
 		s.result.Obstacle = usesDependency
 	}
 	lower := strings.ToLower(text)
-	if strings.HasPrefix(lower, "incbin") { // a macro may supply the dot
-		s.result.Obstacle = computedIncbin
+	if strings.HasPrefix(lower, "incbin") {
+		s.result.Obstacle = bareIncbin
 	}
 	if !strings.Contains(lower, ".inc") {
 		return
 	}
 	if asmInclude().MatchString(text) {
-		s.result.Obstacle = "uses the assembler's .include"
+		s.result.Obstacle = "a string holds the assembler's .include"
 	}
 	for _, match := range incbin().FindAllStringSubmatch(text, -1) {
 		if match[1] == "" {

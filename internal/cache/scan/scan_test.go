@@ -12,7 +12,8 @@ import (
 )
 
 func TestSource(t *testing.T) {
-	const computedProbe = "a macro names the target of __has_include"
+	const computedProbe = "__has_include is not followed by a plain file name"
+	const quotedProbe = "a macro has __has_include with a quoted name, whose folder depends on where it is used"
 	quoted := []Name{{"a.h", true}}
 	angled := []Name{{"a.h", false}}
 	for text, want := range map[string]Result{
@@ -32,29 +33,31 @@ func TestSource(t *testing.T) {
 		"#ifndef __has_include\n#define __has_include(x) 0\n#endif __has_include":               {},
 
 		"#define HAVE __has_include(<a.h>)": {Probes: angled},
-		`#define HAVE __has_include("a.h")`: {Obstacle: computedProbe},
+		`#define HAVE __has_include("a.h")`: {Obstacle: quotedProbe},
 		"#define HAS __has_include\n(":      {Obstacle: computedProbe},
 
 		"#embed <a.h> limit(1)":               {Embeds: angled},
-		"#embed NAME":                         {Obstacle: "a macro names the target of #embed"},
+		"#embed NAME":                         {Obstacle: "#embed is not followed by a plain file name"},
 		"asm(\".INC\"\n\"BIN \\\"a.h\\\"\");": {Embeds: angled},
 		`asm(R"(.incbin "a.h")");`:            {Embeds: angled},
 		`asm(".incbin \"" NAME "\"");`:        {Obstacle: computedIncbin},
 		`asm(".incbin \"a" SUFFIX "\"");`:     {Obstacle: computedIncbin},
-		`asm(STRING(.incbin "a.h"));`:         {Obstacle: computedIncbin},
-		`asm("nop\n.include \"a.s\"");`:       {Obstacle: "uses the assembler's .include"},
+		`asm(STRING(.incbin "a.h"));`:         {Obstacle: bareIncbin},
+		`asm("nop\n.include \"a.s\"");`:       {Obstacle: "a string holds the assembler's .include"},
 		`puts("a.include or a.inc");`:         {},
 
-		`asm(DIRECTIVE(IncBin) " \"a.h\"");`:         {Obstacle: computedIncbin},
-		`asm(DOT "incbin \"a.h\"");`:                 {Obstacle: computedIncbin},
+		`asm(DIRECTIVE(IncBin) " \"a.h\"");`:         {Obstacle: bareIncbin},
+		`asm(DOT "incbin \"a.h\"");`:                 {Obstacle: bareIncbin},
 		`#if CAT(__has_, include)("a.h")`:            {Pieces: []string{"__has_", "include"}},
 		"#define HAS(a) __has_##a":                   {Pieces: []string{"__has_"}},
 		"#define HAS (a)\nint s;":                    {Pieces: []string{"a"}},
+		"#define TRY { auto s = f(); a[i] = *m; }":   {},
+		"#if CAT(1 + __has_, include + 1)":           {Pieces: []string{"__has_", "include"}},
 		"#define TRAIT(x) struct __has_##x {};":      {},
 		"#if __has_builtin(z) || __has_extension(y)": {},
 
-		"__TIM\\\nE__":                      {Obstacle: "uses __TIME__"},
-		"??=include <a.h>":                  {Obstacle: "uses trigraphs"},
+		"__TIM\\\nE__":                      {Obstacle: "the code names __TIME__, whose value depends on the clock"},
+		"??=include <a.h>":                  {Obstacle: "the text holds ??= or ??/, which may be a trigraph"},
 		`#pragma GCC dependency "a.h"`:      {Obstacle: usesDependency},
 		`_Pragma("GCC dependency \"a.h\"")`: {Obstacle: usesDependency},
 	} {
@@ -82,7 +85,7 @@ func TestIncludeIsFoundAmongAnyCode(t *testing.T) {
 }
 
 func TestPastedQueryIsNoticed(t *testing.T) {
-	if MayPasteQuery([]string{"__has_", "in", "lude", "e", "bed"}) {
+	if SpellQuery([]string{"__has_", "in", "lude", "e", "bed"}) != nil {
 		t.Error("pieces without a c or an m spell a query")
 	}
 	places := rapid.SampledFrom([]string{"#if CAT(%s, X)", "#elif %s", "#define P %s", "#define P(x, y) x ## %s"})
@@ -95,7 +98,7 @@ func TestPastedQueryIsNoticed(t *testing.T) {
 			pieces = append(pieces, Source([]byte(line)).Pieces...)
 			rest = rest[length:]
 		}
-		if !MayPasteQuery(pieces) {
+		if SpellQuery(pieces) == nil {
 			t.Fatalf("%q are not enough", pieces)
 		}
 	})
