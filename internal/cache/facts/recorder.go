@@ -260,8 +260,13 @@ var errTooNew = errors.New("an input is too new to tell whether it changed durin
 
 // changedOrTooNew tells a file that has changed from one whose times, by another or a coarse clock, cannot show that.
 func (r *Recorder) changedOrTooNew(path string, info fs.FileInfo) error {
-	if host.StampOf(info).Ctime <= r.start.UnixNano() && r.isRecent(path, info) {
+	stamp := host.StampOf(info)
+	start := r.start.UnixNano()
+	switch {
+	case stamp.Ctime <= start && r.isRecent(path, info):
 		return &refusal.Error{Reason: errTooNew, Detail: path}
+	case stamp.Ctime > start && stamp.Mtime <= start:
+		return changed(path + " (perhaps only in its permissions or links)")
 	}
 	return changed(path)
 }
