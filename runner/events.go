@@ -67,6 +67,11 @@ type Result struct {
 	FailedRepeats int
 	Quarantined   bool
 
+	// FastBuild says that the test's files come from a build under Plan.AllowsFastBuilds that bypassed the driver.
+	FastBuild bool
+	// FastVerdict is set if the commands ended otherwise after such a build than after a normal one.
+	FastVerdict Verdict
+
 	Failure *Failure       // the step that failed or timed out, or Plan.Failure
 	Devices []DeviceResult // one for each candidate device
 	Spans   []Span

@@ -16,6 +16,7 @@ type execution struct {
 	result    *Result
 	worker    *jobWorker
 	builds    *buildRecords // nil if no build could be reused
+	fast      *fastBuilds
 	clock     stopwatch
 }
 
@@ -41,6 +42,7 @@ func (x *execution) execute(ctx context.Context) (flakyOn []string) {
 	result.Log = reported.log
 	result.Reason = reported.skipReason
 	result.Failure = reported.failure
+	result.FastBuild = x.fast.areInUse()
 	result.Elapsed = x.clock.elapsed()
 	if reported.verdict == Skipped && reported.skipReason == "" {
 		markStopped(ctx, result)
@@ -90,7 +92,7 @@ func (x *execution) runWithRetries(ctx context.Context) attemptResult {
 	x.result.MaxAttempts = 1 + x.plan.Retries + retryRuns
 	options := attemptOptions{reuseBuilds: true}
 	for {
-		result := x.runAttempt(ctx, options)
+		result := x.runConfirmedAttempt(ctx, options)
 		x.result.Attempts = 1 + used.scriptRetries + used.runRetries
 		if result.cause == deviceFailed && used.deviceReruns < maxDeviceReruns {
 			used.deviceReruns++

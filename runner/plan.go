@@ -69,6 +69,9 @@ type Plan struct {
 	Retries       int           // further attempts of the whole script after a failure
 	Timeout       time.Duration // for one attempt, waiting excluded; 0 for none
 	Group         string        // a key of Options.Groups
+	// AllowsFastBuilds lets e2elit's compile cache bypass the compiler's driver. A failure after such a build is
+	// confirmed with a normal one.
+	AllowsFastBuilds bool
 	// FailureHint is put at the start of the log if the test fails.
 	FailureHint string
 

@@ -124,6 +124,7 @@ func (s *scheduler) runTests(ctx context.Context, job Job, worker *jobWorker, re
 	if len(plans) > 1 || s.options.RetryRuns > 0 || s.options.Repeat > 1 {
 		builds = &buildRecords{}
 	}
+	fast := &fastBuilds{}
 	for i := range plans {
 		plan := &plans[i]
 		if plan.Err != nil {
@@ -137,7 +138,9 @@ func (s *scheduler) runTests(ctx context.Context, job Job, worker *jobWorker, re
 			copyPlannedVerdict(plan, result)
 			result.Elapsed = time.Since(start)
 		} else {
-			x = &execution{scheduler: s, test: result.Test, plan: plan, result: result, worker: worker, builds: builds}
+			x = &execution{
+				scheduler: s, test: result.Test, plan: plan, result: result, worker: worker, builds: builds, fast: fast,
+			}
 			flakyOn = x.execute(ctx)
 		}
 		result.Devices = deviceResults(plan, result, flakyOn)

@@ -37,6 +37,7 @@ func (f *runFlags) addTo(command *cobra.Command) {
 	f.suite.addCacheTo(command)
 	groupOf(command, "Compile cache").on("cache-verify",
 		"Recompile every hit and compare. A stale entry fails the run.", &f.suite.workspace.Live.Cache.Verify)
+	f.suite.addFastCompileTo(command)
 	addConsoleFlags(command, &o.Console, &f.suite.level)
 	addReportFlags(command, &o.Reports)
 	groupOf(command, reportsHeading).text("events FILE",

@@ -79,6 +79,15 @@ func (f *suiteFlags) addCacheTo(command *cobra.Command) {
 		})
 }
 
+func (f *suiteFlags) addFastCompileTo(command *cobra.Command) {
+	g := groupOf(command, "Compile cache").keptIn(&f.rerun)
+	choice := &f.workspace.Plan.FastCompile
+	g.do("fast-compile", "Run the driver's jobs directly, and parse the headers that tests share only once.",
+		func() { *choice = new(true) })
+	g.do("no-fast-compile", "Build with the driver, although e2elit.toml has fast_compile.",
+		func() { *choice = new(false) })
+}
+
 // addMachineTo lets a saved listing stand in for the live machine.
 func (f *suiteFlags) addMachineTo(command *cobra.Command) {
 	const usage = "Use the saved output of sycl-ls --verbose, and ask neither the compiler nor a device."

@@ -34,6 +34,7 @@ type Options struct {
 	Compilers []string // other compiler drivers in the same folders are cached too
 	TempDir   string   // the run's private temporary folder, whose name is left out of keys
 	Verify    bool     // recompile every hit and compare
+	NoStore   bool     // no result is stored, so only fast builds gain anything
 }
 
 // A Cache serves one run. It is safe for concurrent use, and runs may share a folder.
@@ -41,6 +42,7 @@ type Cache struct {
 	options Options
 	store   store.Store
 	files   *facts.Files
+	fast    *fastCompiler // nil unless EnableFast was called
 
 	bytesAdded atomic.Int64 // bytes stored by this run
 	oldLinkers sync.Map     // has the linkerChoice of each linker that has refused to list its inputs
@@ -163,6 +165,9 @@ func (c *Cache) CommonCause() (cause Reason, found bool) {
 // Close saves the statistics and the digests of files, and evicts down to the size limit.
 // Its error deserves a warning at most: no verdict depends on it.
 func (c *Cache) Close() error {
+	if c.fast != nil {
+		c.fast.servers.Close()
+	}
 	counts := c.Counts()
 	if counts.Hits+counts.Misses+counts.Uncached == 0 && c.bytesAdded.Load() == 0 && !c.files.Unsaved() {
 		return nil

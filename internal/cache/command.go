@@ -25,6 +25,7 @@ type command struct {
 	PhysicalDir string            // debug information names the directory with its links resolved
 	Variables   map[string]string // the values, or once stored, their digests
 	Merged      bool              // stdout and stderr are one file
+	Fast        bool              // so that a run without --fast-compile never finds a fast build
 }
 
 func (r *request) describeCommand() command {
@@ -80,6 +81,9 @@ func (c command) differencesFrom(old command) []difference {
 		note("the compiler's name changed", old.Name, c.Name)
 	}
 	found = slices.Concat(found, argumentDifferences(old.Args, c.Args), variableDifferences(old.Variables, c.Variables))
+	if c.Fast != old.Fast {
+		found = append(found, difference{cause: "--fast-compile was switched on or off"})
+	}
 	if c.Merged != old.Merged {
 		found = append(found, difference{cause: "the redirection of standard error changed"})
 	}

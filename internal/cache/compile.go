@@ -52,6 +52,9 @@ type build struct {
 }
 
 func (r *request) compileAndStore(ctx context.Context) response {
+	if r.unstorable != nil {
+		return r.runUncached(ctx, r.unstorable)
+	}
 	b := r.build(ctx)
 	if b.entry != nil {
 		b.reason = r.put(b.entry)
@@ -76,19 +79,11 @@ func (r *request) build(ctx context.Context) build {
 	if _, isOld := r.cache.oldLinkers.Load(r.linkerChoice()); isOld && r.line.Links {
 		return build{reason: errOldLinker}
 	}
-	compile := &inputs.Compile{Path: facts.Join(r.dir, r.cmd.Path), Dir: r.dir, Env: r.cmd.Env, Line: r.line}
-	recorder := r.view().NewRecorder(ctx)
-	compile.WrappedDriver = wrappedDriver(compile.Path)
-	if err := compile.Prepare(recorder); err != nil {
+	compile, recorder, err := r.prepareCompile(ctx)
+	if err != nil {
 		return build{reason: err}
 	}
-	// With a folder to itself, the compiler's temporary files can be told from its inputs.
-	tempDir, _ := environ.Lookup(r.cmd.Env, "TMPDIR")
-	scratch, err := os.MkdirTemp(facts.Join(r.dir, cmp.Or(tempDir, os.TempDir())), "cc")
-	if err != nil {
-		return build{reason: refusal.New("cannot make a temporary folder", err.Error())}
-	}
-	compile.Scratch = scratch
+	scratch := compile.Scratch
 	before := r.stampOutputs()
 	run := r.capture(ctx, r.withInputListing(scratch), r.merged)
 	defer removeScratch(scratch, run)
@@ -126,6 +121,24 @@ func (r *request) mayNeedWithheldVariables(ctx context.Context, compile *inputs.
 		compile.JobListing, _ = r.listJobs(ctx, compile.Scratch) // without a listing no program is known
 	}
 	return !compile.RunsOnlyKnownPrograms()
+}
+
+// prepareCompile begins to record a compile, and gives it a temporary folder, which the caller must remove.
+func (r *request) prepareCompile(ctx context.Context) (*inputs.Compile, *facts.Recorder, error) {
+	compile := &inputs.Compile{Path: facts.Join(r.dir, r.cmd.Path), Dir: r.dir, Env: r.cmd.Env, Line: r.line}
+	recorder := r.view().NewRecorder(ctx)
+	compile.WrappedDriver = wrappedDriver(compile.Path)
+	if err := compile.Prepare(recorder); err != nil {
+		return nil, nil, err
+	}
+	// With a folder to itself, the compiler's temporary files can be told from its inputs.
+	tempDir, _ := environ.Lookup(r.cmd.Env, "TMPDIR")
+	scratch, err := os.MkdirTemp(facts.Join(r.dir, cmp.Or(tempDir, os.TempDir())), "cc")
+	if err != nil {
+		return nil, nil, refusal.New("cannot make a temporary folder", err.Error())
+	}
+	compile.Scratch = scratch
+	return compile, recorder, nil
 }
 
 // removeScratch keeps the folder if a failed run left files in it, such as the reproducer of a crash.

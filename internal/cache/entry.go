@@ -180,17 +180,24 @@ func findTimeOfDay(text []byte, start, end time.Time) string {
 	return ""
 }
 
-// put stores an entry. A long run also evicts as it goes, after each tenth of the size limit.
 func (r *request) put(result *entry) error {
-	size, err := store.Write(r.cache.store.NextEntry(r.key), result)
+	err := r.cache.write(r.key, result)
+	if err == nil {
+		r.cache.bytesAdded.Add(r.addToIndex())
+	}
+	return err
+}
+
+// write stores a value under a key. A long run also evicts as it goes, after each tenth of the size limit.
+func (c *Cache) write(key store.Key, value any) error {
+	size, err := store.Write(c.store.NextEntry(key), value)
 	if err != nil {
 		return refusal.New("cannot write to the cache", err.Error())
 	}
-	size += r.addToIndex()
-	step := max(r.cache.options.MaxBytes/10, 1)
-	total := r.cache.bytesAdded.Add(size)
+	step := max(c.options.MaxBytes/10, 1)
+	total := c.bytesAdded.Add(size)
 	if total/step != (total-size)/step {
-		_, _ = r.cache.store.Evict(r.cache.options.MaxBytes) // Close evicts again, and reports
+		_, _ = c.store.Evict(c.options.MaxBytes) // Close evicts again, and reports
 	}
 	return nil
 }

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/fastbuild"
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/host"
@@ -32,21 +32,30 @@ const (
 
 // A response is the result of a request.
 type response struct {
-	kind   kind
-	reason error // why it is uncached or stale
-	missed missReason
-	status int
-	err    error // from starting or cancelling the compiler
+	kind    kind
+	reason  error // why it is uncached or stale
+	missed  missReason
+	fast    string // how it was built without the driver, if it was
+	notFast error  // why it was not, although it might have been
+	status  int
+	err     error // from starting or cancelling the compiler
 }
 
 func (r response) String() string {
+	text := string(r.kind)
 	switch {
 	case r.kind == miss:
-		return fmt.Sprintf("%s: %v", r.kind, r.missed)
+		text += ": " + r.missed.String()
 	case r.reason != nil:
-		return fmt.Sprintf("%s: %v", r.kind, r.reason)
+		text += ": " + r.reason.Error()
 	}
-	return string(r.kind)
+	switch {
+	case r.fast != "":
+		text += "; fast build: " + r.fast
+	case r.notFast != nil:
+		text += "; no fast build: " + r.notFast.Error()
+	}
+	return text
 }
 
 // A request is one compiler command on its way through the cache.
@@ -62,41 +71,63 @@ type request struct {
 	merged  bool     // stdout and stderr are one file
 	command command
 	key     store.Key
+	// unstorable says why the result of a command that is understood cannot be stored. It may still be built fast.
+	unstorable error
 }
 
 func (r *request) serve(ctx context.Context) response {
 	if err := r.analyze(); err != nil {
 		return r.runUncached(ctx, err)
 	}
+	permit := fastbuild.PermitOf(ctx)
+	mayBeFast := permit != nil && r.cache.fast != nil
+	if r.unstorable != nil && !mayBeFast {
+		return r.runUncached(ctx, r.unstorable)
+	}
 	// Two commands that write one file would store each other's result, so they take turns.
 	unlock, lockErr := r.cache.store.Lock(ctx, r.lockNames()...)
 	if lockErr == nil {
 		defer unlock()
 	}
-	found := r.lookUp(ctx)
-	var missed missReason
+	stored, found := r.serveStored(ctx)
 	switch {
-	case ctx.Err() != nil:
-		return response{err: ctx.Err()}
-	case found.entry == nil:
-		missed = r.explainMiss(ctx, found)
-	case r.cache.options.Verify:
-		return r.verify(ctx, found.entry, found.path)
-	default:
-		err := r.restore(found.entry.Outputs)
-		if err == nil {
-			store.Touch(found.path)
-			r.replay(found.entry.Diagnostics)
-			return response{kind: hit}
-		}
-		missed = missReason{{"the output could not be restored", "(" + err.Error() + ")"}}
-	}
-	if lockErr != nil {
+	case found:
+		return stored
+	case lockErr != nil:
 		return r.runUncached(ctx, refusal.New("cannot write to the cache", lockErr.Error()))
+	case mayBeFast:
+		var result response
+		if result, stored.notFast = r.serveFast(ctx); stored.notFast == nil {
+			permit.MarkUsed()
+			return result
+		}
 	}
 	result := r.compileAndStore(ctx)
-	result.missed = missed
+	result.missed = stored.missed
+	result.notFast = stored.notFast
 	return result
+}
+
+// serveStored answers from an entry, if there is one. Otherwise its response only says why there is none.
+func (r *request) serveStored(ctx context.Context) (_ response, found bool) {
+	if r.unstorable != nil {
+		return response{}, false
+	}
+	stored := r.lookUp(ctx)
+	switch {
+	case ctx.Err() != nil:
+		return response{err: ctx.Err()}, true
+	case stored.entry == nil:
+		return response{missed: r.explainMiss(ctx, stored)}, false
+	case r.cache.options.Verify && !r.command.Fast:
+		return r.verify(ctx, stored.entry, stored.path), true
+	}
+	if err := r.restore(stored.entry.Outputs); err != nil {
+		return response{missed: missReason{{"the output could not be restored", "(" + err.Error() + ")"}}}, false
+	}
+	store.Touch(stored.path)
+	r.replay(stored.entry.Diagnostics)
+	return response{kind: hit}, true
 }
 
 func (r *request) runUncached(ctx context.Context, reason error) response {
@@ -120,8 +151,13 @@ func (r *request) analyze() (err error) {
 		return err
 	}
 	r.line, err = cmdline.Parse(r.dir, r.cmd.Args[1:])
-	if err != nil {
+	switch {
+	case errors.Is(err, cmdline.ErrAheadOfTime):
+		r.unstorable = err
+	case err != nil:
 		return err
+	case r.cache.options.NoStore:
+		r.unstorable = errors.New("--no-cache")
 	}
 	for _, output := range r.line.Outputs {
 		path := facts.Join(r.dir, output)

@@ -30,6 +30,7 @@ type File struct {
 	Suffixes      []string          `toml:"suffixes"`
 	Exclude       []string          `toml:"exclude"`
 	Timeout       *int              `toml:"timeout"`
+	FastCompile   bool              `toml:"fast_compile"`
 	Features      []string          `toml:"features"`
 	Params        map[string]any    `toml:"params"`
 	Environment   map[string]string `toml:"environment"`

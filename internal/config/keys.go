@@ -9,6 +9,7 @@ var keyDocs = map[string]string{
 	"profile":       "sycl, or shtest for plain lit. Default: shtest, but sycl in intel/llvm's suite.",
 	"suffixes":      "Endings of test files. Default: .cpp for sycl, .test for shtest.",
 	"exclude":       "Globs of paths that hold no tests. One without a slash matches a name at any depth.",
+	"fast_compile":  "In a SYCL suite, the same as --fast-compile. --no-fast-compile wins.",
 	"timeout":       "Seconds for one attempt of a test; 0 for no limit. --timeout wins.",
 	"features":      "Features that are always available.",
 	"params":        "Defaults for --param.",

@@ -21,6 +21,7 @@ type BuildState struct {
 	// Build holds the settings that the test was built with. It is nil if no build line of it was run.
 	Build         *sycl.Build
 	Targets       []string // those of the build's targets that this test was built for
+	FastBuild     bool     // --fast-compile built it
 	UsesAOTTarget bool     // it was built for the architectures of gpu_aot_target
 	XFailTargets  []string // those that its XFAIL kept out of a build for several
 	// AllTargets are those of the whole build. They are set only if XFailTargets are.
@@ -95,6 +96,9 @@ func (d *draft) applyBuildState(machine *sycl.Machine) error {
 	d.plan.Unexcused = d.plan.HasBuildProblem(NotBuilt)
 	if d.plan.Unexcused && d.plan.ExpectFailure {
 		hint = append(hint, "XFAIL does not apply, because the test's build lines were never run")
+	}
+	if state.FastBuild {
+		hint = append(hint, "it was built with --fast-compile, and run-only cannot try a normal build")
 	}
 	d.plan.FailureHint = strings.Join(hint, "\n")
 	return nil

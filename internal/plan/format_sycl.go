@@ -115,6 +115,7 @@ func (d *draft) finishSYCL(machine *sycl.Machine) error {
 	if err := d.checkSyntax(); err != nil {
 		return err
 	}
+	d.plan.AllowsFastBuilds = d.planner.options.AllowsFastBuilds(d.test.Suite.File)
 	d.failWithoutCompiler(machine)
 	if d.plan.Verdict != "" {
 		return nil

@@ -8,11 +8,20 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/runner"
 )
+
+// AllowsFastBuilds reports whether the compiles of a suite may bypass the driver.
+func (o Options) AllowsFastBuilds(file *config.File) bool {
+	if o.FastCompile != nil {
+		return *o.FastCompile
+	}
+	return file.FastCompile
+}
 
 // Options are the run's settings that affect plans.
 type Options struct {
@@ -25,6 +34,7 @@ type Options struct {
 	Timeout         *int // seconds; wins over every configuration
 	PerDevice       bool
 	Spread          bool
+	FastCompile     *bool                  // wins over e2elit.toml
 	Quarantined     func(runner.Test) bool // may be nil
 	NoWarnings      bool                   // leaves Plan.Warnings empty, which saves time
 	FindFaults      bool                   // fills in Plan.Faults in every mode

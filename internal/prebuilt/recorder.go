@@ -128,6 +128,7 @@ func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Resul
 	case len(commands) > 0 && !result.Start.IsZero():
 		record.Outcome, record.Reason = outcomeOf(p, result)
 		record.Targets = p.Targets
+		record.FastBuild = result.FastBuild
 		record.UsesAOTTarget = slices.ContainsFunc(commands, r.suite.Machine.UsesAOTTarget)
 		record.EmbedsSourceRoot, record.EmbedsExecRoot = manifest.Embeds(commands, r.suite.SourceRoot, r.suite.ExecRoot)
 		inputs, _ := r.inputs.Load(test.Path)

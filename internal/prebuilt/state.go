@@ -46,6 +46,7 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 	}
 	state.Build = m.Builds[record.Build]
 	state.Targets = record.Targets
+	state.FastBuild = record.FastBuild
 	state.UsesAOTTarget = record.UsesAOTTarget
 	tree := &manifest.Tree{ExecRoot: t.Suite.ExecRoot}
 	difference := m.Compare(tree, t.Path, earlier.users)

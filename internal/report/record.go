@@ -129,6 +129,8 @@ type testFacts struct {
 	Rerun         string         `json:"rerun,omitempty"`
 	Devices       []deviceResult `json:"devices,omitempty"`
 	Spans         []span         `json:"spans,omitempty"`
+	FastBuild     bool           `json:"fast_build,omitempty"`
+	FastVerdict   runner.Verdict `json:"fast_build_code,omitempty"`
 	Leaks         []string       `json:"leaks,omitempty"`
 	BuildProblems []string       `json:"build_problems,omitempty"`
 }
@@ -174,6 +176,7 @@ func recordOf(t *Test) (*record, error) {
 		Reason: t.Reason, Unmet: t.Unmet, Attempts: t.Attempts, MaxAttempts: t.MaxAttempts,
 		Repeats: t.Repeats, FailedRepeats: t.FailedRepeats, Quarantined: t.Quarantined,
 		Failure: failureOf(t.Failure), Rerun: t.Rerun, Leaks: t.Leaks, BuildProblems: t.BuildProblems,
+		FastBuild: t.FastBuild, FastVerdict: t.FastVerdict,
 		Devices: convert(t.Devices, func(d runner.DeviceResult) deviceResult { return deviceResult(d) }),
 		Spans: convert(t.Spans, func(s runner.Span) span {
 			return span{s.Phase, s.Device, s.Worker, s.Start.UTC(), s.Elapsed.Seconds()}
@@ -201,6 +204,7 @@ func (rec *record) test(position int) (*Test, error) {
 		Start: f.Start, Elapsed: duration(rec.Elapsed), Worker: f.Worker,
 		Attempts: f.Attempts, MaxAttempts: f.MaxAttempts, Repeats: f.Repeats, FailedRepeats: f.FailedRepeats,
 		Quarantined: f.Quarantined, Failure: f.Failure.restore(), Leaks: f.Leaks,
+		FastBuild: f.FastBuild, FastVerdict: f.FastVerdict,
 		Devices: convert(f.Devices, func(d deviceResult) runner.DeviceResult { return runner.DeviceResult(d) }),
 		Spans: convert(f.Spans, func(s span) runner.Span {
 			return runner.Span{

@@ -36,6 +36,7 @@ type liveHost struct {
 	tempDir       string
 	tempVariables []string                // they point programs at tempDir, unless LIT_PRESERVES_TMP is set
 	cacheDir      string                  // empty until a SYCL suite needs it
+	wantsFast     bool                    // a suite has --fast-compile
 	caches        map[string]*cache.Cache // by compiler
 }
 
@@ -53,7 +54,7 @@ func openLiveHost(options LiveOptions, log *diag.Log) (*liveHost, error) {
 	return h, nil
 }
 
-func (h *liveHost) probe(ctx context.Context, in sycl.Inputs) (*sycl.Machine, error) {
+func (h *liveHost) probe(ctx context.Context, in sycl.Inputs, fast bool) (*sycl.Machine, error) {
 	options := sycl.ProbeOptions{
 		SourceDir:     h.tempDir,
 		TempDir:       h.tempDir,
@@ -62,7 +63,8 @@ func (h *liveHost) probe(ctx context.Context, in sycl.Inputs) (*sycl.Machine, er
 		KeepMasks:     h.options.KeepMasks || hostinfo.InBatchJob(),
 		DevicesOnly:   h.options.DevicesOnly,
 	}
-	if !h.options.NoCache && !h.options.DevicesOnly {
+	h.wantsFast = h.wantsFast || fast
+	if (fast || !h.options.NoCache) && !h.options.DevicesOnly {
 		sources, err := h.prepareCacheDir()
 		if err == nil {
 			options.SourceDir = sources
@@ -78,6 +80,9 @@ func (h *liveHost) probe(ctx context.Context, in sycl.Inputs) (*sycl.Machine, er
 // They are kept inside the cache, so that their compiles still hit after CI has restored it.
 func (h *liveHost) prepareCacheDir() (sources string, err error) {
 	dir := h.options.Cache.Dir
+	if h.options.NoCache { // fast builds still go through a cache, which stores nothing
+		dir = filepath.Join(h.tempDir, "cache")
+	}
 	if dir == "" {
 		if dir, err = cache.DefaultDir(); err != nil {
 			return "", err
@@ -105,6 +110,7 @@ func (h *liveHost) openCache(compiler string) proc.Interceptor {
 		options.Dir = h.cacheDir
 		options.Compilers = []string{compiler}
 		options.TempDir = h.tempDir
+		options.NoStore = h.options.NoCache
 		opened, err := cache.Open(options)
 		if err != nil {
 			h.warnOfCache("compiling without a cache: %v", err)
@@ -134,9 +140,23 @@ func (w *Workspace) Cache() *cache.Cache {
 		return nil
 	}
 	for _, only := range w.live.caches {
+		if w.live.wantsFast {
+			w.live.enableFast(only)
+		}
 		return only
 	}
 	return nil
+}
+
+// maxServerBytes bounds the memory of all fork servers. They also get at most a quarter of what is free.
+const maxServerBytes = 8 << 30
+
+func (h *liveHost) enableFast(c *cache.Cache) {
+	warn := func(reason string) { h.log.Warnf("%s", reason) }
+	limit := min(maxServerBytes, hostinfo.FreeMemory()/4)
+	if err := c.EnableFast(cache.FastOptions{MaxServerBytes: int64(limit), Warn: warn}); err != nil {
+		h.log.Warnf("--fast-compile is off: %v", err)
+	}
 }
 
 // OwnFolders returns the folders that the workspace writes into while tests run.

@@ -98,7 +98,7 @@ func (w *Workspace) describeMachine(ctx context.Context, in sycl.Inputs) (_ *syc
 			return nil, err
 		}
 	}
-	return w.live.probe(ctx, in)
+	return w.live.probe(ctx, in, w.options.WillExecute && w.options.Plan.AllowsFastBuilds(in.File))
 }
 
 // MachineWithoutSuite describes the machine as a SYCL suite with no settings of its own would see it.

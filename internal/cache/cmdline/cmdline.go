@@ -3,6 +3,7 @@
 package cmdline
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -43,6 +44,7 @@ type parser struct {
 }
 
 // Parse reads the arguments that follow the compiler's name, for a command run in dir.
+// With [ErrAheadOfTime], the line is still complete.
 func Parse(dir string, args []string) (Line, error) {
 	var p parser
 	expanded, err := p.expand(dir, args, 0)
@@ -57,11 +59,8 @@ func Parse(dir string, args []string) (Line, error) {
 		return Line{}, errors.New("has no input file")
 	}
 	p.line.Links = len(p.stages) == 0
-	if err := p.checkTargets(); err != nil {
-		return Line{}, err
-	}
 	err = p.findOutputs()
-	return p.line, err
+	return p.line, cmp.Or(err, p.checkTargets())
 }
 
 // ParseConfig reads a driver's configuration file, which may hold options but no inputs, outputs or other such files.

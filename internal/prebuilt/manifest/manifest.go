@@ -61,6 +61,8 @@ type Test struct {
 	UsesAOTTarget    bool `json:"uses_gpu_aot_target,omitempty"`
 	EmbedsSourceRoot bool `json:"embeds_source_root,omitempty"`
 	EmbedsExecRoot   bool `json:"embeds_exec_root,omitempty"`
+	// FastBuild says that --fast-compile built it without the driver.
+	FastBuild bool `json:"fast_build,omitempty"`
 	// MayCompile says that a run line could call the compiler.
 	MayCompile bool `json:"may_compile,omitempty"`
 }

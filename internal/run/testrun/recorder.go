@@ -25,6 +25,7 @@ type recorder struct {
 	options *Options
 	queue   *jobQueue
 	cache   *cache.Cache // may be nil
+	fast    fastCounts
 	stop    context.CancelCauseFunc
 
 	record   *report.Run
@@ -90,6 +91,7 @@ func (r *recorder) handleResult(finished runner.Finished) {
 	if t.Verdict.IsFailure() {
 		t.Rerun = r.rerunCommand(item.Test, t.Test.Variant)
 	}
+	r.noteFastBuild(finished.Result)
 	if finished.StopsRun {
 		r.console.Stopping() // do not block on a stalled stdout after the last allowed failure
 	}
@@ -137,6 +139,7 @@ func (r *recorder) end(ctx context.Context) (status int) {
 	log := r.options.log()
 	r.warnings.Report(log)
 	r.record.AddError(r.summarizeCache())
+	r.summarizeFastBuilds()
 	r.record.Warnings = log.Warnings()
 	r.options.Reports.Write(ctx, r.record, r.journal)
 	for s, times := range r.times {
@@ -157,7 +160,7 @@ func (r *recorder) end(ctx context.Context) (status int) {
 
 // summarizeCache adds the compile cache's lines to the summary. It returns an error if an entry was stale.
 func (r *recorder) summarizeCache() error {
-	if r.cache == nil {
+	if r.cache == nil || r.options.Workspace.Live.NoCache {
 		return nil
 	}
 	counts := r.cache.Counts()

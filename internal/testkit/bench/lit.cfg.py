@@ -1,5 +1,6 @@
 # Has the real lit run the commands that e2elit runs for test-e2e/ on the OpenCL CPU device, with no probes.
-# With the parameter build_three_targets, they are the commands of a build-only run for spir, nvidia and amd.
+# With the parameter build_three_targets, they are the commands of a build-only run for spir, nvidia and amd;
+# with build_only, for spir.
 import os
 
 import lit.formats
@@ -25,11 +26,13 @@ run = "env ONEAPI_DEVICE_SELECTOR=opencl:cpu"
 if "build_three_targets" in lit_config.params:
     target_options += ",nvptx64-nvidia-cuda,amdgcn-amd-amdhsa"
     target_options += " -Xsycl-target-backend=amdgcn-amd-amdhsa --offload-arch=gfx1030"
+if "build_three_targets" in lit_config.params or "build_only" in lit_config.params:
     run = ":"
+compiler = lit_config.params.get("compiler", f"{root}/bin/icpx")
 cxx_flags = lit_config.params.get("cxx_flags", "")
 config.substitutions += [
     ("%{build}", "%clangxx -fsycl %{sycl_target_opts} %s"),
-    ("%clangxx", f"{root}/bin/icpx -Werror {cxx_flags}"),
+    ("%clangxx", f"{compiler} -Werror {cxx_flags}"),
     ("%{sycl_target_opts}", target_options),
     ("%{run}", run),
     ("%{run-aux}", ""),

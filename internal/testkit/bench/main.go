@@ -17,12 +17,13 @@ var (
 	e2elit    = flag.String("e2elit", "bin/e2elit", "the program to measure")
 	toolchain = flag.String("toolchain", "", "the root that scripts/toolchain.sh prints")
 	gpuSDKs   = flag.String("gpu-sdks", "", "the root that scripts/gpu-sdks.sh prints")
-	only      = flag.String("only", "sycl,targets,start,overhead", "the parts to run")
+	only      = flag.String("only", "sycl,targets,fast,start,overhead", "the parts to run")
 	rounds    = flag.Int("rounds", 5, "rounds of each quick measurement")
 	slow      = flag.Int("compile-rounds", 2, "rounds of each measurement that compiles the whole suite")
 	workers   = flag.Int("j", 2, "workers")
 
 	targetTests = flag.Int("target-tests", 24, "tests that are built for three targets")
+	fastTests   = flag.Int("fast-tests", 120, "tests that are built with --fast-compile")
 )
 
 func main() {
@@ -42,6 +43,9 @@ func main() {
 	}
 	if strings.Contains(*only, "targets") {
 		measureTargets(work)
+	}
+	if strings.Contains(*only, "fast") {
+		measureFast(work)
 	}
 	if strings.Contains(*only, "start") {
 		measureStart(work)

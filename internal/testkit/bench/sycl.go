@@ -51,12 +51,17 @@ func measureSYCL(work string) {
 	})
 	sameVerdicts(cold[0], cold[1])
 
+	ours("--fast-compile", ourSuite)() // which adds the front ends of the ahead-of-time tests to the cache
+	whole := sideBySide(*rounds, ours("--fast-compile", ourSuite))[0]
+	sameVerdicts(cold[0], whole)
+	speedUpRow("All of `test-e2e/` again, `--fast-compile`", cold[0], whole, 10)
+
 	litAgain := theirs(withoutAOT)()
 	warm := sideBySide(*rounds, ours(withoutAOT, ourSuite))[0]
 	sameVerdicts(litAgain, warm)
 	speedUpRow("`test-e2e/` again, nothing changed", litAgain, warm, 10)
 	patched := sideBySide(*rounds, func() sample {
-		changeRuntimeBytes(root)
+		appendToCopy(root, "lib/libsycl.so")
 		s := ours(withoutAOT, ourSuite)()
 		if !strings.Contains(s.output, " 0 misses") {
 			log.Fatalf("the changed runtime made something compile:\n%s", s.output)
@@ -77,14 +82,14 @@ func measureSYCL(work string) {
 		fmt.Sprintf("%+.2f s", extra), "under 0.4 s more", extra < 0.4)
 }
 
-// changeRuntimeBytes replaces libsycl.so with a longer file.
+// appendToCopy replaces a file of a copied toolchain with a longer one.
 // The hard link is removed first, so the original is unchanged.
-func changeRuntimeBytes(root string) {
-	library := must(filepath.EvalSymlinks(filepath.Join(root, "lib", "libsycl.so")))
-	if !strings.HasPrefix(library, must(filepath.EvalSymlinks(root))) {
-		log.Fatalf("%s is not part of the copy", library)
+func appendToCopy(root, name string) {
+	path := must(filepath.EvalSymlinks(filepath.Join(root, name)))
+	if !strings.HasPrefix(path, must(filepath.EvalSymlinks(root))) {
+		log.Fatalf("%s is not part of the copy", path)
 	}
-	data := must(os.ReadFile(library))
-	check(os.Remove(library))
-	check(os.WriteFile(library, append(data, "changed"...), 0o755))
+	data := must(os.ReadFile(path))
+	check(os.Remove(path))
+	check(os.WriteFile(path, append(data, "changed"...), 0o755))
 }
