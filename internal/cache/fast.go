@@ -45,6 +45,9 @@ func (c *Cache) EnableFast(options FastOptions) error {
 	return nil
 }
 
+// ExpectSources names the files of the run's tests, from which fast builds foresee the servers that are worth starting.
+func (c *Cache) ExpectSources(paths []string) { c.fast.servers.Expect(paths) }
+
 // IsFast reports whether EnableFast has succeeded.
 func (c *Cache) IsFast() bool { return c.fast != nil }
 

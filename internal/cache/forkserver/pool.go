@@ -52,6 +52,8 @@ type Pool struct {
 	cancel   context.CancelFunc
 	starting sync.WaitGroup
 
+	sharingSources func() map[string]bool // see Expect
+
 	libraryOnce sync.Once
 	libraryErr  error
 
@@ -81,7 +83,9 @@ type slot struct {
 // NewPool returns a pool whose servers take at most maxBytes of memory together. It keeps their files in dir.
 func NewPool(dir string, maxBytes int64, watch Watcher) *Pool {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Pool{dir: dir, maxBytes: maxBytes, watch: watch, ctx: ctx, cancel: cancel, groups: map[string]*group{}}
+	p := &Pool{dir: dir, maxBytes: maxBytes, watch: watch, ctx: ctx, cancel: cancel, groups: map[string]*group{}}
+	p.Expect(nil)
+	return p
 }
 
 // A Request asks for one pass.
@@ -111,6 +115,7 @@ func (p *Pool) Compile(ctx context.Context, request Request) (headers []string, 
 		text.prefix = first + text.prefix
 	}
 	key := fmt.Sprintf("%q %q %q", pass.serverArgs(""), request.Env, text.prefix)
+	request.Eager = request.Eager || p.sharingSources()[pass.Source]
 	g, s, err := p.acquire(key, request, text.prefix)
 	if err != nil {
 		return nil, err

@@ -24,6 +24,7 @@ func execute(
 	locks *suite.Locks, options *Options,
 ) (status int, err error) {
 	compileCache := w.Cache()
+	announceSources(compileCache, selected.Chosen)
 	runnerOptions, err := newRunnerOptions(w.Found, compileCache, options)
 	if err != nil {
 		return 0, err

@@ -1,9 +1,23 @@
 package testrun
 
 import (
+	"github.com/e2elit/e2elit/internal/cache"
 	"github.com/e2elit/e2elit/internal/report"
+	"github.com/e2elit/e2elit/internal/run/selection"
 	"github.com/e2elit/e2elit/runner"
 )
+
+// announceSources tells fast builds which tests are to come. The cache may be nil.
+func announceSources(compileCache *cache.Cache, chosen []*selection.Item) {
+	if compileCache == nil || !compileCache.IsFast() {
+		return
+	}
+	var paths []string
+	for _, item := range chosen {
+		paths = append(paths, item.Test.Source())
+	}
+	compileCache.ExpectSources(paths)
+}
 
 // fastCounts counts the tests that --fast-compile had a part in.
 type fastCounts struct{ built, differed int }
