@@ -46,6 +46,7 @@ type Cache struct {
 
 	bytesAdded atomic.Int64 // bytes stored by this run
 	oldLinkers sync.Map     // has the linkerChoice of each linker that has refused to list its inputs
+	usedKeys   sync.Map     // has each key under which this run has found or stored a result
 
 	// isOfOtherVersion reports whether the last run before this one stored entries that this version cannot use.
 	isOfOtherVersion func() bool

@@ -91,6 +91,7 @@ func (r *request) asIndexed(salt string) indexedCommand {
 // addToIndex returns the size of the index. If two commands add themselves at once, or
 // the write fails, the only loss is that a later miss is put down to a new command.
 func (r *request) addToIndex() int64 {
+	r.cache.usedKeys.Store(r.key, true)
 	stored := r.readIndex()
 	others := slices.DeleteFunc(stored.Commands, func(c indexedCommand) bool { return c.Key == r.key })
 	stored.Commands = slices.Insert(others[:min(len(others), maxIndexed-1)], 0, r.asIndexed(stored.Salt))
@@ -128,7 +129,9 @@ func (r *request) explainMiss(ctx context.Context, found lookUpResult) missReaso
 		if old.Key == r.key {
 			return missReason{{cause: evicted}}
 		}
-		if current.isVariantOf(old) {
+		// A command that this run has used, such as another RUN line of the test, has not turned into this one.
+		_, isInUse := r.cache.usedKeys.Load(old.Key)
+		if !isInUse && current.isVariantOf(old) {
 			keepNearer(current.Command.differencesFrom(old.Command))
 		}
 	}

@@ -2,10 +2,12 @@ package cache
 
 import (
 	"os"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/e2elit/e2elit/internal/cache/store"
+	"github.com/e2elit/e2elit/internal/proc"
 )
 
 // expectMiss checks the explanation of a miss, in which "@" stands for the project's folder.
@@ -56,6 +58,35 @@ func TestMissNamesThePartOfTheCommand(t *testing.T) {
 	p.expectMiss("the command is new", "-x c -c m.c")
 	p.dir = first + "/moved"
 	p.expectMiss("the directory changed from "+first+" to @", "-x c -c m.c")
+}
+
+func TestMissIsNotComparedWithACommandOfTheSameRun(t *testing.T) {
+	p := newProject(t, "m.c", f1)
+	// In the first run -DA is stored, and in the second it is a hit.
+	for _, lines := range [][]string{{"-DA", "-DB"}, {"-DA", "-DB", "-DC"}} {
+		c := p.open()
+		var last compileResult
+		for _, line := range lines {
+			last = p.runThrough(c.Intercept, p.command("-x c -c m.c "+line, c.options.TempDir))
+		}
+		p.must(c.Close())
+		if last.why != newCommand {
+			t.Errorf("%q: got %+v", lines, last)
+		}
+	}
+}
+
+func TestListedCausesAddUpToTheMisses(t *testing.T) {
+	const misses = maxReasons + 7
+	causes := tally{}
+	for i := range misses {
+		causes.note(strconv.Itoa(i)+".cpp changed", "", proc.Command{})
+	}
+	var stats Stats
+	stats.add(Counts{Misses: misses}, tally{}, causes)
+	if text := stats.String(); !strings.HasSuffix(text, " 7  for other reasons, which are not on record\n") {
+		t.Errorf("got:\n%s", text)
+	}
 }
 
 func TestMissTellsWhatBecameOfTheEntry(t *testing.T) {

@@ -114,6 +114,9 @@ func (r *request) serveStored(ctx context.Context) (_ response, found bool) {
 		return response{}, false
 	}
 	stored := r.lookUp(ctx)
+	if stored.entry != nil {
+		r.cache.usedKeys.Store(r.key, true)
+	}
 	switch {
 	case ctx.Err() != nil:
 		return response{err: ctx.Err()}, true

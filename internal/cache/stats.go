@@ -116,20 +116,26 @@ func (s Stats) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Folder:    %s\nEntries:   %d\nSize:      %s\n", s.Dir, s.Entries, formatSize(s.Bytes))
 	fmt.Fprintf(&text, "Hits:      %d\nMisses:    %d\nUncached:  %d\n", s.Hits, s.Misses, s.Uncached)
-	writeReasons(&text, "Why commands missed", s.Causes)
-	writeReasons(&text, "Why commands went uncached", s.Reasons)
+	writeReasons(&text, "Why commands missed", s.Causes, s.Misses)
+	writeReasons(&text, "Why commands went uncached", s.Reasons, s.Uncached)
 	return text.String()
 }
 
-func writeReasons(text *strings.Builder, title string, reasons []Reason) {
-	if len(reasons) > 0 {
+// writeReasons ends with the number of commands whose reason is not on record, so that the list adds up to total.
+func writeReasons(text *strings.Builder, title string, reasons []Reason, total int) {
+	if total > 0 {
 		fmt.Fprintf(text, "\n%s:\n", title)
 	}
+	unlisted := total
 	for _, reason := range reasons {
+		unlisted -= reason.Count
 		fmt.Fprintf(text, "%7d  %s\n         for example: %s\n", reason.Count, reason.Reason, reason.Example)
 		if reason.Detail != "" {
 			fmt.Fprintf(text, "         in that case: %s\n", reason.Detail)
 		}
+	}
+	if unlisted > 0 {
+		fmt.Fprintf(text, "%7d  for other reasons, which are not on record\n", unlisted)
 	}
 }
 
