@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"os"
 
 	"github.com/e2elit/e2elit/internal/base/fastbuild"
 )
@@ -20,17 +21,37 @@ func (x *execution) runConfirmedAttempt(ctx context.Context, options attemptOpti
 	if !x.plan.AllowsFastBuilds || x.fast.withdrawn {
 		return x.runAttempt(ctx, options)
 	}
+	tempPrefix := x.plan.TempBase + ".tmp"
+	before := entriesUnder(tempPrefix)
 	first := x.runAttempt(fastbuild.Allow(ctx, &x.fast.permit), options)
 	hasFailed := first.verdict.IsFailure() && first.cause == testFailed
 	isUnexpectedPass := first.verdict == Pass && x.plan.ExpectFailure
-	if !hasFailed && !isUnexpectedPass || !x.fast.areInUse() {
+	mayBeWrong := x.fast.areInUse() && (hasFailed || isUnexpectedPass)
+	// Waiting for the proof or a server, or compiling twice, takes the test's time too.
+	mayBeLate := x.fast.permit.Tried() && first.verdict == Timeout && first.cause == testFailed
+	if !mayBeWrong && !mayBeLate {
 		return first
 	}
 	x.fast.withdrawn = true
+	removeNewEntries(tempPrefix, before)
 	second := x.runAttempt(ctx, attemptOptions{exclusive: options.exclusive})
-	if second.verdict != first.verdict && second.verdict.Executed() {
+	if !second.verdict.Executed() {
+		return second
+	}
+	second.log += "\nThis was a second attempt, with a normal build. With --fast-compile, the commands ended in " +
+		string(first.verdict) + ".\n"
+	if second.verdict != first.verdict && mayBeWrong {
 		x.result.FastVerdict = first.verdict
-		second.log += "\nAfter a fast build, the commands ended in " + string(first.verdict) + ":\n" + first.log
+		second.log += first.log
 	}
 	return second
+}
+
+// removeNewEntries keeps the files that one attempt made from deciding the next.
+func removeNewEntries(prefix string, before fileStates) {
+	for path := range entriesUnder(prefix) {
+		if before[path] == nil {
+			_ = os.RemoveAll(path) // what stays is as after an earlier run
+		}
+	}
 }

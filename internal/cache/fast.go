@@ -29,6 +29,8 @@ type fastCompiler struct {
 
 	proving chan struct{} // held while a compiler is being proved
 	proofs  sync.Map      // by the compiler's path, the text of why fast builds are off; "" if they are on
+
+	proofWasCutShort bool // guarded by proving
 }
 
 // EnableFast must be called before the first test. Only a context with a [fastbuild.Permit] gets fast builds.

@@ -384,6 +384,24 @@ func TestVerifyFindsAWrongFastBuild(t *testing.T) {
 	if counts := run.cache.Counts(); len(counts.Stale) != 1 {
 		t.Errorf("the counts are %+v", counts)
 	}
+	run.expectBuild("0 came from the cache", p.smallOptions()+" -lm", "a.cpp")
+}
+
+func TestProofThatIsCutShortIsNotRepeated(t *testing.T) {
+	t.Parallel()
+	p := newSmallProject(t)
+	run := p.startFast(8 << 30)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	cmd := p.command(p.smallOptions()+" "+p.path("a.cpp")+" -o x", run.cache.options.TempDir)
+	_, _, _ = run.intercept(ctx, cmd, func(context.Context, proc.Command) (int, error) {
+		cancel()
+		return 0, ctx.Err()
+	})
+	run.expectBuild("no fast build: fast builds are off", p.smallOptions(), "a.cpp")
+	if len(run.warnings) != 1 || !strings.Contains(run.warnings[0], "time limit") {
+		t.Errorf("the warnings are %q", run.warnings)
+	}
 }
 
 func TestCompilerThatFailsTheProofBuildsNormally(t *testing.T) {

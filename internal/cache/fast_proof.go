@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/panics"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/forkserver"
@@ -45,9 +46,13 @@ func (r *request) proveOnce(ctx context.Context) error {
 		failure, known = fast.proofs.Load(r.cmd.Path)
 	}
 	if !known {
-		failure = r.rememberedProof(ctx)
+		failure = "a test's time limit ran out during the proof"
+		if !fast.proofWasCutShort {
+			failure = r.rememberedProof(ctx)
+		}
 		if ctx.Err() != nil {
-			return ctx.Err() // the next request tries again
+			fast.proofWasCutShort = true // the next request reports it, unless the whole run has stopped
+			return ctx.Err()
 		}
 		fast.proofs.Store(r.cmd.Path, failure)
 		if failure != "" {
@@ -103,8 +108,9 @@ func (r *request) prove(ctx context.Context, options []string) ([]facts.Fact, er
 	// These are the options of a plain %{build}, so the servers can stay for the tests.
 	args := slices.Concat([]string{r.cmd.Args[0], "-Werror"}, options,
 		[]string{"-fsycl", "-fsycl-targets=spir64", filepath.Join(dir, "sample.cpp"), "-o"})
+	env := withoutRelativeIncludeFolders(r.cmd.Env)
 	newRequest := func(args ...string) *request {
-		cmd := proc.Command{Path: facts.Join(r.dir, r.cmd.Path), Args: args, Dir: dir, Env: r.cmd.Env}
+		cmd := proc.Command{Path: facts.Join(r.dir, r.cmd.Path), Args: args, Dir: dir, Env: env}
 		return &request{cache: r.cache, cmd: cmd, next: r.next}
 	}
 	fast := newRequest(slices.Concat(args, []string{"fast"})...)
@@ -148,6 +154,18 @@ func (r *request) prove(ctx context.Context, options []string) ([]facts.Fact, er
 	}
 	isOfSample := func(fact facts.Fact) bool { return strings.Contains(fact.Path+fact.Detail, dir) }
 	return slices.DeleteFunc(recorded, isOfSample), compareSamples(dir, b.compile.Headers)
+}
+
+// withoutRelativeIncludeFolders keeps the test that happens to come first from making the sample unfit for a server.
+func withoutRelativeIncludeFolders(env []string) []string {
+	for _, name := range []string{"CPATH", "CPLUS_INCLUDE_PATH"} {
+		if value, found := environ.Lookup(env, name); found {
+			isRelative := func(dir string) bool { return !filepath.IsAbs(dir) }
+			folders := slices.DeleteFunc(filepath.SplitList(value), isRelative)
+			env = environ.With(env, name+"="+strings.Join(folders, ":"))
+		}
+	}
+	return env
 }
 
 // compareSamples checks the program from the servers, and their list of headers, against the driver's.

@@ -53,6 +53,12 @@ func (r *request) reportWrongFastBuild(ctx context.Context, reason error) error 
 	if path := r.lookUp(ctx).path; path != "" {
 		_ = os.Remove(path) // the run fails in any case
 	}
+	if b, err := r.newJobBuild(ctx); err == nil {
+		defer b.close()
+		for _, path := range r.cache.store.Entries(b.frontEndKey()) {
+			_ = os.Remove(path)
+		}
+	}
 	r.cache.addToCounts(func(counts *Counts) { counts.Stale = append(counts.Stale, commandLine(r.cmd)) })
 	return fmt.Errorf("the fast build was WRONG: %w", reason)
 }

@@ -96,6 +96,7 @@ func (r *request) serve(ctx context.Context) response {
 	case lockErr != nil:
 		return r.runUncached(ctx, refusal.New("cannot write to the cache", lockErr.Error()))
 	case mayBeFast:
+		permit.MarkTried()
 		var result response
 		if result, stored.notFast = r.serveFast(ctx); stored.notFast == nil {
 			permit.MarkUsed()

@@ -8,7 +8,7 @@ import (
 )
 
 // A Permit allows the compiles of one attempt to bypass the driver, and records whether any did.
-type Permit struct{ used atomic.Bool }
+type Permit struct{ tried, used atomic.Bool }
 
 type permitKey struct{}
 
@@ -22,6 +22,12 @@ func PermitOf(ctx context.Context) *Permit {
 	permit, _ := ctx.Value(permitKey{}).(*Permit)
 	return permit
 }
+
+// MarkTried records that time went into a fast build, whether or not it gave a file.
+func (p *Permit) MarkTried() { p.tried.Store(true) }
+
+// Tried reports whether MarkTried was called.
+func (p *Permit) Tried() bool { return p.tried.Load() }
 
 // MarkUsed records that a file comes from a fast build.
 func (p *Permit) MarkUsed() { p.used.Store(true) }

@@ -105,18 +105,20 @@ var unforkablePrefixes = []string{
 
 var folderOptions = []string{
 	"-I", "-iquote", "-isystem", "-idirafter", "-internal-isystem", "-internal-externc-isystem", "-isysroot",
-	"-resource-dir", "-mlink-builtin-bitcode", "-mlink-bitcode-file",
+	"-cxx-isystem", "-resource-dir", "-mlink-builtin-bitcode", "-mlink-bitcode-file",
 }
 
 // check returns an error if a forked compiler could give another result than the pass.
 func (p *Pass) check() error {
-	for i, flag := range p.Flags {
+	for _, flag := range p.Flags {
 		begins := func(prefix string) bool { return strings.HasPrefix(flag, prefix) }
 		if slices.ContainsFunc(unforkablePrefixes, begins) {
 			return fmt.Errorf("it has the option %s", flag)
 		}
-		if i > 0 && slices.Contains(folderOptions, p.Flags[i-1]) && !filepath.IsAbs(flag) {
-			return fmt.Errorf("%s is a relative path", flag)
+	}
+	for _, folder := range p.values(folderOptions...) {
+		if !filepath.IsAbs(folder) {
+			return fmt.Errorf("%s is a relative path", folder)
 		}
 	}
 	if !slices.Contains(p.Flags, "-emit-llvm-bc") && !slices.Contains(p.Flags, "-emit-obj") {
@@ -128,11 +130,14 @@ func (p *Pass) check() error {
 	return nil
 }
 
-// values returns the word after each mention of the options.
+// values returns the word after each mention of the options. For CPATH, the driver joins -I and its value.
 func (p *Pass) values(options ...string) (values []string) {
 	for i := 1; i < len(p.Flags); i++ {
+		joined, isJoined := strings.CutPrefix(p.Flags[i], "-I")
 		if slices.Contains(options, p.Flags[i-1]) {
 			values = append(values, p.Flags[i])
+		} else if isJoined && joined != "" && slices.Contains(options, "-I") {
+			values = append(values, joined)
 		}
 	}
 	return values

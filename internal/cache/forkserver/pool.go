@@ -108,11 +108,13 @@ func (p *Pool) Compile(ctx context.Context, request Request) (headers []string, 
 		return nil, err
 	}
 	if pass.IsHost {
-		first, err := integrationPrefix(pass.Header)
+		header, err := os.ReadFile(pass.Header)
 		if err != nil {
 			return nil, err
 		}
-		text.prefix = first + text.prefix
+		if text.prefix, err = hostPrefix(string(header), text.prefix); err != nil {
+			return nil, err
+		}
 	}
 	key := fmt.Sprintf("%q %q %q", pass.serverArgs(""), request.Env, text.prefix)
 	request.Eager = request.Eager || p.sharingSources()[pass.Source]

@@ -95,8 +95,9 @@ func (f *prefixFinder) takeFrom(text, path string, depth int) (rest string, err 
 		case depth > 0 && keyword == "pragma" && argument == "once":
 		case depth > 0 && keyword == "ifndef" && guard == "" && f.isGuard(argument, text):
 			guard = argument
-		case keyword == "define" && argument == guard:
-		case keyword == "define" && !f.repeatsHeader && !strings.ContainsAny(argument, `\/`):
+		case keyword == "define" && guard != "" && argument == guard:
+			f.defined = append(f.defined, guard)
+		case keyword == "define" && argument != "" && !f.repeatsHeader && !strings.ContainsAny(argument, `\/`):
 			f.defined = append(f.defined, argument)
 			f.prefix.WriteString("#define " + argument + "\n")
 		case keyword != "include" || name == nil:
@@ -176,17 +177,24 @@ func withAbsoluteIncludes(text, path string) (string, error) {
 	return text, nil
 }
 
-// integrationPrefix returns the directives that an integration header begins with. They come before the source's own.
-func integrationPrefix(path string) (string, error) {
-	text, err := os.ReadFile(path)
-	var prefix strings.Builder
-	for line := range strings.Lines(string(text)) {
-		switch trimmed := strings.TrimSpace(line); {
-		case strings.HasPrefix(trimmed, "#"):
-			prefix.WriteString(line)
-		case trimmed != "" && !strings.HasPrefix(trimmed, "//"):
-			return prefix.String(), err
+var definedMacro = regexp.MustCompile(`(?m)^#define (\w+)`)
+
+// hostPrefix returns the directives that an integration header begins with, and then the source's own prefix.
+// The rest of that header is parsed after both, so it must not mention a macro of the source.
+func hostPrefix(header, sourcePrefix string) (string, error) {
+	for _, macro := range definedMacro.FindAllStringSubmatch(sourcePrefix, -1) {
+		if regexp.MustCompile(`\b` + macro[1] + `\b`).MatchString(header) {
+			return "", fmt.Errorf("its macro %s would reach into the integration header", macro[1])
 		}
 	}
-	return prefix.String(), err
+	var prefix strings.Builder
+	for line := range strings.Lines(header) {
+		trimmed := strings.TrimSpace(line)
+		if strings.HasPrefix(trimmed, "#") {
+			prefix.WriteString(line)
+		} else if trimmed != "" && !strings.HasPrefix(trimmed, "//") {
+			break
+		}
+	}
+	return prefix.String() + sourcePrefix, nil
 }

@@ -19,6 +19,7 @@ const (
 	redirected  = "#include \"DIR/h.hpp\"\n"
 	far         = "#include \"far.h\"\n"
 	inRawString = "auto s = R\"(\n" + local + ")\";\n"
+	guarded     = "#ifndef COMMON_H\n#define COMMON_H\n"
 	comments    = "// RUN: a \\\n// RUN: b\n/* c */\n"
 )
 
@@ -26,7 +27,7 @@ const (
 func split(t testing.TB, text string, files ...string) (source, error) {
 	t.Helper()
 	dir := filepath.ToSlash(t.TempDir())
-	files = append(files, "a.cpp", text, "user/mine.h", "")
+	files = append(files, "a.cpp", text, "user/mine.h", "", "inner.h", guarded+core)
 	for i := 0; i < len(files); i += 2 {
 		path := filepath.Join(dir, files[i])
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
@@ -70,6 +71,8 @@ func TestSourcesThatCannotBeSplit(t *testing.T) {
 		{"a comment opens in the macro", "#define A /*\n" + core + "*/\n", ""},
 		{"the header is the user's", "#include <mine.h>\n" + core, ""},
 		{"the guard is already defined", local, "#ifndef GIVEN_H\n#define GIVEN_H\n" + core},
+		{"the macro has no name", "#define\n" + core, ""},
+		{"two headers have one guard", local, guarded + "#include \"inner.h\"\n"},
 		{"it is no guard", local, "#ifndef NDEBUG\n#define NDEBUG\n" + core},
 		{"the header would see the macro when it is read again", local, "#include <cassert>\n#define NDEBUG\n" + core},
 		{"the header may have no guard", local, "#include <table.def>\n" + core},
@@ -111,4 +114,26 @@ func TestSplitKeepsEveryLineInPlace(t *testing.T) {
 			r.Fatalf("the lines %q were taken, but the prefix is %q", taken, got.prefix)
 		}
 	})
+}
+
+func TestMacrosOfThePrefixStayOutOfTheIntegrationHeader(t *testing.T) {
+	const header = "// generated\n#include <a.hpp>\n\nclass Kernel;\n#undef B\n"
+	want := "#include <a.hpp>\n#define Kern\n"
+	if got, err := hostPrefix(header, "#define Kern\n"); got != want || err != nil {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+	if got, err := hostPrefix(header, "#define Kernel Other\n"); err == nil {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRelativeFoldersAreNotForked(t *testing.T) {
+	for flags, isRefused := range map[string]bool{
+		"-I a": true, "-Ia": true, "-cxx-isystem .": true, "-I /a -I/b -cxx-isystem /c": false,
+	} {
+		pass := Pass{Flags: strings.Fields("-cc1 -emit-obj " + flags)}
+		if err := pass.check(); (err != nil) != isRefused {
+			t.Errorf("%s: %v", flags, err)
+		}
+	}
 }
