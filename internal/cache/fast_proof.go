@@ -126,7 +126,7 @@ func (r *request) prove(ctx context.Context, options []string) ([]facts.Fact, er
 	group.Go(panics.AsError(func() error {
 		if run := normal.capture(ctx, normal.withInputListing(dir), true); run.failed() {
 			printed := errors.New(strings.TrimSpace(string(run.diagnostics.Stdout)))
-			driverErr = fmt.Errorf("the driver cannot build the sample: %.500s", cmp.Or(run.err, printed))
+			driverErr = fmt.Errorf("the driver cannot build the sample: %.500s", cmp.Or(run.err, printed).Error())
 		}
 		return nil
 	}))
