@@ -140,7 +140,10 @@ func TestFastBuildsOfRealTests(t *testing.T) {
 	} {
 		p.write("tests/a.cpp", withKernel(c.declarations, c.statement))
 		got, want := run.build(options, "tests/a.cpp"), run.buildByDriver(options, "tests/a.cpp")
-		if got.status == 0 || got.stderr != want.stderr || !strings.Contains(got.stderr, c.message) {
+		// The compiler itself reports recursive calls in an order that varies.
+		lines := func(text string) []string { return slices.Sorted(strings.Lines(text)) }
+		isSame := slices.Equal(lines(got.stderr), lines(want.stderr))
+		if got.status == 0 || !isSame || !strings.Contains(got.stderr, c.message) {
 			t.Errorf("%s: status %d, %q\n%.1000s\nwant:\n%.1000s",
 				c.message, got.status, got.note, got.stderr, want.stderr)
 		}
@@ -281,9 +284,13 @@ func TestServersStayWithinTheirMemory(t *testing.T) {
 	run.cache.fast.proofs.Store(p.compiler, "")
 	var builds sync.WaitGroup
 	notes := make([]string, 24)
+	// A server is refused if the folder of its headers changes while it starts.
 	for i := range notes {
-		name := fmt.Sprint("t", i)
-		p.write(name+".cpp", fmt.Sprintf("#define PREFIX %d\n", i/3)+smallSource("V"))
+		p.write(fmt.Sprintf("tests/%d.cpp", i), fmt.Sprintf("#define PREFIX %d\n", i/3)+smallSource("V"))
+	}
+	run.expectBuild(noneForked, p.smallOptions(), "a.cpp")
+	for i := range notes {
+		name := fmt.Sprint("tests/", i)
 		builds.Go(func() {
 			cmd := p.command(p.smallOptions()+" "+p.path(name+".cpp")+" -o "+name, run.cache.options.TempDir)
 			status, note, err := run.intercept(t.Context(), cmd, execute)

@@ -52,6 +52,9 @@ func fullRun() *Run {
 		Devices: []runner.DeviceResult{{Device: "gpu", Verdict: runner.Fail, Reason: "r"}},
 		Spans:   []runner.Span{{Phase: runner.PhaseWait, Device: "gpu 0", Worker: -1, Start: start, Elapsed: 7}},
 		Leaks:   []string{"pid 12 (sleep 60)"},
+
+		FastBuild:   true,
+		FastVerdict: runner.Timeout,
 	}})
 	r.Elapsed = time.Hour + 1
 	r.Shard = &Shard{Index: 1, Count: 2, Total: 4, Digest: "digest"}
