@@ -23,6 +23,7 @@ type attemptOptions struct {
 	exclusive   bool           // no other test may use its devices at the same time
 	reuseBuilds bool           // build steps whose outputs are unchanged are left out
 	progress    deviceProgress // steps that have passed on other devices than the one that failed are left out
+	isRetry     bool
 }
 
 // An attemptResult is how one attempt ended.
@@ -32,8 +33,9 @@ type attemptResult struct {
 	skipReason  string // set if it is Skipped because a device is lost
 	failure     *Failure
 	cause       failureCause
-	missingTool bool // the machine lacks a program that it ought to have
-	usageError  bool // a builtin or a redirection was used wrongly, so its command checked nothing
+	outcome     *Outcome // of Plan.Executor
+	missingTool bool     // the machine lacks a program that it ought to have
+	usageError  bool     // a builtin or a redirection was used wrongly, so its command checked nothing
 
 	progress     deviceProgress
 	retryRefused bool     // Options.RetryOn does not accept its output
@@ -75,7 +77,11 @@ func (x *execution) runAttempt(ctx context.Context, options attemptOptions) atte
 	if retryOn := x.scheduler.options.RetryOn; retryOn != nil && a.result.verdict == Fail {
 		a.result.retryRefused = !retryOn(a.printed.ofFailure())
 	}
-	a.result.log = formatLog(a.plan, a.result.verdict, a.output)
+	if outcome := a.result.outcome; outcome != nil {
+		a.result.log = logWithNotes(outcome.Log, a.output.notes)
+	} else {
+		a.result.log = formatLog(a.plan, a.result.verdict, a.output)
+	}
 	if a.result.verdict.IsFailure() && a.result.cause != deviceFailed {
 		a.stopIfDiskFull()
 	}
@@ -132,6 +138,9 @@ func (a *attempt) noteFailedProgram(ctx context.Context, cmd Command, next Exec)
 
 // runCommands hands the plan to its interpreter.
 func (a *attempt) runCommands(ctx context.Context) error {
+	if a.plan.Interpreter == Delegated {
+		return a.runExecutor(ctx)
+	}
 	if a.plan.Interpreter == Executable {
 		return a.runProgram(ctx, func(ctx context.Context) (string, string, int, error) {
 			return shell.RunProgram(ctx, a.shellOptions, a.execution.test.File)
@@ -203,6 +212,8 @@ func awaitStop(ctx context.Context) error {
 	}
 }
 
+const leakNote = "Leaked process, now killed: "
+
 // closeTree kills the processes that the attempt left running, and reports them as leaks.
 func (a *attempt) closeTree(ctx context.Context) {
 	if a.treeClosed {
@@ -217,7 +228,7 @@ func (a *attempt) closeTree(ctx context.Context) {
 		a.execution.scheduler.pool.release(a.keptLease)
 	}
 	for _, process := range leaked {
-		a.output.addNote("Leaked process, now killed: " + process)
+		a.output.addNote(leakNote + process)
 	}
 	for _, process := range unkillable {
 		a.output.addNote("Leaked process that could not be killed: " + process)
@@ -244,6 +255,8 @@ func (a *attempt) setVerdict(ctx context.Context, err error) {
 		a.result.verdict = Unresolved
 		a.output.status = 1
 		a.output.addNote(err.Error())
+	case a.result.outcome != nil:
+		a.result.verdict = a.result.outcome.Verdict
 	case a.output.status != 0:
 		a.result.verdict = Fail
 	default:

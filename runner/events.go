@@ -76,6 +76,14 @@ type Result struct {
 	Devices []DeviceResult // one for each candidate device
 	Spans   []Span
 	Leaks   []string // processes that outlived their commands, as "pid 12 (sleep 60)"
+
+	Extras *Extras // nil unless an Executor gave some
+	// Cases are the tests within this one, as in a shard of a GoogleTest program. They have no events of their own.
+	Cases []Result
+	// CaseName is set for such a case: GoogleTest's name of it, as in "Suite.Case".
+	CaseName string
+	// ReplacedByCases says that the cases tell everything, so that summaries and reports leave this result out.
+	ReplacedByCases bool
 }
 
 // FailsRun reports whether the result makes the run fail.

@@ -44,6 +44,9 @@ func (x *execution) execute(ctx context.Context) (flakyOn []string) {
 	result.Failure = reported.failure
 	result.FastBuild = x.fast.areInUse()
 	result.Elapsed = x.clock.elapsed()
+	if reported.outcome != nil && reported.verdict != Skipped {
+		reported.outcome.copyTo(result)
+	}
 	if reported.verdict == Skipped && reported.skipReason == "" {
 		markStopped(ctx, result)
 	}
@@ -118,6 +121,7 @@ func (x *execution) runWithRetries(ctx context.Context) attemptResult {
 			result.log = logs.withLast(x.result.Attempts, result.log)
 			return result
 		}
+		options.isRetry = true
 		lastFailed = &result
 		failedOn = append(failedOn, result.failedDevice())
 		if retryRuns > 0 { // otherwise only the last log is kept, as in lit

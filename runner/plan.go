@@ -38,6 +38,7 @@ const (
 	InternalShell Interpreter = ""           // lit's own dialect, step by step
 	ExternalShell Interpreter = "external"   // one script for Plan.ShellCommand
 	Executable    Interpreter = "executable" // the test file is the program; there are no steps
+	Delegated     Interpreter = "delegated"  // Plan.Executor; its one step only describes it and names its devices
 )
 
 // A Plan is everything that the runner needs to know about one test.
@@ -57,6 +58,7 @@ type Plan struct {
 
 	Steps        []Step
 	Interpreter  Interpreter
+	Executor     Executor
 	ShellCommand []string // the external shell, to which the script's path is appended
 	Pipefail     bool
 	Dir          string   // the working directory

@@ -51,7 +51,9 @@ func (a *attempt) runSteps(ctx context.Context) error {
 			a.skipPassedStep(sh, step, effects)
 			continue
 		}
-		leftRunning, err := a.runStep(ctx, sh, i, lines[i])
+		leftRunning, err := a.runStep(ctx, i, func(held *lease) error {
+			return a.runLine(ctx, sh, step, lines[i], held)
+		})
 		passed := err == nil && a.output.status == 0 && a.result.verdict == ""
 		progress.record(i, step, sh, a.placements[step.Device], passed && !leftRunning)
 		if !passed {
@@ -83,9 +85,7 @@ func (a *attempt) errorAt(step *Step, err error) error {
 }
 
 // runStep waits for what a step needs, runs the step, and gives back what it held.
-func (a *attempt) runStep(
-	ctx context.Context, sh *shell.Shell, index int, line *shell.Line,
-) (leftRunning bool, err error) {
+func (a *attempt) runStep(ctx context.Context, index int, run func(held *lease) error) (leftRunning bool, err error) {
 	step := &a.plan.Steps[index]
 	held, stopped := a.acquireFor(step)
 	if stopped {
@@ -102,7 +102,7 @@ func (a *attempt) runStep(
 	earlier := tree.Alive()
 	a.printed.device = step.Device
 	a.programFailed.Store(false)
-	err = a.runLine(ctx, sh, step, line, held)
+	err = run(held)
 	leftovers := slices.DeleteFunc(tree.Alive(), func(c proc.Gone) bool { return slices.Contains(earlier, c) })
 	a.noteLeftovers(held, leftovers)
 	if held != nil {

@@ -55,6 +55,14 @@ func fullRun() *Run {
 
 		FastBuild:   true,
 		FastVerdict: runner.Timeout,
+		Extras: &runner.Extras{
+			Code:    &runner.Code{Name: "TOO_SLOW", Label: "Too | Slow"},
+			Metrics: []runner.Metric{{Name: "time", Text: "nan", JSON: "NaN"}},
+			MicroResults: []runner.MicroResult{{
+				Name: "part", Code: "FAIL", Failed: true, Log: "log", Seconds: new(0.5),
+				Metrics: []runner.Metric{{Name: "size", Text: "7", JSON: "7"}},
+			}},
+		},
 	}})
 	r.Elapsed = time.Hour + 1
 	r.Shard = &Shard{Index: 1, Count: 2, Total: 4, Digest: "digest"}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"io"
+	"slices"
 
 	"github.com/e2elit/e2elit/runner"
 )
@@ -9,11 +10,15 @@ import (
 // litVersion is the release of lit whose report schemas these are.
 var litVersion = []int{22, 1, 1}
 
-// listed reports whether lit's JSON and ResultDB reports have tests with this verdict.
-func listed(v runner.Verdict) bool { return v != runner.Excluded && v != runner.Skipped }
+// listed reports whether lit's JSON and ResultDB reports have a test.
+func listed(t *Test) bool {
+	return t.Verdict != runner.Excluded && t.CodeName() != string(runner.Skipped) && !t.ReplacedByCases
+}
 
 // ran reports whether lit's xunit and trace reports treat a test with this verdict as run.
-func ran(v runner.Verdict) bool { return listed(v) && v != runner.Unsupported }
+func ran(v runner.Verdict) bool {
+	return v != runner.Excluded && v != runner.Skipped && v != runner.Unsupported
+}
 
 func writeJSON(out io.Writer, r *Run) error {
 	w := newJSONWriter(out)
@@ -21,7 +26,7 @@ func writeJSON(out io.Writer, r *Run) error {
 	writeVersion(w)
 	w.key("e2elit").open('{')
 	w.key("run").value(factsOfRun(r))
-	writeRecords(w.key("omitted"), r.Tests, false)
+	writeRecords(w.key("omitted"), slices.Concat(r.Tests, r.Replaced), false)
 	w.close('}')
 	w.key("elapsed").float(r.Elapsed.Seconds())
 	writeRecords(w.key("tests"), r.Tests, true)
@@ -41,15 +46,19 @@ func writeVersion(w *jsonWriter) {
 func writeRecords(w *jsonWriter, tests []*Test, wantListed bool) {
 	w.open('[')
 	for _, t := range tests {
-		if listed(t.Verdict) != wantListed {
+		if listed(t) != wantListed {
 			continue
 		}
 		rec, err := recordOf(t)
 		w.fail(err)
+		for _, micro := range rec.Facts.MicroResults {
+			writeMicroResult(w.item(), rec.Name, micro)
+		}
 		w.item().open('{')
 		w.key("code").value(&rec.Code)
 		w.key("e2elit").value(&rec.Facts)
 		w.key("elapsed").float(rec.Elapsed)
+		writeMetrics(w, rec.Facts.Metrics)
 		w.key("name").value(&rec.Name)
 		w.key("output").value(&rec.Output)
 		w.close('}')

@@ -49,7 +49,7 @@ type mergeInput struct {
 
 // addTestsOf copies the selected tests of part, numbering its workers after those already in r.
 func (r *Run) addTestsOf(part *Run, number int) error {
-	for _, original := range part.Tests {
+	for _, original := range slices.Concat(part.Tests, part.Replaced) {
 		if original.unselected() {
 			continue
 		}

@@ -83,7 +83,7 @@ func checkShardNumbers(inputs []mergeInput) error {
 func checkCoverage(inputs []mergeInput) error {
 	var names []string
 	for _, in := range inputs {
-		for _, t := range in.run.Tests {
+		for _, t := range in.run.WithoutCases() {
 			names = append(names, t.Name())
 		}
 	}
@@ -101,7 +101,7 @@ func checkCoverage(inputs []mergeInput) error {
 func checkDisjoint(inputs []mergeInput) error {
 	seenIn := map[string]int{}
 	for i, in := range inputs {
-		for _, t := range in.run.Tests {
+		for _, t := range in.run.WithoutCases() {
 			if t.unselected() {
 				continue
 			}

@@ -155,6 +155,9 @@ func (d *reportReader) sequence(opening json.Delim, element func() error) error 
 }
 
 func (r *Run) addRecord(rec *record) error {
+	if rec.Facts.IsMicroResult { // its test has it too
+		return nil
+	}
 	t, err := rec.test(len(r.Tests))
 	if err != nil {
 		return err

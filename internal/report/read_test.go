@@ -15,7 +15,8 @@ import (
 
 func TestFullRunSetsEveryField(t *testing.T) {
 	for field, value := range reflect.ValueOf(fullRun().Tests[1].Result).Fields() {
-		if field.IsExported() && value.IsZero() {
+		isOfCases := strings.Contains(field.Name, "Case") // see TestCasesStandForTheirShard
+		if field.IsExported() && value.IsZero() && !isOfCases {
 			t.Errorf("store Result.%s in a record, and set it in fullRun", field.Name)
 		}
 	}
@@ -47,6 +48,26 @@ func TestReadingBackLosesNothing(t *testing.T) {
 			check(t, err)
 			wantSameRun(t, got, fullRun())
 		}
+	}
+}
+
+func TestCasesStandForTheirShard(t *testing.T) {
+	shard, passed, failed := result("p/0/1", runner.Fail), result("p/S/a", runner.Pass), result("p/S/b", runner.Fail)
+	shard.ReplacedByCases = true
+	passed.CaseName, failed.CaseName = "S.a", "S.b"
+	r := runOf(passed, failed, shard)
+	r.Selected = 1
+	got, err := readText(t, render(t, r, JSON))
+	check(t, err)
+	if len(got.Tests) != 2 || got.Tests[1].CaseName != "S.b" || got.results() != 1 || got.ExitStatus() != 1 {
+		t.Errorf("got %s", render(t, got, JSON))
+	}
+
+	r.Replaced = nil
+	got, err = readText(t, render(t, r, JSON))
+	check(t, err)
+	if got.ExitStatus() != 2 {
+		t.Errorf("cases without their shard make a complete run: %s", render(t, got, JSON))
 	}
 }
 

@@ -82,7 +82,7 @@ func (j *journalReader) apply(text []byte) error {
 // skipUnfinished adds a SKIPPED result for each planned test that has none.
 func (j *journalReader) skipUnfinished() {
 	finished := map[runner.Test]int{} // a test that was named twice runs twice
-	for _, t := range j.run.Tests {
+	for _, t := range j.run.WithoutCases() {
 		finished[t.Test]++
 	}
 	for position, id := range j.planned {

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -133,6 +134,11 @@ type testFacts struct {
 	FastVerdict   runner.Verdict `json:"fast_build_code,omitempty"`
 	Leaks         []string       `json:"leaks,omitempty"`
 	BuildProblems []string       `json:"build_problems,omitempty"`
+
+	extras
+	CaseName        string `json:"case,omitempty"`
+	ReplacedByCases bool   `json:"replaced_by_cases,omitempty"`
+	IsMicroResult   bool   `json:"micro_result,omitempty"`
 }
 
 type failure struct {
@@ -177,20 +183,22 @@ func recordOf(t *Test) (*record, error) {
 		Repeats: t.Repeats, FailedRepeats: t.FailedRepeats, Quarantined: t.Quarantined,
 		Failure: failureOf(t.Failure), Rerun: t.Rerun, Leaks: t.Leaks, BuildProblems: t.BuildProblems,
 		FastBuild: t.FastBuild, FastVerdict: t.FastVerdict,
+		extras: extrasOf(&t.Result), CaseName: t.CaseName, ReplacedByCases: t.ReplacedByCases,
 		Devices: convert(t.Devices, func(d runner.DeviceResult) deviceResult { return deviceResult(d) }),
 		Spans: convert(t.Spans, func(s runner.Span) span {
 			return span{s.Phase, s.Device, s.Worker, s.Start.UTC(), s.Elapsed.Seconds()}
 		}),
 	}
-	return &record{t.Verdict, facts, t.Elapsed.Seconds(), t.Name(), log}, err
+	return &record{runner.Verdict(t.CodeName()), facts, t.Elapsed.Seconds(), t.Name(), log}, err
 }
 
 // test returns the record's test. A record that lit wrote has no order, and gets the given position.
 func (rec *record) test(position int) (*Test, error) {
-	if !slices.ContainsFunc(Categories, func(c Category) bool { return c.Verdict == rec.Code }) {
-		return nil, fmt.Errorf("test %q has the unknown result code %q", rec.Name, rec.Code)
-	}
 	f := rec.Facts
+	verdict := cmp.Or(f.CountsAs, rec.Code)
+	if !slices.Contains(BySeverity, verdict) {
+		return nil, fmt.Errorf("test %q has the unknown result code %q", rec.Name, verdict)
+	}
 	if f.identity == (identity{}) {
 		var found bool
 		f.Suite, f.Path, found = strings.Cut(rec.Name, " :: ")
@@ -200,11 +208,12 @@ func (rec *record) test(position int) (*Test, error) {
 		f.Order = position
 	}
 	result := runner.Result{
-		Test: runner.Test(f.identity), Verdict: rec.Code, Log: rec.Output, Reason: f.Reason, Unmet: f.Unmet,
+		Test: runner.Test(f.identity), Verdict: verdict, Log: rec.Output, Reason: f.Reason, Unmet: f.Unmet,
 		Start: f.Start, Elapsed: duration(rec.Elapsed), Worker: f.Worker,
 		Attempts: f.Attempts, MaxAttempts: f.MaxAttempts, Repeats: f.Repeats, FailedRepeats: f.FailedRepeats,
 		Quarantined: f.Quarantined, Failure: f.Failure.restore(), Leaks: f.Leaks,
 		FastBuild: f.FastBuild, FastVerdict: f.FastVerdict,
+		Extras: f.restore(string(rec.Code)), CaseName: f.CaseName, ReplacedByCases: f.ReplacedByCases,
 		Devices: convert(f.Devices, func(d deviceResult) runner.DeviceResult { return runner.DeviceResult(d) }),
 		Spans: convert(f.Spans, func(s span) runner.Span {
 			return runner.Span{

@@ -23,13 +23,28 @@ func writeResultDB(out io.Writer, r *Run) error {
 	w.key("elapsed").float(r.Elapsed.Seconds())
 	w.key("tests").open('[')
 	for _, t := range r.Tests {
-		if listed(t.Verdict) {
-			writeResultDBEntry(w.item(), t)
+		if !listed(t) {
+			continue
+		}
+		writeResultDBEntry(w.item(), t)
+		for _, micro := range extrasOf(&t.Result).MicroResults {
+			writeResultDBEntry(w.item(), microResultAsTest(t, micro))
 		}
 	}
 	w.close(']')
 	w.close('}')
 	return w.err
+}
+
+// microResultAsTest has the name that lit gives it in this report.
+func microResultAsTest(parent *Test, micro microResult) *Test {
+	result := runner.Result{Test: parent.Test, Log: micro.Log, Start: parent.Start, Elapsed: parent.Elapsed}
+	result.Test.Path += ":" + micro.Name + "microres"
+	if micro.Seconds != nil && *micro.Seconds > 0 {
+		result.Elapsed = duration(*micro.Seconds)
+	}
+	result.Verdict, _ = VerdictOf(runner.Code{Name: micro.Code}, micro.Failed)
+	return &Test{Result: result}
 }
 
 func writeResultDBEntry(w *jsonWriter, t *Test) {

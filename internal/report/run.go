@@ -40,7 +40,9 @@ type Run struct {
 	Devices  []Device // the selected ones; after a merge, those of all inputs
 	Counters []Counter
 
-	Tests         []*Test // in the order of Add
+	Tests []*Test // in the order of Add
+	// Replaced holds the results that their cases replace. They show that the run is complete, and how long it took.
+	Replaced      []*Test
 	DeviceChanges []runner.DeviceChanged
 
 	// DropLogs makes Add discard logs, for a run that writes no report and no step summary.
@@ -115,6 +117,9 @@ type Test struct {
 // Name returns the test's full name.
 func (t *Test) Name() string { return t.Test.Name() }
 
+// IsCase reports whether it is one of the cases of a selected test.
+func (t *Test) IsCase() bool { return t.CaseName != "" }
+
 // Output returns the test's log, wherever it is kept.
 func (t *Test) Output() (string, error) {
 	if t.spooled == nil {
@@ -135,7 +140,7 @@ func (t *Test) assumed() bool {
 
 // Add records a result and takes over its log, which may move to a temporary file.
 func (r *Run) Add(t *Test) {
-	if r.DropLogs {
+	if r.DropLogs || t.ReplacedByCases {
 		t.Log = ""
 	}
 	if r.logs == nil {
@@ -145,7 +150,16 @@ func (r *Run) Add(t *Test) {
 	if t.spooled != nil {
 		t.Log = ""
 	}
-	r.Tests = append(r.Tests, t)
+	if t.ReplacedByCases {
+		r.Replaced = append(r.Replaced, t)
+	} else {
+		r.Tests = append(r.Tests, t)
+	}
+}
+
+// WithoutCases returns the results of the tests as they were discovered and scheduled.
+func (r *Run) WithoutCases() []*Test {
+	return slices.DeleteFunc(slices.Concat(r.Tests, r.Replaced), (*Test).IsCase)
 }
 
 // AddError records a failure of e2elit itself, unless it is nil or known already.

@@ -56,7 +56,7 @@ func (r *Run) Findings() []string {
 	if assumed := r.count((*Test).assumed); assumed > 0 {
 		findings = append(findings, fmt.Sprintf("%d test(s) were not executed, because of --no-execute", assumed))
 	}
-	for _, t := range r.Tests {
+	for _, t := range r.WithoutCases() {
 		for _, leak := range t.Leaks {
 			findings = append(findings, fmt.Sprintf("%s left a process running: %s", t.Name(), leak))
 		}
@@ -75,7 +75,9 @@ func (r *Run) nothingExecuted() bool {
 }
 
 // results counts the results of selected tests.
-func (r *Run) results() int { return r.count(func(t *Test) bool { return !t.unselected() }) }
+func (r *Run) results() int {
+	return len(r.Replaced) + r.count(func(t *Test) bool { return !t.unselected() && !t.IsCase() })
+}
 
 // checkComplete records an error if a run that was read from a file has fewer results than it selected.
 func (r *Run) checkComplete() {

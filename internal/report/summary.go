@@ -36,17 +36,22 @@ type Group struct {
 // Groups sorts the tests into the categories that are not empty.
 // Failures in quarantine belong to none, and are returned separately.
 func (r *Run) Groups() (groups []Group, quarantined []*Test) {
-	byVerdict := map[runner.Verdict][]*Test{}
+	byCode := map[string][]*Test{}
 	for _, t := range r.Tests {
 		if t.Verdict.IsFailure() && t.Quarantined {
 			quarantined = append(quarantined, t)
 		} else {
-			byVerdict[t.Verdict] = append(byVerdict[t.Verdict], t)
+			byCode[t.CodeName()] = append(byCode[t.CodeName()], t)
 		}
 	}
 	for _, category := range Categories {
-		if tests := byVerdict[category.Verdict]; len(tests) > 0 {
+		if tests := byCode[string(category.Verdict)]; len(tests) > 0 {
 			groups = append(groups, Group{category, tests})
+		}
+	}
+	for _, own := range r.OwnCodes() {
+		if tests := byCode[own.Name]; len(tests) > 0 {
+			groups = append(groups, Group{Category{own.CountsAs, own.Label}, tests})
 		}
 	}
 	return groups, quarantined

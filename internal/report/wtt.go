@@ -46,8 +46,8 @@ func writeWTT(out io.Writer, r *Run) error {
 	w.writeHeader(r.Start)
 	counts := map[runner.Verdict]int{}
 	for _, t := range r.bySuiteAndPath() {
-		counts[t.Verdict]++
-		if !listed(t.Verdict) {
+		counts[runner.Verdict(t.CodeName())]++
+		if !listed(t) {
 			continue
 		}
 		entry, err := newWTTTest(t, r.Start)

@@ -145,6 +145,10 @@ func (x *xunitWriter) writeCase(suite string, t *Test) error {
 // the tests of two suites with one name. CI services keep only one of those, so later ones get a number.
 func (x *xunitWriter) uniqueName(suite string, t *Test) (class, name string) {
 	dir, file := path.Split(t.Test.Path)
+	if t.IsCase() { // whose own name may have a slash
+		file = t.CaseName[strings.LastIndexByte(t.CaseName, '.')+1:]
+		dir = strings.TrimSuffix(t.Test.Path, file)
+	}
 	class = xmlCharacters(suite + "." + cmp.Or(strings.ReplaceAll(strings.TrimSuffix(dir, "/"), ".", "_"), suite))
 	if t.Test.Variant != "" {
 		file += " [" + t.Test.Variant + "]"
@@ -170,6 +174,8 @@ func skipMessage(t *Test) string {
 		return "Test not selected (--filter, --max-tests)"
 	case t.Verdict == runner.Skipped:
 		return cmp.Or(t.Reason, "User interrupt")
+	case t.CodeName() == string(runner.Skipped):
+		return cmp.Or(t.Reason, "The test skipped itself")
 	case len(t.Unmet) > 0:
 		return "Missing required feature(s): " + strings.Join(t.Unmet, ", ")
 	default:

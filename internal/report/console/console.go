@@ -127,6 +127,7 @@ func (c *Console) Result(t *report.Test) {
 		if c.options.Logs.covers(t) {
 			c.printLog(t)
 		}
+		c.out.print(c.escapeCommands(metricsBlock(t)))
 	}
 	if c.options.GitHub && t.Verdict.IsFailure() {
 		c.bar.clear()
@@ -159,7 +160,7 @@ func (c *Console) resultLine(t *report.Test) string {
 	if t.Quarantined && t.Verdict.IsFailure() {
 		notes += ", quarantined"
 	}
-	verdict := c.screen.verdict(t.Verdict, string(t.Verdict))
+	verdict := c.screen.verdict(t.Verdict, t.CodeName())
 	return fmt.Sprintf("%s: %s (%d of %d%s)\n", verdict, t.Name(), c.completed, c.selected, notes)
 }
 

@@ -25,7 +25,8 @@ func Replay(
 	defer out.Close()
 	defer context.AfterFunc(ctx, out.Stopping)()
 	if options.Results != Off {
-		out.Begin(run.Selected, len(run.Tests), run.Workers)
+		withCases := run.Selected + len(run.Tests) - len(run.WithoutCases())
+		out.Begin(withCases, len(run.Tests), run.Workers)
 		for _, t := range run.Scheduled() {
 			if t.Verdict == runner.Excluded {
 				continue

@@ -64,9 +64,9 @@ func (c *Console) writeLists(w io.Writer, r *report.Run, groups []report.Group, 
 		}
 	}
 	c.writeList(w, "Quarantined Failures", "", quarantined, func(t *report.Test) string {
-		return fmt.Sprintf("%s (%s)", name(t), t.Verdict)
+		return fmt.Sprintf("%s (%s)", name(t), t.CodeName())
 	})
-	failedInRepeats := slices.DeleteFunc(slices.Clone(r.Tests), func(t *report.Test) bool {
+	failedInRepeats := slices.DeleteFunc(r.WithoutCases(), func(t *report.Test) bool {
 		return t.Repeats < 2 || t.FailedRepeats == 0
 	})
 	c.writeList(w, "Failure Rates", "", failedInRepeats, func(t *report.Test) string {

@@ -57,7 +57,7 @@ func (a *Annotator) Annotate(t *report.Test) string {
 	if *count > annotationsPerLevel {
 		return ""
 	}
-	properties := "title=" + propertyEscapes.Replace(fmt.Sprintf("%s: %s", t.Verdict, t.Name()))
+	properties := "title=" + propertyEscapes.Replace(fmt.Sprintf("%s: %s", t.CodeName(), t.Name()))
 	if file, ok := inWorkspace(t.Test.File); ok {
 		properties += ",file=" + propertyEscapes.Replace(file)
 		if t.Failure != nil && t.Failure.Line > 0 {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"html"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -97,7 +98,7 @@ func overview(r *report.Run, groups []report.Group, quarantined int) string {
 	}
 	table := fmt.Sprintf("\n\n### e2elit: %s\n\n| Result | Tests |\n|:--|--:|\n", title)
 	for _, group := range groups {
-		table += fmt.Sprintf("| %s | %d |\n", group.Label, len(group.Tests))
+		table += fmt.Sprintf("| %s | %d |\n", escapeCell(group.Label), len(group.Tests))
 	}
 	if quarantined > 0 {
 		table += fmt.Sprintf("| Quarantined | %d |\n", quarantined)
@@ -144,6 +145,13 @@ func details(t *report.Test, log string) string {
 }
 
 var lineBreaks = strings.NewReplacer("\r\n", "&#10;", "\n", "&#10;", "\r", "&#10;")
+
+var punctuation = regexp.MustCompile(`[^\pL\pN ]`)
+
+// escapeCell keeps a label, which may be a test format's own, from being read as Markdown or HTML.
+func escapeCell(s string) string {
+	return punctuation.ReplaceAllStringFunc(s, func(c string) string { return fmt.Sprintf("&#%d;", []rune(c)[0]) })
+}
 
 // escapeHTML escapes s for an HTML block. Markdown resumes only after a blank line, so the result is one line.
 func escapeHTML(s string) string {

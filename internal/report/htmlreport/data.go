@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -35,6 +36,7 @@ type pageVerdict struct {
 	Code    runner.Verdict `json:"code"`
 	Label   string         `json:"label"`
 	Failure bool           `json:"failure"`
+	Like    runner.Verdict `json:"like,omitempty"` // the verdict that a format's own code counts as
 }
 
 type pageTest struct {
@@ -47,6 +49,7 @@ type pageTest struct {
 	Part        int            `json:"part,omitempty"`
 	Reason      string         `json:"reason,omitempty"`
 	Notes       []string       `json:"notes,omitempty"`
+	Metrics     [][2]string    `json:"metrics,omitempty"` // name, value
 	Rerun       string         `json:"rerun,omitempty"`
 	Log         string         `json:"log,omitempty"`
 	Devices     [][3]string    `json:"devices,omitempty"` // name, verdict, reason
@@ -89,8 +92,14 @@ func describeRun(r *report.Run) pageRun {
 		Workers: r.Workers, Shard: r.Shard, FailuresOnly: r.FailuresOnly, BySeverity: report.BySeverity,
 	}
 	for _, category := range report.Categories {
-		verdict := pageVerdict{category.Verdict, category.Label, category.Verdict.IsFailure()}
+		verdict := pageVerdict{Code: category.Verdict, Label: category.Label, Failure: category.Verdict.IsFailure()}
 		run.Verdicts = append(run.Verdicts, verdict)
+	}
+	for _, own := range r.OwnCodes() {
+		code := runner.Verdict(own.Name)
+		run.Verdicts = append(run.Verdicts, pageVerdict{code, own.Label, own.CountsAs.IsFailure(), own.CountsAs})
+		after := slices.Index(run.BySeverity, own.CountsAs) + 1
+		run.BySeverity = slices.Insert(slices.Clip(run.BySeverity), after, code)
 	}
 	for _, counter := range r.Counters {
 		run.Counters = append(run.Counters, counter.String())
@@ -105,9 +114,9 @@ func showsLog(t *report.Test) bool {
 
 func describeTest(t *report.Test, origin time.Time, logLimit int) (*pageTest, error) {
 	test := &pageTest{
-		Suite: t.Test.Suite, Path: t.Test.Path, Variant: t.Test.Variant, Code: t.Verdict,
+		Suite: t.Test.Suite, Path: t.Test.Path, Variant: t.Test.Variant, Code: runner.Verdict(t.CodeName()),
 		Elapsed: milliseconds(t.Elapsed), Quarantined: t.Quarantined, Part: t.Part,
-		Reason: t.Reason, Notes: notes(t), Rerun: t.Rerun,
+		Reason: t.Reason, Notes: notes(t), Metrics: metrics(t), Rerun: t.Rerun,
 	}
 	for _, d := range t.Devices {
 		test.Devices = append(test.Devices, [3]string{d.Device, string(d.Verdict), d.Reason})
@@ -154,6 +163,23 @@ func notes(t *report.Test) []string {
 		notes = append(notes, "Left a process running: "+leak)
 	}
 	return notes
+}
+
+// metrics returns the rows of a table, in which each micro-result has its code and then its own metrics.
+func metrics(t *report.Test) (rows [][2]string) {
+	if t.Extras == nil {
+		return nil
+	}
+	for _, metric := range t.Extras.Metrics {
+		rows = append(rows, [2]string{metric.Name, metric.Text})
+	}
+	for _, micro := range t.Extras.MicroResults {
+		rows = append(rows, [2]string{micro.Name, micro.Code})
+		for _, metric := range micro.Metrics {
+			rows = append(rows, [2]string{micro.Name + ": " + metric.Name, metric.Text})
+		}
+	}
+	return rows
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d.Microseconds()) / 1000 }

@@ -92,7 +92,7 @@ func ReadTimes(path string) (Times, error) {
 	}
 	defer earlier.Close()
 	times := Times{}
-	for _, t := range earlier.Tests {
+	for _, t := range earlier.WithoutCases() {
 		if test := t.Test; t.Elapsed > 0 {
 			test.Variant = ""
 			times[test.Name()] += t.Elapsed

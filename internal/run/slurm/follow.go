@@ -27,6 +27,8 @@ type event struct {
 			Quarantined bool
 			Failure     *runner.Failure
 			Rerun       string
+			Case        string
+			CountsAs    runner.Verdict `json:"counts_as"`
 		} `json:"e2elit"`
 	}
 }
@@ -37,10 +39,15 @@ func (e *event) result() *report.Test {
 		return nil
 	}
 	f := e.Test.Facts
-	return &report.Test{Rerun: f.Rerun, Result: runner.Result{
-		Test: f.Test, Verdict: e.Test.Code, Log: e.Test.Output,
+	t := &report.Test{Rerun: f.Rerun, Result: runner.Result{
+		Test: f.Test, Verdict: e.Test.Code, Log: e.Test.Output, CaseName: f.Case,
 		Attempts: f.Attempts, MaxAttempts: f.MaxAttempts, Quarantined: f.Quarantined, Failure: f.Failure,
 	}}
+	if f.CountsAs != "" {
+		t.Verdict = f.CountsAs
+		t.Extras = &runner.Extras{Code: &runner.Code{Name: string(e.Test.Code)}}
+	}
+	return t
 }
 
 // An attempt is one start of a shard, and what has been read from its files so far.
@@ -86,7 +93,7 @@ func (a *attempt) follow(p *progress) (grew bool) {
 		if e.Run != nil {
 			p.begin(e.Run.Shard, e.Run.Workers)
 		}
-		if t := e.result(); t != nil && t.Verdict != runner.Skipped {
+		if t := e.result(); t != nil && t.Verdict != runner.Skipped && !t.IsCase() {
 			a.finishedTests++
 			p.result(t)
 		}

@@ -9,6 +9,11 @@ function deviceTable(row) {
       element("td", {}, device, result.reason && element("div", { class: "faint" }, result.reason)))));
 }
 
+function metricTable(rows) {
+  return element("table", { "aria-label": "Metrics" }, ...rows.map(([name, value]) =>
+    element("tr", {}, element("td", {}, name), element("td", {}, value))));
+}
+
 function describeResult(row, test) {
   return element("article", {},
     element("h3", {}, badge(test), " ", test.variant),
@@ -16,6 +21,7 @@ function describeResult(row, test) {
     ...(test.notes ?? []).map((note) => element("p", { class: "faint" }, note)),
     test.spans.length > 0 && element("p", {}, ...phaseKeys(test.spans)),
     !test.variant && row.cells.size > 0 && deviceTable(row),
+    test.metrics && metricTable(test.metrics),
     test.rerun && element("pre", { "aria-label": "Command that reruns it" }, test.rerun),
     test.log && element("pre", { class: "log" }, test.log.replace(COLOUR_CODES, "")));
 }

@@ -8,6 +8,7 @@ const COLOURS = new Map([
   ["QUARANTINED", "warn"], ["SKIPPED", "warn"], ["FLAKYPASS", "warn"],
   ["PASS", "good"], ["XFAIL", "known"], ["UNSUPPORTED", "idle"], ["EXCLUDED", "idle"],
 ]);
+for (const own of run.verdicts.filter((v) => v.like)) COLOURS.set(own.code, COLOURS.get(own.like));
 const LABELS = new Map([...run.verdicts.map((v) => [v.code, v.label]), ["QUARANTINED", "Quarantined"]]);
 const FAILURES = new Set(run.verdicts.filter((v) => v.failure).map((v) => v.code));
 // The kinds of result, the most severe first. Failures in quarantine come after the other failures.
