@@ -30,20 +30,25 @@ found=$(litdiff "$kits/lit/suites/quirks" | sed -n 's/^DIFF quirks: //p' |
 }
 echo "quirks: only the deliberate differences"
 
-# lit's own test inputs, from Debian's llvm-19-tools. Those left out have formats written in Python.
+# lit's own test inputs, from Debian's llvm-19-tools.
 inputs=/usr/lib/llvm-19/build/utils/lit/tests/Inputs
 if [ -d "$inputs" ] || [ -n "${CI:-}" ]; then
 	set --
 	for suite in "$inputs"/*/; do
 		case $(basename "$suite") in
-		googletest-* | custom-result-category | discovery-getTestsForPath) ;;
-		test-data* | testrunner-custom-parsers | xunit-output) ;;
-		max-time | shtest-timeout) ;; # they end only under a time limit
+		max-time | shtest-timeout | googletest-timeout) ;; # they end only under a time limit
+		testrunner-custom-parsers) ;;
 		*) set -- "$@" "$suite" ;;
 		esac
 	done
 	litdiff "$@"
 	litdiff "$inputs/max-time" "$inputs/shtest-timeout" -- --timeout 3 --param external=0
+	for filter in QuickSubTest InfiniteLoopSubTest; do
+		litdiff "$inputs/googletest-timeout" -- --timeout 3 --param gtest_filter=$filter
+	done
+	litdiff "$inputs/googletest-no-sharding" -- --no-gtest-sharding
+	# lit itself fails on this one, because it cannot pickle a class that lit.cfg defines.
+	litdiff "$inputs/testrunner-custom-parsers" | grep 'verdict: lit absent, runner PASS'
 else
 	echo "Left out: lit's own test inputs, which need Debian's llvm-19-tools"
 fi

@@ -119,8 +119,8 @@ func (g flagGroup) do(spec, usage string, act func()) *pflag.Flag {
 }
 
 // on adds an option that takes no value and sets target.
-func (g flagGroup) on(spec, usage string, target *bool) *pflag.Flag {
-	return g.do(spec, usage, func() { *target = true })
+func (g flagGroup) on(spec, usage string, target *bool) {
+	g.do(spec, usage, func() { *target = true })
 }
 
 func (g flagGroup) text(spec, usage string, target *string) *pflag.Flag {

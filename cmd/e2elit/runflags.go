@@ -102,16 +102,19 @@ func (f *runFlags) addExecution(ours flagGroup) {
 	kept.on("per-test-coverage", "Give each RUN line its own LLVM_PROFILE_FILE.", &w.Plan.PerTestCoverage)
 	lit.on("update-tests", "After a failing diff, copy the actual output over the expected.", &o.Runner.UpdateTests)
 	lit.on("skip-test-time-recording", "Do not write .lit_test_times.txt.", &o.SkipHistory)
-	kept.on("vg", "Add the feature valgrind, and run the external shell under valgrind.", &w.Valgrind.Enabled)
+	kept.on("vg", "Add the feature valgrind, and run the external shell and GoogleTest programs under it.",
+		&w.Valgrind.Enabled)
 	kept.on("vg-leak", "With --vg, check for leaks and add the feature vg_leak.", &w.Valgrind.CheckLeaks)
 	kept.value("vg-arg ARG", "Pass an argument to valgrind.", func(text string) error {
 		w.Valgrind.Args = append(w.Valgrind.Args, text)
 		return nil
 	})
-	const forGoogleTest = "Only for GoogleTest suites, which are refused."
 	sharding := &w.Suite.LitConfig.GTestSharding
-	lit.on("gtest-sharding", forGoogleTest, sharding).Hidden = true
-	lit.do("no-gtest-sharding", forGoogleTest, func() { *sharding = false }).Hidden = true
+	kept.do("gtest-sharding", "Divide each GoogleTest program into shards, which is the default.",
+		func() { *sharding = true })
+	kept.do("no-gtest-sharding", "Run each GoogleTest program as one test.", func() { *sharding = false })
+	ours.keptIn(&f.suite.rerun).on("suite-format", "Have the format.py of a SYCL suite run its tests, in Python.",
+		&w.Suite.SuiteFormat)
 }
 
 func (f *runFlags) addVerdicts(ours flagGroup) {

@@ -55,8 +55,7 @@ func (f *suiteFlags) addTo(command *cobra.Command) {
 	ours.on("percent-T", "Define %T, the folder of %t, as lit did before version 22.", &o.PercentT)
 	ours.on("builtin-profile", "Configure a SYCL suite by the built-in profile alone, without its lit.cfg.py.",
 		&o.BuiltinProfile)
-	ours.on("skip-unknown-formats",
-		"Leave out folders of GoogleTest or a custom format with a warning, in place of refusing them.",
+	ours.on("skip-unknown-formats", "Leave out the folders of GoogleTest and of custom formats, with a warning.",
 		&o.SkipUnknownFormats)
 }
 

@@ -55,15 +55,39 @@ const (
 	ShTestFormat     = "shtest"
 	ExecutableFormat = "executable"
 	SYCLFormat       = "sycl"
+	GoogleTestFormat = "googletest"
 )
 
 // FormatSettings describe the object in lit's config.test_format.
 type FormatSettings struct {
-	Name          string                `json:"kind"`
-	Class         string                `json:"class"` // the name of its Python class
+	Name  string `json:"kind"`  // of the nearest base class that e2elit knows
+	Class string `json:"class"` // the name of its Python class
+	// Custom says that the class has behaviour of its own.
+	Custom bool `json:"custom"`
+	// PatchedBy is the configuration file, if any, that has replaced a part of lit's library.
+	PatchedBy string `json:"patched_by"`
+	// FromSuite asks for the SYCL format in the suite's format.py.
+	FromSuite bool `json:"-"`
+
+	GoogleTest    GoogleTestSettings    `json:"googletest"`
 	External      bool                  `json:"execute_external"`
 	Substitutions []substitutions.Entry `json:"extra_substitutions"`
 	Preamble      []string              `json:"preamble_commands"`
+}
+
+// NeedsPython reports whether the tests cannot be run natively.
+func (s FormatSettings) NeedsPython() bool {
+	return s.Custom || s.PatchedBy != "" && s.Name == ShTestFormat ||
+		s.Name == SYCLFormat && (s.FromSuite || s.PatchedBy != "")
+}
+
+// GoogleTestSettings say which files are programs, and how they are started.
+type GoogleTestSettings struct {
+	Folders  []string `json:"folders"` // below each folder of the suite
+	Suffixes []string `json:"suffixes"`
+	Prefixes []string `json:"prefixes"`
+	RunUnder []string `json:"run_under"`
+	Python   string   `json:"python"` // for a program whose name ends in .py
 }
 
 // hostVariables reach the tests of every suite, as in lit.

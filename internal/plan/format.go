@@ -24,16 +24,16 @@ var formats = map[string]func(*config.Dir, *sycl.Machine) (format, error){
 	config.ShTestFormat:     newShTestFormat,
 	config.ExecutableFormat: newExecutableFormat,
 	config.SYCLFormat:       newSYCLFormat,
+	config.GoogleTestFormat: newGoogleTestFormat,
 }
 
-// NewFormat returns the format that a folder's configuration selects, or nil if there is no such format.
+// NewFormat returns the format that a folder's configuration selects.
 // The machine is nil outside a SYCL suite.
 func NewFormat(dir *config.Dir, machine *sycl.Machine) (suite.Format, error) {
-	construct := formats[dir.FormatSettings.Name]
-	if construct == nil {
-		return nil, nil
+	if dir.FormatSettings.NeedsPython() {
+		return newPythonFormat(dir, machine)
 	}
-	return construct(dir, machine)
+	return formats[dir.FormatSettings.Name](dir, machine)
 }
 
 // formatOf relies on the test having been discovered with [NewFormat].

@@ -23,13 +23,13 @@ type missingFormat struct{}
 
 func newMissingFormat(*config.Dir, *sycl.Machine) (format, error) { return missingFormat{}, nil }
 
-func (missingFormat) TestsInFolder(context.Context, suite.Folder, []string) ([]string, error) {
+func (missingFormat) TestsInFolder(context.Context, suite.Folder, []string) ([]suite.Test, error) {
 	return nil, nil
 }
 
 // TestsInFile accepts any file, so that a user who names one is told what is wrong.
-func (missingFormat) TestsInFile(_ context.Context, _ suite.Folder, file string) ([]string, error) {
-	return []string{file}, nil
+func (missingFormat) TestsInFile(_ context.Context, _ suite.Folder, file string) ([]suite.Test, error) {
+	return []suite.Test{{Path: file}}, nil
 }
 
 func (missingFormat) parser() *directives.Parser { return litParser }
@@ -99,16 +99,26 @@ func (f shTestFormat) decide(d *draft) error {
 	return d.checkSyntax()
 }
 
-// checkLitConditions applies XFAIL, REQUIRES, UNSUPPORTED and --no-execute. It sets a verdict if the test is
-// not to be executed.
+// checkLitConditions applies the conditions, limit_to_features and --no-execute. It sets a verdict if the test
+// is not to be executed.
 func (d *draft) checkLitConditions() error {
+	err := d.checkConditions()
+	if limit := d.test.Dir.LimitToFeatures; d.plan.Verdict == "" && len(limit) > 0 && !d.requiresAnyOf(limit) {
+		log := "Test does not require any of the features specified in limit_to_features: " + strings.Join(limit, ", ")
+		d.setVerdict(runner.Unsupported, log, log)
+	}
+	if err == nil && d.plan.Verdict == "" && d.planner.options.NoExecute {
+		d.assumePass()
+	}
+	return err
+}
+
+// checkConditions applies XFAIL, REQUIRES and UNSUPPORTED alone.
+func (d *draft) checkConditions() error {
 	e := &evaluator{available: d.test.Dir.Features}
 	d.plan.ExpectFailure = len(e.find(directives.XFail, d.xfail, features.True)) > 0
 	d.leaveOutIfUnsupported(e)
 	d.plan.Checks = e.checks
-	if e.err == nil && d.plan.Verdict == "" && d.planner.options.NoExecute {
-		d.assumePass()
-	}
 	return e.err
 }
 
@@ -127,11 +137,6 @@ func (d *draft) leaveOutIfUnsupported(e *evaluator) {
 	if met := e.find(directives.Unsupported, d.unsupported, features.True); len(met) > 0 {
 		log := "Test does not support the following features and/or targets: " + strings.Join(textsOf(met), ", ")
 		d.setVerdict(runner.Unsupported, log, met[0].Describe(root))
-		return
-	}
-	if limit := d.test.Dir.LimitToFeatures; len(limit) > 0 && !d.requiresAnyOf(limit) {
-		log := "Test does not require any of the features specified in limit_to_features: " + strings.Join(limit, ", ")
-		d.setVerdict(runner.Unsupported, log, log)
 	}
 }
 

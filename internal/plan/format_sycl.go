@@ -36,6 +36,14 @@ func DevicesOf(t *suite.Test) []*sycl.Device {
 	return f.devices
 }
 
+// DevicesUsedBy is DevicesOf, together with those that a format in Python may use.
+func DevicesUsedBy(t *suite.Test) []*sycl.Device {
+	if f, isPython := t.Dir.Format.(pythonFormat); isPython {
+		return f.devices
+	}
+	return DevicesOf(t)
+}
+
 // Aliases returns the names by which an option may refer to one result of a test: its own and, for
 // an arch- selector under --per-device, the one with the device's number.
 func Aliases(t *suite.Test, result runner.Test) []runner.Test {

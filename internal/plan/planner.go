@@ -9,6 +9,7 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -46,6 +47,10 @@ type Inputs struct {
 	ForwardSlashes bool     // %s, %t and the like have forward slashes on Windows too
 	ShellCommand   []string // the external shell
 	TempVariables  []string // NAME=value strings that name the run's private folder
+
+	ValgrindCommand []string          // goes in front of GoogleTest programs
+	Shuffle         bool              // the order is random, also within a GoogleTest program
+	Python          *pyconfig.Workers // nil if no format needs them
 	// Built returns what an earlier build left of a test, or nil if nothing is known. It may be nil.
 	Built func(*suite.Test) *BuildState
 }
@@ -138,7 +143,8 @@ func (p *Planner) newDraft(t *suite.Test) *draft {
 
 // decide does what is the same for all formats, and leaves the rest to the test's format.
 func (d *draft) decide(read Reader) (err error) {
-	if dir := d.test.Dir; dir.Unsupported {
+	// In lit it is the format that looks at config.unsupported, and GoogleTest does not.
+	if dir := d.test.Dir; dir.Unsupported && dir.Python == nil && shardOf(d.test) == nil {
 		file := Relative(d.test.Suite.SourceRoot, dir.SwitchedOffBy)
 		reason := "its folder's configuration sets config.unsupported (" + file + ")"
 		d.setVerdict(runner.Unsupported, "Test is unsupported", reason)
@@ -157,6 +163,14 @@ func (d *draft) decide(read Reader) (err error) {
 	}
 	d.addOwnConditions()
 	return formatOf(d.test).decide(d)
+}
+
+// delegate leaves the test, and its XFAIL, to an executor.
+func (d *draft) delegate(executor runner.Executor, step runner.Step) {
+	d.plan.Interpreter = runner.Delegated
+	d.plan.Executor = executor
+	d.plan.Steps = []runner.Step{step}
+	d.plan.ExpectFailure = false
 }
 
 // setVerdict decides the result without executing anything.

@@ -3,7 +3,9 @@ package proc
 
 import (
 	"context"
+	"fmt"
 	"os"
+	"syscall"
 )
 
 // A Command is one program to execute.
@@ -48,3 +50,11 @@ type Exec func(ctx context.Context, cmd Command) (status int, err error)
 // An Interceptor stands between the shell and a program. It may return a result in place of
 // the program, or call next any number of times. A note goes into the test's log.
 type Interceptor func(ctx context.Context, cmd Command, next Exec) (status int, note string, err error)
+
+// DescribeStatus puts the status of an [Exec] into words.
+func DescribeStatus(status int) string {
+	if status < 0 {
+		return fmt.Sprintf("signal %d (%v)", -status, syscall.Signal(-status))
+	}
+	return fmt.Sprintf("exit status %d", status)
+}

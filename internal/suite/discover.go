@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -33,14 +34,22 @@ type Options struct {
 	MaxRetries   *int
 	// PercentT defines the substitution %T, which lit 22 removed.
 	PercentT bool
-	// SkipUnknownFormats leaves out, with a warning, the folders that would be refused.
+	// SkipUnknownFormats leaves out, with a warning, the folders of GoogleTest and of custom formats.
 	SkipUnknownFormats bool
+	// OnlyText leaves out, with a note, the tests that are not text files with directives that e2elit can read.
+	OnlyText bool
+	// SuiteFormat has a SYCL suite's own format.py run its tests.
+	SuiteFormat bool
+	// AcrossMachines says that several machines share the run, and must all find the same tests.
+	AcrossMachines bool
+	// ListTimeout limits a program that lists its tests. It may be 0.
+	ListTimeout time.Duration
 	// BuiltinProfile keeps the lit.cfg.py of a SYCL suite from being evaluated.
 	BuiltinProfile bool
 
 	// Machine describes the machine for a SYCL suite, by probing it or otherwise.
 	Machine func(context.Context, sycl.Inputs) (*sycl.Machine, error)
-	// NewFormat returns the format that a configuration selects, or nil if there is no such format.
+	// NewFormat returns the format that a configuration selects.
 	NewFormat func(*config.Dir, *sycl.Machine) (Format, error)
 
 	// LitConfig holds the further options that Python files can read from lit_config. Nothing else reads them here.
@@ -78,6 +87,8 @@ type Found struct {
 	EmptyPaths []string
 	// Shared holds what configurations have set for the whole run.
 	Shared pyconfig.Shared
+	// Python executes the tests of formats that need it. It is nil if there are none, and must be closed.
+	Python *pyconfig.Workers
 }
 
 // Machines returns the machine of each SYCL suite.
@@ -120,6 +131,7 @@ func Discover(ctx context.Context, paths []string, options Options) (*Found, err
 		maps.Copy(f.found.Shared.Groups, s.File.Groups)
 	}
 	maps.Copy(f.found.Shared.Groups, f.python.Shared.Groups)
+	f.found.Python = f.python.TakeWorkers()
 	return &f.found, nil
 }
 
@@ -210,19 +222,26 @@ func (f *finder) addPath(ctx context.Context, s *Suite, inSuite string) error {
 
 func parentOf(inSuite string) string { return inSuite[:max(0, strings.LastIndexByte(inSuite, '/'))] }
 
-func (f *finder) addTests(ctx context.Context, folder Folder, paths []string) error {
+func (f *finder) addTests(ctx context.Context, folder Folder, tests []Test) error {
 	s, dir := folder.Suite, folder.Dir
 	var groups []string
-	if dir.GroupByTest && len(paths) > 0 {
+	hasGroups := len(tests) == 0 || tests[0].Made != nil && tests[0].Made.HasGroup
+	if dir.GroupByTest && !hasGroups {
+		paths := make([]string, len(tests))
+		for i := range tests {
+			paths[i] = tests[i].Path
+		}
 		var err error
 		if groups, err = f.python.Groups(ctx, dir.handle, s.Root.Dir, paths); err != nil {
 			return err
 		}
 	}
-	for i, inSuite := range paths {
-		test := Test{Suite: s, Dir: dir, Path: inSuite, Group: dir.Group}
+	for i, test := range tests {
+		test.Suite, test.Dir = s, dir
 		if groups != nil {
 			test.Group = groups[i]
+		} else if !hasGroups {
+			test.Group = dir.Group
 		}
 		f.found.Tests = append(f.found.Tests, test)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/directives"
 )
@@ -16,16 +17,34 @@ func (f *finder) folderAt(ctx context.Context, s *Suite, inSuite string) (Folder
 	if err != nil {
 		return Folder{}, err
 	}
-	if dir.Format != nil {
-		return Folder{s, dir}, nil
-	}
-	subject := fmt.Sprintf("%s uses the test format %s", under(s.SourceRoot, inSuite), dir.FormatSettings.Class)
-	if f.options.SkipUnknownFormats {
-		f.options.Log.Warnf("%s, and is left out", subject)
+	settings := dir.FormatSettings
+	isGoogleTest := settings.Name == config.GoogleTestFormat
+	if f.options.SkipUnknownFormats && (settings.Custom || isGoogleTest) {
+		f.options.Log.Warnf("%s uses the test format %s, and is left out", under(s.SourceRoot, inSuite), settings.Class)
 		return Folder{}, nil
 	}
-	return Folder{}, fmt.Errorf("%s; e2elit runs ShTest, ExecutableTest and SYCLEndToEndTest only. "+
-		"Run that folder with lit, and give --skip-unknown-formats here", subject)
+	folder := Folder{Suite: s, Dir: dir, Path: inSuite, Options: &f.options, python: f.python}
+	switch {
+	case f.options.OnlyText && (settings.NeedsPython() || isGoogleTest):
+		if f.options.Log.First("not text: " + dir.file) {
+			f.options.Log.Notef("the tests that %s configures are left out, because only running their format, %s, "+
+				"tells what they do", dir.file, settings.Class)
+		}
+		folder.Dir = dir.withoutTests()
+	case settings.NeedsPython():
+		if err := f.preparePython(ctx, s, dir); err != nil {
+			return Folder{}, err
+		}
+	}
+	return folder, nil
+}
+
+// withoutTests returns a copy in which no file is a test. Its subfolders are still entered.
+func (d *Dir) withoutTests() *Dir {
+	settings := *d.Dir
+	settings.Suffixes = nil
+	settings.Standalone = false
+	return &Dir{Dir: &settings, Format: OneTestPerFile{}}
 }
 
 // dirAt returns the configuration of a folder. It evaluates the local files from the suite's root down, each once.
@@ -75,6 +94,7 @@ func (f *finder) newDir(s *Suite, loaded pyconfig.Loaded, parent *Dir, file stri
 		dir.parent = parent
 	}
 	dir.PercentT = f.options.PercentT
+	dir.FormatSettings.FromSuite = f.options.SuiteFormat
 	if dir.Format, err = f.options.NewFormat(loaded.Dir, s.Machine); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}

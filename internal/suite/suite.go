@@ -42,9 +42,13 @@ func (s *Suite) IsWithin(paths []string) bool {
 // A Dir is the configuration of a directory, and where it came from.
 type Dir struct {
 	*config.Dir
-	// Format finds the folder's tests. It is nil if the configuration selects a format that e2elit lacks.
 	Format Format
-	Env    []string // Environment as a list
+	// Python is set once the tests of a format that needs Python have been looked for.
+	Python *pyconfig.Format
+	// Unavailable says why those tests cannot run here. A run that selects one ends with this error.
+	Unavailable error
+
+	Env []string // Environment as a list
 	// The configuration's own entries, which go in front of a test's.
 	Requires, UnsupportedOn, XFail []directives.Condition
 	// SwitchedOffBy is the file that set Unsupported.
@@ -59,19 +63,36 @@ type Dir struct {
 	parent *Dir   // the configuration that file started from; nil for the root
 }
 
-// A Test is one test file.
+// A Test is one test file, or something that a format has made.
 type Test struct {
 	Suite *Suite
 	Dir   *Dir
 	Path  string // slash-separated, below the suite's root
 	Group string // its parallelism group, if any
+	Made  *Made  // nil if Path names the test's file
 }
+
+// Made describes a test whose name is not that of a file, such as a shard of a GoogleTest program.
+type Made struct {
+	File     string
+	From     string // the file or folder in the suite in which it was found
+	HasGroup bool   // the format has set the test's group
+	Detail   any    // for the format
+}
+
+// IsGuessed reports whether the test is only a file in a folder whose format could not be asked for its tests.
+func (t *Test) IsGuessed() bool { return t.Dir.Unavailable != nil && t.Dir.Python.FindsOwnTests }
 
 // Name returns the test's full name.
 func (t *Test) Name() string { return t.Suite.Name + " :: " + t.Path }
 
 // Source returns the path of the test file.
-func (t *Test) Source() string { return under(t.Suite.SourceRoot, t.Path) }
+func (t *Test) Source() string {
+	if t.Made != nil {
+		return t.Made.File
+	}
+	return under(t.Suite.SourceRoot, t.Path)
+}
 
 // WorkDir returns the directory that the test runs in.
 func (t *Test) WorkDir() string { return filepath.Dir(under(t.Suite.ExecRoot, t.Path)) }

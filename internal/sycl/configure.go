@@ -14,9 +14,14 @@ import (
 
 func setSuiteDefaults(dir *config.Dir) {
 	dir.Name = "SYCL"
-	dir.FormatSettings = config.FormatSettings{Name: config.SYCLFormat}
+	dir.FormatSettings = asSYCLFormat(dir.FormatSettings)
 	dir.Suffixes = []string{".cpp"}
 	dir.Excludes = []string{"Inputs"}
+}
+
+// asSYCLFormat keeps only what a Python file has done to the format.
+func asSYCLFormat(s config.FormatSettings) config.FormatSettings {
+	return config.FormatSettings{Name: config.SYCLFormat, Class: s.Class, Custom: s.Custom, PatchedBy: s.PatchedBy}
 }
 
 // Configure makes the seed's Dir the root configuration of a SYCL suite on this machine,
@@ -50,7 +55,7 @@ func (f *fileValues) configure(seed *pyconfig.Seed, selected []*Device) {
 	dir := *f.Dir
 	dir.SourceRoot = seed.Dir.SourceRoot
 	dir.ExecRoot = seed.Dir.ExecRoot
-	dir.FormatSettings = seed.Dir.FormatSettings
+	dir.FormatSettings = asSYCLFormat(dir.FormatSettings)
 	dir.Devices = f.devices(selected)
 	*seed.Dir = dir
 	seed.Base = f.Handle

@@ -13,7 +13,7 @@ import (
 	"github.com/e2elit/e2elit/internal/suite"
 )
 
-// Valgrind holds lit's --vg options. As in lit, they wrap only the external shell.
+// Valgrind holds lit's --vg options. As in lit, they wrap only the external shell and GoogleTest programs.
 type Valgrind struct {
 	Enabled, CheckLeaks bool
 	Args                []string

@@ -82,6 +82,8 @@ func (w *Workspace) discover(ctx context.Context, paths []string) (*suite.Found,
 	options.LitConfig.ForcedTimeout = w.options.Plan.Timeout
 	options.LitConfig.NoExecute = w.options.Plan.NoExecute
 	options.LitConfig.PerTestCoverage = w.options.Plan.PerTestCoverage
+	options.OnlyText = w.options.Saved != nil
+	options.ListTimeout = w.options.Live.ProbeTimeout
 	if options.Python == nil {
 		w.ownPython = &pyconfig.Pool{} // a configuration's temporary files and atexit handlers last until Close
 		options.Python = w.ownPython
@@ -117,7 +119,10 @@ func (w *Workspace) newPlanner() (_ *plan.Planner, err error) {
 		w.options.Suite.Log.Notef("the configuration asks for a timeout of %d seconds, but --timeout makes it %d",
 			*asked, *forced)
 	}
-	inputs := plan.Inputs{ConfigTimeout: shared.Timeout, Built: w.Builds.StateOf}
+	inputs := plan.Inputs{
+		ConfigTimeout: shared.Timeout, Built: w.Builds.StateOf, Python: w.Found.Python,
+		ValgrindCommand: w.options.Valgrind.command(), Shuffle: w.options.Suite.LitConfig.Order == "random",
+	}
 	inputs.ForwardSlashes = shared.ForwardSlashes || sycl.Values(w.options.Suite.Params).On("use_normalized_slashes")
 	if w.options.WillExecute {
 		inputs.TempVariables = w.live.tempVariables
@@ -132,6 +137,9 @@ func (w *Workspace) newPlanner() (_ *plan.Planner, err error) {
 func (w *Workspace) Close() {
 	if w.Builds != nil {
 		w.Builds.Close()
+	}
+	if w.Found != nil {
+		w.Found.Python.Close()
 	}
 	if w.ownPython != nil {
 		w.ownPython.Close()

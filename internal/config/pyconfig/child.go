@@ -23,8 +23,9 @@ var sources embed.FS
 
 // modules are listed so that each comes after those that it imports.
 var modules = []string{
-	"e2elit_util", "e2elit_formats", "e2elit_ignored", "e2elit_config", "e2elit_modules", "e2elit_transfer",
-	"e2elit_saved", "e2elit_programs", "e2elit_template", "e2elit_sycl", "e2elit_host",
+	"e2elit_util", "e2elit_library", "e2elit_formats", "e2elit_ignored", "e2elit_config", "e2elit_modules",
+	"e2elit_transfer", "e2elit_saved", "e2elit_programs", "e2elit_template", "e2elit_sycl", "e2elit_tests",
+	"e2elit_worker", "e2elit_host",
 }
 
 // PythonVariable names the interpreter to use in place of the python3 on PATH.

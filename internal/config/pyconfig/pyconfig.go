@@ -1,5 +1,6 @@
 // Package pyconfig has Python evaluate lit's configuration files, and returns the result as data.
 // The Python side, in python/, is a small stand-in for what lit offers to such files.
+// Test formats that are written in Python run there too, with the real lit's library.
 package pyconfig
 
 import (
@@ -85,8 +86,9 @@ type Evaluator struct {
 	Printed  io.Writer // gets what the files print
 	Pool     *Pool     // may be nil
 
-	Shared Shared
-	child  *child
+	Shared     Shared
+	child      *child
+	hasFormats bool // some are to be run in Python
 }
 
 // Loaded is the outcome of one file.
@@ -112,6 +114,10 @@ type reply struct {
 	Failure    *Error     `json:"failure"`
 	Printed    string     `json:"printed"`
 	Messages   []Message  `json:"messages"`
+
+	Format     Format      `json:"format"`
+	Tests      []FoundTest `json:"tests"`
+	Supervisor int         `json:"supervisor"`
 	// Call is set if Python has not finished, and waits for an Answer.
 	Call *Call `json:"call"`
 }

@@ -27,6 +27,9 @@ func script(p *plan.Plan) string {
 	if p.Interpreter == runner.Executable {
 		return words.Quote(p.Test.File) + "\n"
 	}
+	if p.Interpreter == runner.Delegated {
+		return p.Steps[0].Command + "\n"
+	}
 	t := translator{used: map[string]bool{}}
 	var commands []string
 	for _, step := range p.Steps {

@@ -117,7 +117,11 @@ func (e *explainer) test() *Test {
 	for _, step := range p.Steps {
 		t.Commands = append(t.Commands, Command{step.Line, step.Phase, step.Device, step.Command})
 	}
-	if p.Interpreter != runner.Executable { // which gets the caller's directory and environment
+	switch p.Interpreter {
+	case runner.Executable: // which gets the caller's directory and environment
+	case runner.Delegated:
+		t.Environment = p.Env
+	default:
 		t.Directory = p.Dir
 		t.Environment = p.Env
 	}

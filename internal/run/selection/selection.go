@@ -58,7 +58,9 @@ type Planner interface {
 type Selection struct {
 	Chosen   []*Item // in the order in which to begin them
 	Excluded []runner.Test
-	Shard    *report.Shard
+	// ExcludedShards counts those of GoogleTest programs. Their cases are unknown, so as in lit no report has them.
+	ExcludedShards int
+	Shard          *report.Shard
 }
 
 // Results returns the number of results that the chosen tests give.
@@ -147,7 +149,7 @@ func (s *selector) filter(item *Item) error {
 	item.Results = slices.DeleteFunc(item.Results, func(result runner.Test) bool {
 		leftOut := keep != nil && !matches(keep, result) || drop != nil && matches(drop, result)
 		if leftOut {
-			s.result.Excluded = append(s.result.Excluded, result)
+			s.excludeResults(item, result)
 		}
 		return leftOut
 	})
@@ -190,7 +192,15 @@ func (s *selector) decline() (declined []*Item, err error) {
 
 func (s *selector) exclude(items ...*Item) {
 	for _, item := range items {
-		s.result.Excluded = append(s.result.Excluded, item.Results...)
+		s.excludeResults(item, item.Results...)
+	}
+}
+
+func (s *selector) excludeResults(item *Item, results ...runner.Test) {
+	if plan.IsShard(item.Test) {
+		s.result.ExcludedShards += len(results)
+	} else {
+		s.result.Excluded = append(s.result.Excluded, results...)
 	}
 }
 

@@ -46,7 +46,7 @@ func devicesInUse(found *suite.Found, machine *sycl.Machine) []*sycl.Device {
 		if found.Tests[i].Suite.Machine != machine {
 			continue
 		}
-		for _, d := range plan.DevicesOf(&found.Tests[i]) {
+		for _, d := range plan.DevicesUsedBy(&found.Tests[i]) {
 			if !slices.ContainsFunc(inUse, d.Is) {
 				inUse = append(inUse, d)
 			}

@@ -61,7 +61,7 @@ func execute(
 	if journalErr != nil {
 		stop(journalErr)
 	}
-	out.begin(selected.Excluded)
+	out.begin(selected)
 	cause := runner.Run(ctx, queue.jobs(), runnerOptions, out.handle)
 	record.Stop = report.StopFor(cause)
 	record.AddError(journalErr)

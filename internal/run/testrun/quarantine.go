@@ -95,6 +95,9 @@ func (q *quarantine) warnOfUnmatched(w *workspace.Workspace, options *Options) {
 				known.Add(spellings(alias)...)
 			}
 		}
+		for _, listed := range plan.ListedCases(test) {
+			known.Add(spellings(listed)...)
+		}
 	}
 	var unmatched []string
 	for _, entry := range q.entries {

@@ -16,6 +16,7 @@ import (
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/console"
 	"github.com/e2elit/e2elit/internal/report/history"
+	"github.com/e2elit/e2elit/internal/run/selection"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/runner"
 )
@@ -48,9 +49,10 @@ func (r *recorder) openJournal(ctx context.Context) (err error) {
 	return err
 }
 
-func (r *recorder) begin(excluded []runner.Test) {
-	r.console.Begin(r.record.Selected, r.record.Selected+len(excluded), r.record.Workers)
-	for i, test := range excluded {
+func (r *recorder) begin(selected *selection.Selection) {
+	discovered := r.record.Selected + len(selected.Excluded) + selected.ExcludedShards
+	r.console.Begin(r.record.Selected, discovered, r.record.Workers)
+	for i, test := range selected.Excluded {
 		result := runner.Result{Test: test, Verdict: runner.Excluded}
 		t := &report.Test{Result: result, Order: len(r.queue.items) + i}
 		if r.record.Shard == nil {
@@ -91,6 +93,7 @@ func (r *recorder) handleResult(finished runner.Finished) {
 	if t.Verdict.IsFailure() {
 		t.Rerun = r.rerunCommand(item.Test, t.Test.Variant)
 	}
+	r.storeCases(t)
 	r.noteFastBuild(finished.Result)
 	if finished.StopsRun {
 		r.console.Stopping() // do not block on a stalled stdout after the last allowed failure
@@ -114,12 +117,31 @@ func (r *recorder) handleResult(finished runner.Finished) {
 	r.console.Result(&shown)
 }
 
+// storeCases must come before their test is stored, so that an event file which has the test has its cases too.
+func (r *recorder) storeCases(t *report.Test) {
+	for _, result := range t.Cases {
+		stored := &report.Test{Result: result, Order: t.Order}
+		if result.Verdict.IsFailure() {
+			stored.Rerun = "env " + words.JoinForUser([]string{"GTEST_FILTER=" + result.CaseName}) + " " + t.Rerun
+		}
+		r.store(stored)
+	}
+	t.Cases = nil
+}
+
 func (r *recorder) rerunCommand(test *suite.Test, variant string) string {
 	command := append(slices.Clone(r.options.Rerun), "-v")
 	if variant != "" {
 		command = append(command, "--filter", pyregex.Escape("["+variant+"]"))
 	}
-	return words.JoinForUser(append(command, filepath.Join(test.Suite.Home, filepath.FromSlash(test.Path))))
+	inSuite := test.Path
+	if test.Made != nil {
+		inSuite = test.Made.From
+		if !plan.IsShard(test) { // whose name depends on the machine
+			command = append(command, "--filter", pyregex.Escape(test.Path)+"$")
+		}
+	}
+	return words.JoinForUser(append(command, filepath.Join(test.Suite.Home, filepath.FromSlash(inSuite))))
 }
 
 // noteTime keeps one entry for a file, whatever the number of its devices.

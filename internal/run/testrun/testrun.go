@@ -84,6 +84,11 @@ func listOnly(ctx context.Context, options *Options) error {
 		return err
 	}
 	defer w.Close()
+	for _, test := range w.Found.Tests {
+		if err := test.Dir.Unavailable; err != nil && test.IsGuessed() {
+			return err
+		}
+	}
 	return list(w.Found.Tests, options)
 }
 
@@ -150,6 +155,7 @@ func openWorkspace(ctx context.Context, options *Options) (*workspace.Workspace,
 	o.Plan.Quarantined = quarantine.contains
 	o.Live.KeepMasks = o.Plan.Spread
 	o.Suite.LitConfig.Order = string(options.Selection.Order)
+	o.Suite.AcrossMachines = options.Selection.Shards > 0
 	o.Suite.LitConfig.UpdateTests = options.Runner.UpdateTests
 	w, err := workspace.Open(ctx, options.Paths, o)
 	if err != nil {
@@ -180,10 +186,28 @@ func selectTests(w *workspace.Workspace, options *Options, times selection.Times
 	case err != nil:
 		return nil, err
 	}
+	for _, item := range selected.Chosen {
+		if err := checkFormat(item, options); err != nil {
+			return nil, err
+		}
+	}
 	if len(selected.Chosen) == 0 {
 		log.Warnf("shard does not contain any tests; consider decreasing the number of shards")
 	}
 	return selected, nil
+}
+
+// checkFormat refuses a selected test whose format cannot do what the run asks.
+func checkFormat(item *selection.Item, options *Options) error {
+	dir := item.Test.Dir
+	if item.Declined || dir.Python == nil {
+		return nil
+	}
+	if options.Workspace.Archives.Out != "" && item.Test.Suite.Machine != nil {
+		return fmt.Errorf("--archive-out cannot pack the files of %s, which runs in Python because %s; "+
+			"leave it out, or share the execution root with the run-only job", item.Name, dir.WhyPython())
+	}
+	return dir.Unavailable
 }
 
 // trackBuilds accepts a nil selection.

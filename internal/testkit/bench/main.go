@@ -17,7 +17,7 @@ var (
 	e2elit    = flag.String("e2elit", "bin/e2elit", "the program to measure")
 	toolchain = flag.String("toolchain", "", "the root that scripts/toolchain.sh prints")
 	gpuSDKs   = flag.String("gpu-sdks", "", "the root that scripts/gpu-sdks.sh prints")
-	only      = flag.String("only", "sycl,targets,fast,memory,start,overhead", "the parts to run")
+	only      = flag.String("only", "sycl,targets,fast,memory,start,overhead,formats", "the parts to run")
 	rounds    = flag.Int("rounds", 5, "rounds of each quick measurement")
 	slow      = flag.Int("compile-rounds", 2, "rounds of each measurement that compiles the whole suite")
 	workers   = flag.Int("j", 2, "workers")
@@ -56,6 +56,10 @@ func main() {
 	if strings.Contains(*only, "overhead") {
 		measureOverhead(work)
 	}
+	if strings.Contains(*only, "formats") {
+		measureGoogleTest(work)
+		measurePythonFormat(work)
+	}
 	check(os.RemoveAll(work))
 }
 
@@ -70,7 +74,11 @@ func row(work, beside string, ours sample, result, target string, met bool) {
 func speedUpRow(work string, lit, ours sample, target float64) {
 	factor := lit.seconds / ours.seconds
 	result := fmt.Sprintf("%.1f times faster", factor)
-	row(work, fmt.Sprint("lit ", lit), ours, result, fmt.Sprintf("%g times", target), factor >= target)
+	wanted := fmt.Sprintf("%g times", target)
+	if target == 1 {
+		wanted = "no slower"
+	}
+	row(work, fmt.Sprint("lit ", lit), ours, result, wanted, factor >= target)
 }
 
 func withinRow(work, name string, other, ours sample, percent float64) {

@@ -10,6 +10,7 @@ from typing import Any, Iterator, NoReturn, Sequence
 
 import e2elit_formats
 import e2elit_ignored
+import e2elit_library
 import e2elit_util
 
 LEVELS = ("fatal", "error", "warning", "note", "debug")
@@ -47,6 +48,10 @@ class SubstituteCaptures(str):
     def substitution(self) -> str:
         return str(self)
 
+    def replace(self, *args: Any) -> str:
+        """lit.TestRunner doubles the backslashes of other values with this method."""
+        return str(self)
+
 
 def is_sycl_source(folder: str) -> bool:
     try:
@@ -62,6 +67,7 @@ class TestingConfig:
     parent: TestingConfig | None = None
     test_format: Any = None
     test_source_root: str | None = None
+    _patched_by = ""  # the file that has replaced a part of lit, if one has on the way to this configuration
     _recursion_limit: int | None = None
     _timeout: int | None = None  # what a file has set
     _default_timeout = 0  # from e2elit.toml or the profile
@@ -94,12 +100,15 @@ class TestingConfig:
         names.update(os=os, sys=sys, SubstituteCaptures=SubstituteCaptures, TestingConfig=TestingConfig)
         code = compile(read_source(path), path, "exec", dont_inherit=True)
         self._run_timeout = lit_config.timeout if lit_config.forced_timeout is None else lit_config.forced_timeout
+        earlier_patches = e2elit_library.patches()
         with self._report_what_has_no_effect(path, lit_config):
             try:
                 exec(code, names)
             except SystemExit as exit_request:
                 if exit_request.args:  # a bare sys.exit() ends just this file
                     raise
+        if e2elit_library.patches() - earlier_patches:
+            self._patched_by = self._patched_by or path
         self._normalize_types(lit_config)
 
     @contextlib.contextmanager

@@ -13,11 +13,14 @@ import threading
 import types
 from typing import IO, Any
 
+import e2elit_library
 import e2elit_modules
 import e2elit_saved
 import e2elit_sycl
 import e2elit_transfer
+import e2elit_worker
 from e2elit_config import Fatal, LitConfig, Refusal, TestingConfig
+from e2elit_tests import Tests
 
 
 class Channel:
@@ -50,9 +53,11 @@ class Host:
         self.channel = channel
         self.lit_config = LitConfig({})
         self.configs: list[TestingConfig] = []
+        self.tests = Tests(self.lit_config)
 
     def start(self, settings: dict[str, Any], lit_version: list[int]) -> dict[str, Any]:
         self.lit_config = LitConfig(settings)
+        self.tests = Tests(self.lit_config)
         e2elit_modules.install(lit_version)
         return {}
 
@@ -69,8 +74,8 @@ class Host:
             config = e2elit_saved.load(self.configs[base], path, self.lit_config)
             return {**self._store(config), "config": e2elit_transfer.describe(config)}
         config = self.configs[base] if site else copy.deepcopy(self.configs[base])
-        e2elit_modules.LLVM_FINDER.config = config
-        e2elit_modules.LLVM_FINDER.file = path
+        e2elit_library.SEARCH.config = config
+        e2elit_library.SEARCH.file = path
         with open(path, "rb") as file:
             sycl_site = site and b"SYCLEndToEndTest" in file.read()
         with e2elit_modules.StubSYCLImports() if sycl_site else contextlib.nullcontext():
@@ -96,6 +101,16 @@ class Host:
         suite = types.SimpleNamespace(name=name, source_root=source_root, exec_root=exec_root, config=config)
         groups = [config.parallelism_group(_Test(suite, path)) for path in paths]
         return {"test_groups": ["" if group is None else str(group) for group in groups]}
+
+    def prepare_format(self, path: str, base: int, root: int, suite: dict[str, str]) -> dict[str, Any]:
+        return {"format": self.tests.prepare(self.configs[base], self.configs[root], path, suite)}
+
+    def find_tests(self, folder: int, path: str, is_file: bool) -> dict[str, Any]:
+        return {"tests": self.tests.find(folder, path, is_file)}
+
+    def start_worker(self, folder: str) -> dict[str, Any]:
+        private = (self.channel.requests.fileno(), self.channel.replies.fileno())
+        return {"supervisor": e2elit_worker.start(self.tests, folder, private)}
 
     def config_map(self) -> dict[str, Any]:
         import ast

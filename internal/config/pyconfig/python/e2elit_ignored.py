@@ -43,9 +43,6 @@ SUITE_WIDE = (
     "ze_affinity_mask",
 )
 
-# The modules that execute tests in lit. A file may replace their functions.
-MODULES = ("lit.TestRunner", "lit.Test", "lit.ShUtil", "lit.ShCommands", "lit.BooleanExpression")
-
 TRIPLE_WARNING = (
     "lit 15 and older let a part of config.target_triple count in XFAIL and UNSUPPORTED, and e2elit does not; "
     "add the parts that tests name to config.available_features"
@@ -59,14 +56,11 @@ def snapshot(config: Any, lit_config: Any, is_local: bool) -> dict[str, str]:
         values[_warning(f"lit_config.params[{name!r}]", option)] = lit_config.params.get(name)
     values[_warning("lit_config.numErrors", "")] = lit_config.numErrors - lit_config.reported_errors
     values[_warning("lit_config.test_updaters", "")] = lit_config.test_updaters if lit_config.update_tests else []
-    if is_local and isinstance(config.test_format, e2elit_formats.SYCLEndToEndTest):
+    if is_local and type(config.test_format) is e2elit_formats.SYCLEndToEndTest:
         for name in SUITE_WIDE:
             warning = f"e2elit ignores this change of config.{name}, which has one value for the whole suite"
             values[warning] = getattr(config, name, None)
     values[TRIPLE_WARNING] = _has_triple_for_old_lit(config)
-    for module in MODULES:
-        members = vars(sys.modules[module])
-        values.update({_warning(f"{module}.{name}", ""): members[name] for name in members if name[:2] != "__"})
     return {warning: _text(value) for warning, value in values.items()}
 
 

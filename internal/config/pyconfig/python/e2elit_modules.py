@@ -1,31 +1,22 @@
-"""Makes `import lit` give our stand-ins, and `lit.llvm` LLVM's own library."""
+"""Makes `import lit` give our stand-ins, and the real lit's modules where we have none."""
 
 from __future__ import annotations
 
-import glob
 import importlib
-import importlib.machinery
 import os
 import sys
 import types
-from typing import Any, Iterator, NoReturn, Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from typing import Any, NoReturn, Sequence
 
 import e2elit_config
 import e2elit_formats
+import e2elit_library
 import e2elit_util
+from e2elit_library import SEARCH
 
-# Custom formats import these. They hold placeholders, so that such a suite loads and is then refused by name.
+# These execute tests. Without the library they hold placeholders, so that the rest of the suite can still run.
 PER_TEST_MODULES = ("Test", "TestRunner", "BooleanExpression", "ShUtil", "ShCommands", "LitTestCase")
-
-# Where the lit package lies below a folder of an LLVM checkout, an LLVM package or a Python prefix.
-LIT_LOCATIONS = (
-    "lit",
-    "utils/lit/lit",
-    "llvm/utils/lit/lit",
-    "build/utils/lit/lit",
-    "lib/python3*/*-packages/lit",
-    "Lib/site-packages/lit",
-)
 
 
 class Placeholder(type):
@@ -44,7 +35,7 @@ class Placeholder(type):
 def _refuse(placeholder: object) -> NoReturn:
     """Using a placeholder as a truth value or a text would give a wrong result, so it is an error."""
     name = (placeholder if isinstance(placeholder, type) else type(placeholder)).__name__
-    raise TypeError(f"{name} is internal to lit, and not part of what e2elit offers to configuration files")
+    raise TypeError(f"{name} needs lit's own library, which was not found: {e2elit_library.HOW_TO_GET}")
 
 
 def _placeholder(name: str) -> Any:
@@ -64,25 +55,32 @@ def _register(name: str, module: types.ModuleType | None = None, **members: obje
 
 
 def install(lit_version: Sequence[int]) -> None:
+    if FINDER in sys.meta_path:  # the process has served another run, whose modules are still in use
+        return
     version = ".".join(map(str, lit_version))
-    _register(
-        "lit", __path__=[], __versioninfo__=tuple(lit_version), __version__=version, __getattr__=_load_llvm_on_use
-    )
-    _register("lit.util", e2elit_util)
+    _register("lit", __path__=[], __versioninfo__=tuple(lit_version), __version__=version, __getattr__=_import_on_use)
+    _register("lit.util", e2elit_util, __getattr__=_from_real_util)
     _register("lit.formats", e2elit_formats, __path__=[])
     for name in ("base", "shtest", "googletest"):
         _register(f"lit.formats.{name}", e2elit_formats)
     for name in ("TestingConfig", "LitConfig"):
         _register(f"lit.{name}", e2elit_config)
-    for name in PER_TEST_MODULES:
-        _register(f"lit.{name}", __getattr__=_placeholder, kIsWindows=os.name == "nt")
-    sys.meta_path.insert(0, LLVM_FINDER)
+    e2elit_library.watch(e2elit_formats)
+    sys.meta_path.insert(0, FINDER)
 
 
-def _load_llvm_on_use(name: str) -> types.ModuleType:
-    if name != "llvm":
-        raise AttributeError(f"lit.{name} is not part of what e2elit offers to configuration files")
-    return importlib.import_module("lit.llvm")
+def _import_on_use(name: str) -> types.ModuleType:
+    """In lit, its modules have been imported before any configuration is."""
+    module = f"lit.{name}"
+    if name.startswith("__") or not (module in sys.modules or FINDER.find_spec(module)):
+        raise AttributeError(f"{module} is not part of what e2elit offers to configuration files")
+    return importlib.import_module(module)
+
+
+def _from_real_util(name: str) -> Any:
+    if name.startswith("__") or not SEARCH.find_library():
+        raise AttributeError(f"lit.util.{name} is not part of what e2elit offers to configuration files")
+    return getattr(e2elit_library.use_real_util(), name)
 
 
 class StubSYCLImports:
@@ -101,49 +99,48 @@ class StubSYCLImports:
                 _register(name, module)
 
 
-class LLVMFinder:
-    """Looks for lit.llvm when a configuration first imports it."""
+class LibraryFinder:
+    """Imports each module of lit that has no stand-in from the real library."""
 
-    def __init__(self) -> None:
-        self.config: object = None  # the one being evaluated, and its file
-        self.file = ""
-
-    def find_spec(self, name: str, path: object = None, target: object = None) -> importlib.machinery.ModuleSpec | None:
-        if name != "lit.llvm":
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        package, _, member = name.rpartition(".")
+        if name == "lit.llvm":
+            return _llvm_spec()
+        if package != "lit":
             return None
-        for folder in self._folders():
-            for location in LIT_LOCATIONS:
-                for found in glob.glob(os.path.join(glob.escape(folder), location, "llvm", "subst.py")):
-                    return importlib.machinery.PathFinder.find_spec(name, [os.path.dirname(os.path.dirname(found))])
-        raise ImportError(
-            "lit.llvm is LLVM's own library and was not found: install lit, "
-            "or put llvm/utils/lit of a checkout on PYTHONPATH"
-        )
-
-    def _folders(self) -> Iterator[str]:
-        """A checkout goes first, because its tests are written for its own lit.llvm."""
-        source = getattr(self.config, "llvm_src_root", None)
-        if source:
-            yield str(source)
-        yield from _parent_folders(os.path.abspath(self.file))
-        yield from sys.path
-        # A SYCL suite knows the lit that CMake was given, and its toolchain.
-        given, toolchain = (str(getattr(self.config, name, "")) for name in ("lit_tools_dir", "dpcpp_root_dir"))
-        if toolchain:
-            yield from (given, os.path.dirname(given), toolchain)
-        for name in ("lit", "llvm-lit", "FileCheck"):
-            program = e2elit_util.which(name)
-            if program:
-                yield from list(_parent_folders(os.path.realpath(program)))[:2]
-        if "CONDA_PREFIX" in os.environ:
-            yield os.environ["CONDA_PREFIX"]
-        yield from sorted(glob.glob("/usr/lib/llvm-[0-9][0-9]"), reverse=True)  # Debian's llvm-N-tools
+        library = SEARCH.find_library()
+        if not library:
+            loader: Any = _PlaceholderLoader()
+            return ModuleSpec(name, loader) if member in PER_TEST_MODULES else None
+        spec = PathFinder.find_spec(name, [library])
+        if spec and spec.origin and member in PER_TEST_MODULES:
+            spec.loader = _WatchingLoader(name, spec.origin)
+        if spec and member != "BooleanExpression":  # which every SYCL suite imports, and which needs nothing
+            e2elit_library.use_real_util()
+        return spec
 
 
-def _parent_folders(path: str) -> Iterator[str]:
-    while os.path.dirname(path) != path:
-        path = os.path.dirname(path)
-        yield path
+def _llvm_spec() -> ModuleSpec | None:
+    folder = SEARCH.package_with("llvm", "subst.py")
+    if not folder:
+        raise ImportError(f"lit.llvm is LLVM's own library and was not found: {e2elit_library.HOW_TO_GET}")
+    return PathFinder.find_spec("lit.llvm", [folder])
 
 
-LLVM_FINDER = LLVMFinder()
+class _WatchingLoader(SourceFileLoader):
+    def exec_module(self, module: types.ModuleType) -> None:
+        super().exec_module(module)
+        e2elit_library.watch(module)
+
+
+class _PlaceholderLoader:
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, module: types.ModuleType) -> None:
+        SEARCH.has_placeholders = True
+        vars(module).update(__getattr__=_placeholder, kIsWindows=os.name == "nt", is_placeholder=True)
+        e2elit_library.watch(module)
+
+
+FINDER = LibraryFinder()

@@ -13,7 +13,7 @@ import types
 from typing import Any, Iterable, Iterator, NoReturn, Set
 
 import e2elit_formats
-import e2elit_modules
+import e2elit_library
 import e2elit_template
 import e2elit_transfer
 from e2elit_config import LitConfig, Refusal
@@ -49,7 +49,8 @@ class SuiteFile:
             self.decided |= set(features) - config.available_features
             if setup["keep_timeout"]:
                 self.lit_config.timeout = earlier_timeout
-            config.test_format = e2elit_formats.SYCLEndToEndTest()
+            if not e2elit_formats.is_sycl_subclass(config.test_format):
+                config.test_format = e2elit_formats.SYCLEndToEndTest()
             return {
                 "config": e2elit_transfer.describe(config),
                 "values": e2elit_transfer.site_values(config),
@@ -62,8 +63,8 @@ class SuiteFile:
             }
 
     def _initialize_llvm(self, config: Any, tool_dirs: list[str]) -> None:
-        e2elit_modules.LLVM_FINDER.config = config
-        e2elit_modules.LLVM_FINDER.file = self.path
+        e2elit_library.SEARCH.config = config
+        e2elit_library.SEARCH.file = self.path
         try:
             llvm = importlib.import_module("lit.llvm")
         except ImportError:
@@ -82,7 +83,7 @@ class SuiteFile:
             return None
         with _first_on_path(self.folder):
             expression: Any = vars(importlib.import_module("E2EExpr")).get("E2EExpr", object)
-        members = vars(expression)  # its base class is a placeholder, which pretends to have every attribute
+        members = vars(expression)  # its base class may be a placeholder, which pretends to have every attribute
         if "check_build_features" in members:
             check = expression.check_build_features
 

@@ -27,7 +27,8 @@ def fill(config: TestingConfig, data: dict[str, Any], attributes: dict[str, Any]
     if data["test_retry_attempts"] is not None:
         config.test_retry_attempts = data["test_retry_attempts"]
     vars(config)["substitutions"] = _make_substitutions(data["substitutions"])
-    config.test_format = _make_format(data["test_format"])
+    if not data["test_format"]["custom"]:  # such an object never leaves Python
+        config.test_format = _make_format(data["test_format"])
     if data["test_format"]["kind"] == "sycl":
         vars(config).update({name: list(data[name] or ()) for name in SYCL_LISTS})
         vars(config)["sycl_dev_features"] = {
@@ -44,7 +45,8 @@ def _make_substitutions(entries: list[dict[str, Any]] | None) -> list[tuple[str,
 
 
 def _make_format(settings: dict[str, Any]) -> object:
-    test_format = next((cls() for cls, kind in e2elit_formats.KINDS.items() if kind == settings["kind"]), None)
+    """Only e2elit.toml and the SYCL profile make a configuration outside Python, so these are all the kinds."""
+    test_format = {"shtest": e2elit_formats.ShTest(), "sycl": e2elit_formats.SYCLEndToEndTest()}.get(settings["kind"])
     if isinstance(test_format, e2elit_formats.ShTest):
         test_format.execute_external = settings["execute_external"]
         test_format.extra_substitutions = _make_substitutions(settings["extra_substitutions"])
@@ -82,7 +84,7 @@ def describe(config: TestingConfig) -> dict[str, Any]:
 
     group = getattr(config, "parallelism_group", None)
     data = {
-        "test_format": _describe_format(config.test_format),
+        "test_format": {**_describe_format(config.test_format), "patched_by": config._patched_by},
         "environment": read("environment", lambda env: {str(name): str(value) for name, value in env.items()}),
         "substitutions": read("substitutions", _describe_substitutions),
         "parallelism_group": "" if group is None or callable(group) else str(group),
@@ -93,7 +95,7 @@ def describe(config: TestingConfig) -> dict[str, Any]:
     data.update({name: read(name, bool) for name in ("unsupported", "pipefail", "standalone_tests")})
     data.update({name: read(name, int) for name in ("recursiveExpansionLimit", "test_retry_attempts")})
     data.update({name: read(name, lambda names: sorted(map(str, names))) for name in SETS})
-    if isinstance(config.test_format, e2elit_formats.SYCLEndToEndTest):
+    if e2elit_formats.is_sycl(config.test_format):
         data.update({name: read(name, _strings) for name in SYCL_LISTS})
         data["sycl_dev_features"] = read(
             "sycl_dev_features", lambda table: {d: _strings(names) for d, names in table.items()}
@@ -149,9 +151,13 @@ def _pattern_text(key: object) -> str:
 
 
 def _describe_format(test_format: object) -> dict[str, Any]:
+    identity: dict[str, Any] = {"kind": e2elit_formats.kind_of(test_format), "class": type(test_format).__name__}
+    if e2elit_formats.is_custom(test_format):
+        return {**identity, "custom": True}
+    if isinstance(test_format, e2elit_formats.GoogleTest):
+        return {**identity, "googletest": e2elit_formats.describe_googletest(test_format)}
     return {
-        "kind": e2elit_formats.kind_of(test_format),
-        "class": type(test_format).__name__,
+        **identity,
         "execute_external": bool(getattr(test_format, "execute_external", False)),
         "extra_substitutions": _describe_substitutions(getattr(test_format, "extra_substitutions", ())),
         "preamble_commands": [str(line) for line in getattr(test_format, "preamble_commands", ())],
