@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 )
 
@@ -133,7 +134,9 @@ func (o *Outcome) copyTo(result *Result) {
 	result.MaxAttempts += max(o.MaxAttempts, 1) - 1
 	result.Quarantined = result.Quarantined || o.Quarantined
 	result.Cases = o.Cases
-	result.ReplacedByCases = o.ReplacedByCases
+	isFlaky := func(c Result) bool { return c.Verdict == FlakyPass }
+	wouldHideFlake := result.Verdict == FlakyPass && !slices.ContainsFunc(o.Cases, isFlaky)
+	result.ReplacedByCases = o.ReplacedByCases && !wouldHideFlake
 	for i := range result.Cases {
 		c := &result.Cases[i]
 		c.Worker = result.Worker

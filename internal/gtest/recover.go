@@ -86,8 +86,8 @@ func (x *execution) takeTranscript(run *programRun, wanted []Case) (left []Case)
 		}
 		x.cases = append(x.cases, result)
 	}
-	if !isBlamed {
-		x.failItself(run, "No single case is at fault.")
+	if !isBlamed || run.failedOutside {
+		x.failItself(run, "This failure belongs to no single case.")
 	}
 	if len(left) < len(wanted) {
 		return left

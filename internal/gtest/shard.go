@@ -70,17 +70,12 @@ func (s *Shard) Execute(ctx context.Context, attempt runner.Attempt) (_ runner.O
 	x := &execution{shard: s, attempt: attempt}
 	earlier := s.last
 	s.last = x
-	onlyFailed := attempt.IsRetry && earlier.canRetryByCase()
-	if onlyFailed {
+	if attempt.IsRetry && earlier.canRetryByCase() {
 		err = x.runFailedOf(ctx, earlier)
 	} else {
 		err = x.runAll(ctx)
 	}
-	outcome := x.outcome()
-	if attempt.IsRetry && !onlyFailed {
-		outcome.ReplacedByCases = false // no case shows that there was a retry
-	}
-	return outcome, err
+	return x.outcome(), err
 }
 
 // Variables returns what a start of the whole shard adds to the environment.
@@ -171,7 +166,7 @@ func (x *execution) takeReport(run *programRun, wanted []Case) {
 	x.hasCases = true
 	missing := setOf(wanted)
 	printed := run.byName()
-	hasFailure := false
+	var hasFailure, hasNamelessFailure bool
 	for _, result := range run.report.results(run.start) {
 		if wanted != nil && !missing[result.Case] && result.Name != "" {
 			continue
@@ -180,12 +175,19 @@ func (x *execution) takeReport(run *programRun, wanted []Case) {
 		if c := printed[result.String()]; c != nil {
 			result.output = c.output
 		}
+		if result.verdict == runner.Pass && run.ranNoCase() { // some versions report those as completed
+			result.verdict = runner.Skipped
+			result.output = "the global set-up skipped it"
+		}
 		hasFailure = hasFailure || result.verdict == runner.Fail
+		hasNamelessFailure = hasNamelessFailure || result.verdict == runner.Fail && result.Name == ""
 		x.cases = append(x.cases, result)
 	}
 	isReported := func(c Case) bool { return !missing[c] }
 	x.giveUp(slices.DeleteFunc(slices.Clone(wanted), isReported), "the program left it out when GTEST_FILTER named it")
-	if run.timedOut || run.status != 0 && !hasFailure { // as when a sanitizer finds a leak at exit
+	// A retry or an XFAIL of the cases must not hide a second fault, such as a leak that is found at exit.
+	isExplained := run.status == 1 && hasFailure && (!run.failedOutside || hasNamelessFailure)
+	if run.timedOut || run.status != 0 && !isExplained {
 		x.failItself(run, "")
 	}
 }

@@ -25,6 +25,9 @@ type transcript struct {
 	suite   string // the last that began
 	cases   []*printedCase
 	running *printedCase // the last of cases, unless that has ended
+	// failedOutside says that a set-up, a tear-down or a sanitizer reported a failure while no case was running.
+	failedOutside bool
+	steps         int // how many it printed of the global environment's set-up and tear-down
 
 	line       []byte // has no end yet
 	caseOutput proc.ClippedBuffer
@@ -64,6 +67,7 @@ var (
 	marker = regexp.MustCompile(
 		`(?:\x1b\[[0-9;]*m)?\[( RUN      |       OK |  FAILED  |  SKIPPED |----------)\] (?:\x1b\[m)?([^\r\n]*)`)
 	suiteHeading = regexp.MustCompile(`^\d+ tests? from (\S+?)(?:, where .*)?$`)
+	failureLine  = regexp.MustCompile(`(?:: Failure\r?\n$|\(\d+\): error: |ERROR: \w+Sanitizer)`)
 	verdicts     = map[string]runner.Verdict{"OK": runner.Pass, "FAILED": runner.Fail, "SKIPPED": runner.Skipped}
 )
 
@@ -73,6 +77,7 @@ func (t *transcript) readLine(line []byte) {
 		at = marker.FindSubmatchIndex(line)
 	}
 	if at == nil {
+		t.failedOutside = t.failedOutside || t.running == nil && failureLine.Match(line)
 		_, _ = t.caseOutput.Write(line)
 		return
 	}
@@ -88,6 +93,8 @@ func (t *transcript) readLine(line []byte) {
 		t.running = &printedCase{name: text, start: time.Now()}
 		t.cases = append(t.cases, t.running)
 		t.caseOutput = proc.ClippedBuffer{Head: maxCaseOutput / 2, Tail: maxCaseOutput / 2}
+	case strings.HasPrefix(text, "Global test environment"):
+		t.steps++
 	default:
 		if heading := suiteHeading.FindStringSubmatch(text); heading != nil {
 			t.suite = heading[1]
@@ -122,6 +129,9 @@ func (t *transcript) close() {
 		t.endCase("")
 	}
 }
+
+// ranNoCase reports whether the program went from its global set-up straight to the tear-down.
+func (t *transcript) ranNoCase() bool { return t.steps >= 2 && len(t.cases) == 0 }
 
 func (t *transcript) byName() map[string]*printedCase {
 	byName := make(map[string]*printedCase, len(t.cases))

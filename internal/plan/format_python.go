@@ -67,8 +67,8 @@ func guessTests(folder suite.Folder, files []string) (tests []suite.Test) {
 			tests = append(tests, suite.Test{Path: file})
 		}
 	}
-	if len(tests) == 0 && folder.Options.Log.First(folder.Dir.Unavailable.Error()) {
-		folder.Options.Log.Warnf("tests that have no file of their own may be missing: %v", folder.Dir.Unavailable)
+	if folder.Options.Log.First(folder.Dir.Unavailable.Error()) {
+		folder.Options.Log.Warnf("tests that are not files cannot be found: %v", folder.Dir.Unavailable)
 	}
 	return tests
 }

@@ -100,14 +100,14 @@ class TestingConfig:
         names.update(os=os, sys=sys, SubstituteCaptures=SubstituteCaptures, TestingConfig=TestingConfig)
         code = compile(read_source(path), path, "exec", dont_inherit=True)
         self._run_timeout = lit_config.timeout if lit_config.forced_timeout is None else lit_config.forced_timeout
-        earlier_patches = e2elit_library.patches()
+        detector = e2elit_library.PatchDetector()
         with self._report_what_has_no_effect(path, lit_config):
             try:
                 exec(code, names)
             except SystemExit as exit_request:
                 if exit_request.args:  # a bare sys.exit() ends just this file
                     raise
-        if e2elit_library.patches() - earlier_patches:
+        if detector.has_patched(code):
             self._patched_by = self._patched_by or path
         self._normalize_types(lit_config)
 

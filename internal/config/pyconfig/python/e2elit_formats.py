@@ -15,7 +15,7 @@ import e2elit_library
 
 DISCOVERY_HOOKS = ("getTestsInDirectory", "getTestsForPath")
 HOOKS = ("execute", *DISCOVERY_HOOKS)
-GOOGLETEST_HOOKS = ("get_num_tests", "prepareCmd")
+GOOGLETEST_HOOKS = ("get_num_tests", "prepareCmd", "getGTestTests", "maybeAddPythonToCmd")
 
 
 def _inherited(module: str, owner: str, name: str) -> Any:
@@ -74,6 +74,9 @@ class GoogleTest(TestFormat):
     execute = _inherited("googletest", "GoogleTest", "execute")
     get_num_tests = _inherited("googletest", "GoogleTest", "get_num_tests")
     prepareCmd = _inherited("googletest", "GoogleTest", "prepareCmd")
+    # Older versions have these two.
+    getGTestTests = _inherited("googletest", "GoogleTest", "getGTestTests")
+    maybeAddPythonToCmd = _inherited("googletest", "GoogleTest", "maybeAddPythonToCmd")
 
 
 class OneCommandPerFileTest(TestFormat):
@@ -102,9 +105,7 @@ def is_sycl(test_format: object) -> bool:
 
 
 def is_sycl_subclass(test_format: object) -> bool:
-    return any(base.__name__ == "SYCLEndToEndTest" for base in type(test_format).__mro__[1:]) and (
-        type(test_format) is not SYCLEndToEndTest
-    )
+    return is_sycl(test_format) and type(test_format).__name__ != "SYCLEndToEndTest"
 
 
 def kind_of(test_format: object) -> str:

@@ -115,12 +115,38 @@ def watch(module: types.ModuleType) -> None:
         _watched[owner] = dict(vars(owner))
 
 
-def patches() -> set[tuple[int, str, int]]:
-    """Identifies each replacement of a watched member. A placeholder has no members, so there any name counts."""
-    found = set()
+def _patches() -> dict[tuple[int, str, int], object]:
+    """Returns each replacement of a watched member. A placeholder has no members, so there any name counts."""
+    found = {}
     for owner, original in _watched.items():
         is_placeholder = "is_placeholder" in original
         for name, value in vars(owner).items():
             if value is not original.get(name, None if is_placeholder else value):
-                found.add((id(owner), name, id(value)))
+                found[id(owner), name, id(value)] = value
     return found
+
+
+_patching_modules: set[str] = set()
+
+
+class PatchDetector:
+    """Tells whether one configuration file has replaced a part of lit."""
+
+    def __init__(self) -> None:
+        self.earlier_patches = _patches()
+        self.earlier_modules = set(sys.modules)
+
+    def has_patched(self, code: types.CodeType) -> bool:
+        """Python runs a module only once, so a later file that imports the same helper changes nothing, but counts."""
+        new = [value for key, value in _patches().items() if key not in self.earlier_patches]
+        if new:
+            suspects = (set(sys.modules) - self.earlier_modules) | {getattr(value, "__module__", "") for value in new}
+            _patching_modules.update(name for name in suspects if _is_users_module(name))
+        return bool(new) or not _patching_modules.isdisjoint(code.co_names)
+
+
+def _is_users_module(name: str) -> bool:
+    if str(name).split(".")[0] in ("lit", HIDDEN):
+        return False
+    file = getattr(sys.modules.get(name), "__file__", None)
+    return bool(file) and not str(file).startswith(os.path.dirname(os.__file__))

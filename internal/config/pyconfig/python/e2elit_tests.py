@@ -46,7 +46,7 @@ class Tests:
             e2elit_formats.use_suite_format(suite["source_root"])
         # Its constructor would only add the times of the last run, which e2elit has read itself.
         lit_suite = object.__new__(self.lit_test.TestSuite)
-        vars(lit_suite).update(suite, config=root, test_times=None)
+        vars(lit_suite).update(suite, config=root, test_times={})
         self.folders.append((lit_suite, config))
         return {"finds_own_tests": e2elit_formats.finds_own_tests(config.test_format), "handle": len(self.folders) - 1}
 
@@ -121,7 +121,7 @@ def _describe_test(test: Any, handle: int) -> dict[str, Any]:
     group = group(test) if callable(group) else group
     return {
         "handle": handle,
-        "path": "/".join(map(str, test.path_in_suite)),
+        "path": str(test.getFullName()).split(f"{test.suite.config.name} :: ", 1)[-1],  # a subclass may add to it
         "file": str(test.getFilePath()),
         "group": "" if group is None else str(group),
     }

@@ -7,6 +7,7 @@ worker_unix.go.
 from __future__ import annotations
 
 import contextlib
+import glob
 import importlib
 import json
 import os
@@ -107,17 +108,24 @@ def _set_up_worker(lit_config: Any) -> None:
     sys.stdout, sys.stderr = (open(n, "w", 1, "utf-8", "backslashreplace", closefd=False) for n in (1, 2))
     faulthandler.enable(2)
     faulthandler.register(signal.SIGTERM, 2, chain=True)  # so that a format which hangs says where
-    # e2elit's own limit ends first, and kills the programs. lit would need psutil for that.
-    e2elit_library.use_real_util().killProcessAndChildren = _kill
+    e2elit_library.use_real_util().killProcessAndChildren = _kill_with_descendants  # lit's needs psutil
     if lit_config.update_tests:
         with contextlib.suppress(ImportError):  # lit before 22
             lit_config.test_updaters.append(vars(importlib.import_module("lit.DiffUpdater"))["diff_test_updater"])
 
 
-def _kill(pid: int) -> None:
-    """What the process has started is killed after the test."""
-    with contextlib.suppress(ProcessLookupError):
-        os.kill(pid, signal.SIGKILL)
+def _kill_with_descendants(pid: int) -> None:
+    """For a time limit of the format's own. Whatever this misses is killed after the test."""
+    children: dict[int, list[int]] = {}
+    for path in glob.glob("/proc/[0-9]*/stat"):
+        with contextlib.suppress(OSError, IndexError), open(path, "rb") as file:
+            parent = int(file.read().rpartition(b")")[2].split()[1])
+            children.setdefault(parent, []).append(int(path.split("/")[2]))
+    pending = [pid]
+    while pending:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(pending[0], signal.SIGKILL)
+        pending = pending[1:] + children.pop(pending[0], [])
 
 
 def _flush_messages(lit_config: Any) -> None:
