@@ -105,7 +105,8 @@ def is_sycl(test_format: object) -> bool:
 
 
 def is_sycl_subclass(test_format: object) -> bool:
-    return is_sycl(test_format) and type(test_format).__name__ != "SYCLEndToEndTest"
+    kind = type(test_format)
+    return kind is not SYCLEndToEndTest and any(base.__name__ == "SYCLEndToEndTest" for base in kind.__mro__[1:])
 
 
 def kind_of(test_format: object) -> str:
