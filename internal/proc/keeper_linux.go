@@ -37,6 +37,7 @@ func runKeeper() {
 	go killWhenOwnerDies()
 	buffer := make([]byte, 64<<10)
 	for {
+		awaitBriefly(keeperSocket)
 		req, err := receiveRequest(keeperSocket, buffer)
 		if err != nil {
 			syscall.Exit(0)
@@ -103,6 +104,10 @@ func execute(req request, null int) reply {
 	if err != nil {
 		return reply{errno: errnoOf(err)}
 	}
+	if handle, err := unix.PidfdOpen(pid, 0); err == nil {
+		awaitBriefly(handle)
+		_ = syscall.Close(handle)
+	}
 	for {
 		var status syscall.WaitStatus
 		ended, err := syscall.Wait4(-1, &status, syscall.WALL, nil)
@@ -113,6 +118,15 @@ func execute(req request, null int) reply {
 			return reply{errno: errnoOf(err)}
 		}
 	}
+}
+
+// awaitBriefly waits a few milliseconds for a descriptor without telling Go's scheduler. A system call that the
+// scheduler sees block wakes its monitor thread, which costs about a tenth of a short command's time.
+func awaitBriefly(fd int) {
+	poll := unix.PollFd{Fd: int32(fd), Events: unix.POLLIN}
+	timeout := unix.NsecToTimespec(int64(5 * time.Millisecond))
+	_, _, _ = syscall.RawSyscall6(unix.SYS_PPOLL,
+		uintptr(unsafe.Pointer(&poll)), 1, uintptr(unsafe.Pointer(&timeout)), 0, 0, 0)
 }
 
 // reapAll collects children that have ended, and reports whether any are still running.

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -20,13 +21,6 @@ import (
 
 //go:embed python/*.py
 var sources embed.FS
-
-// modules are listed so that each comes after those that it imports.
-var modules = []string{
-	"e2elit_util", "e2elit_library", "e2elit_formats", "e2elit_ignored", "e2elit_config", "e2elit_modules",
-	"e2elit_transfer", "e2elit_saved", "e2elit_programs", "e2elit_template", "e2elit_sycl", "e2elit_tests",
-	"e2elit_worker", "e2elit_host",
-}
 
 // PythonVariable names the interpreter to use in place of the python3 on PATH.
 const PythonVariable = "E2ELIT_PYTHON"
@@ -77,9 +71,11 @@ func startChild(ctx context.Context) (*child, error) {
 	if err != nil {
 		return nil, err
 	}
-	var program [][2]string
-	for _, module := range modules {
-		program = append(program, [2]string{module, source(module)})
+	program := map[string]string{}
+	files, _ := sources.ReadDir("python") // it is embedded
+	for _, file := range files {
+		module := strings.TrimSuffix(file.Name(), ".py")
+		program[module] = source(module)
 	}
 	if _, err := c.exchange(program); err != nil {
 		return nil, fmt.Errorf("%s did not start: %w", python, err)

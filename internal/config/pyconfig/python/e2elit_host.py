@@ -15,12 +15,8 @@ from typing import IO, Any
 
 import e2elit_library
 import e2elit_modules
-import e2elit_saved
-import e2elit_sycl
 import e2elit_transfer
-import e2elit_worker
 from e2elit_config import Fatal, LitConfig, Refusal, TestingConfig
-from e2elit_tests import Tests
 
 
 class Channel:
@@ -47,17 +43,20 @@ class Channel:
 
 
 class Host:
-    """Each public method is a request. A handle is a position in self.configs."""
+    """Each public method is a request. A handle is a position in self.configs.
+
+    Modules that only some requests need are imported there, because compiling them slows every start.
+    """
 
     def __init__(self, channel: Channel) -> None:
         self.channel = channel
         self.lit_config = LitConfig({})
         self.configs: list[TestingConfig] = []
-        self.tests = Tests(self.lit_config)
+        self.tests: Any = None  # an e2elit_tests.Tests, once a format needs Python
 
     def start(self, settings: dict[str, Any], lit_version: list[int]) -> dict[str, Any]:
         self.lit_config = LitConfig(settings)
-        self.tests = Tests(self.lit_config)
+        self.tests = None
         e2elit_modules.install(lit_version)
         return {}
 
@@ -71,6 +70,8 @@ class Host:
 
     def load(self, base: int, path: str, site: bool) -> dict[str, Any]:
         if getattr(self.configs[base], "e2elit_open_features", None):
+            import e2elit_saved
+
             config = e2elit_saved.load(self.configs[base], path, self.lit_config)
             return {**self._store(config), "config": e2elit_transfer.describe(config)}
         config = self.configs[base] if site else copy.deepcopy(self.configs[base])
@@ -84,6 +85,8 @@ class Host:
         return {**self._store(config), "config": e2elit_transfer.describe(config), "values": values}
 
     def suite_file(self, path: str, base: int, setup: dict[str, Any], keep: bool, **seed: Any) -> dict[str, Any]:
+        import e2elit_sycl
+
         copied = self._store(copy.deepcopy(self.configs[base]) if base >= 0 else TestingConfig())
         config: Any = self.configs[self.create(base=copied["handle"], **seed)["handle"]]
         file = e2elit_sycl.SuiteFile(path, self.lit_config, self.channel.call)
@@ -103,12 +106,17 @@ class Host:
         return {"test_groups": ["" if group is None else str(group) for group in groups]}
 
     def prepare_format(self, path: str, base: int, root: int, suite: dict[str, str]) -> dict[str, Any]:
+        import e2elit_tests
+
+        self.tests = self.tests or e2elit_tests.Tests(self.lit_config)
         return {"format": self.tests.prepare(self.configs[base], self.configs[root], path, suite)}
 
     def find_tests(self, folder: int, path: str, is_file: bool) -> dict[str, Any]:
         return {"tests": self.tests.find(folder, path, is_file)}
 
     def start_worker(self, folder: str) -> dict[str, Any]:
+        import e2elit_worker
+
         private = (self.channel.requests.fileno(), self.channel.replies.fileno())
         return {"supervisor": e2elit_worker.start(self.tests, folder, private)}
 
