@@ -52,6 +52,15 @@ type wine struct {
 	root    string // of the toolchain, whose bin/ has e2elit too
 }
 
+// fixedAddresses returns a launcher that turns off address randomisation, if that is permitted. Once in some
+// thousand starts, Debian's Wine finds an address that it needs already taken, and the process fails.
+func fixedAddresses() []string {
+	if exec.Command("setarch", "-R", "true").Run() != nil {
+		return nil
+	}
+	return []string{"setarch", "-R"}
+}
+
 func output(t *testing.T, cmd *exec.Cmd) string {
 	t.Helper()
 	cmd.Stderr = os.Stderr
@@ -107,7 +116,8 @@ func (w *wine) start(ts *testscript.TestScript, args []string) (*os.Process, fun
 	// Wine's services would keep a pipe open after the program has ended.
 	log, err := os.CreateTemp(ts.Getenv("WORK"), "output")
 	ts.Check(err)
-	cmd := exec.Command(w.program, append([]string{filepath.Join(w.root, "bin", "e2elit.exe")}, args...)...)
+	command := append(fixedAddresses(), w.program, filepath.Join(w.root, "bin", "e2elit.exe"))
+	cmd := exec.Command(command[0], append(command[1:], args...)...)
 	cmd.Dir = ts.MkAbs(".")
 	cmd.Stdout, cmd.Stderr = log, log
 	for _, name := range []string{"PATH", "TMPDIR", "LC_ALL", "WINEPREFIX", "WINEDEBUG", "WINEPATH"} {
