@@ -1,6 +1,7 @@
 package gtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -28,7 +29,7 @@ func (x *execution) recoverFrom(ctx context.Context, run *programRun) error {
 	}
 	members, err := x.shard.members(ctx)
 	if ctx.Err() != nil || proc.IsHostFault(err) {
-		return err
+		return cmp.Or(err, ctx.Err())
 	}
 	if err == nil && !run.ranOnly(members) {
 		err = fmt.Errorf("it ran other cases than the %d that its list gives this shard", len(members))
