@@ -110,8 +110,7 @@ func (f *runFlags) addExecution(ours flagGroup) {
 		return nil
 	})
 	sharding := &w.Suite.LitConfig.GTestSharding
-	kept.do("gtest-sharding", "Divide each GoogleTest program into shards, which is the default.",
-		func() { *sharding = true })
+	kept.on("gtest-sharding", "Divide each GoogleTest program into shards, which is the default.", sharding)
 	kept.do("no-gtest-sharding", "Run each GoogleTest program as one test.", func() { *sharding = false })
 	ours.keptIn(&f.suite.rerun).on("suite-format", "Have the format.py of a SYCL suite run its tests, in Python.",
 		&w.Suite.SuiteFormat)

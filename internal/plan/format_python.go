@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"slices"
 	"strings"
 	"time"
 
@@ -105,10 +104,11 @@ func (f pythonFormat) decide(d *draft) error {
 		step.Phase = runner.PhaseBuild
 		step.Compiles = true
 	}
-	for _, device := range f.devices {
-		step.Slots = append(step.Slots, physicalDevices(Candidate{Device: device})...)
+	candidates := make([]Candidate, len(f.devices))
+	for i, device := range f.devices {
+		candidates[i].Device = device
 	}
-	step.Slots = slices.Compact(slices.Sorted(slices.Values(step.Slots)))
+	step.Slots = physicalDevices(candidates...)
 	d.plan.Dir = dir.ExecRoot
 	test := pythonTest{workers: d.planner.inputs.Python, request: request, name: d.plan.Test}
 	d.delegate(test.execute, step)

@@ -151,18 +151,21 @@ func (w *worker) execute(ctx context.Context, request TestRequest) (e Execution,
 // the test's log. If it hangs in Python, SIGTERM makes it print where.
 func (w *worker) interrupt() workerMessage {
 	if w.fork.KillPrograms() {
-		select {
-		case message := <-w.messages:
+		if message, inTime := w.lastWords(); inTime {
 			return message
-		case <-time.After(lastWordsTimeout):
 		}
 	}
 	w.fork.Terminate()
+	message, _ := w.lastWords()
+	return message
+}
+
+func (w *worker) lastWords() (_ workerMessage, inTime bool) {
 	select {
 	case message := <-w.messages:
-		return message
+		return message, true
 	case <-time.After(lastWordsTimeout):
-		return workerMessage{}
+		return workerMessage{}, false
 	}
 }
 

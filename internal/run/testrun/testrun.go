@@ -85,8 +85,8 @@ func listOnly(ctx context.Context, options *Options) error {
 	}
 	defer w.Close()
 	for _, test := range w.Found.Tests {
-		if err := test.Dir.Unavailable; err != nil && test.IsGuessed() {
-			return err
+		if test.IsGuessed() {
+			return test.Dir.Unavailable
 		}
 	}
 	return list(w.Found.Tests, options)
