@@ -20,6 +20,8 @@ test:
 
 # scripts/tools.sh installs the linters.
 lint: export PATH := $(CACHE)/tools/bin:$(PATH)
+# A cache shared with another checkout would report that checkout's files, even after it is deleted.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint:
 	for system in linux darwin windows; do GOOS=$$system $(GO) vet -tags conformance,pin ./... || exit; done
 	golangci-lint run --build-tags conformance,pin ./...
