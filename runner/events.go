@@ -104,9 +104,10 @@ type DeviceResult struct {
 	Device  string
 	Verdict Verdict
 	Reason  string
+	Elapsed time.Duration // of the steps for this device
 }
 
-// A Span is a stretch of time that a test spent building, running or waiting.
+// A Span is a stretch of time that a test spent building, running, waiting, or checking its device.
 type Span struct {
 	Phase   Phase
 	Device  string // Device.Name of the physical device used or awaited, if any

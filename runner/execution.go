@@ -18,6 +18,7 @@ type execution struct {
 	builds    *buildRecords // nil if no build could be reused
 	fast      *fastBuilds
 	clock     stopwatch
+	timeOn    map[string]time.Duration // by Step.Device
 }
 
 // execute runs the test and fills in its result. It returns the devices of the failures that were retried.

@@ -61,7 +61,10 @@ func (x *execution) diagnose(ctx context.Context, held *lease, timedOut, exclusi
 	}
 	concurrent := pool.addFailedSteps(steps)
 	for _, step := range steps {
+		span := Span{Phase: PhaseCheck, Device: step.device.spec.Name, Worker: x.worker.number, Start: time.Now()}
 		x.scheduler.probeAfter(ctx, step)
+		span.Elapsed = time.Since(span.Start)
+		x.addSpan(span)
 	}
 	pool.release(held)
 	// Another step on the device may be hanging, and turn out to have broken it. Waiting for that step pays

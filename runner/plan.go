@@ -84,11 +84,12 @@ type Plan struct {
 // A Phase says which half of a split run a step belongs to.
 type Phase string
 
-// The phases. Only a [Span] is ever in PhaseWait.
+// The phases. Only a [Span] is ever in PhaseWait or PhaseCheck.
 const (
 	PhaseBuild Phase = "build"
 	PhaseRun   Phase = "run"
 	PhaseWait  Phase = "wait"
+	PhaseCheck Phase = "check" // of a device's health, after a failure
 )
 
 // A Step is one fully expanded command line.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // copyPlannedVerdict fills in the result of a test that needs no execution.
@@ -26,12 +27,13 @@ func markStopped(ctx context.Context, result *Result) {
 
 // deviceResults derives each device's verdict from the single verdict of the script that ran for all of them.
 // flakyOn has the device of each failure that was retried, or "" for a failure on none.
-func deviceResults(plan *Plan, result *Result, flakyOn []string) []DeviceResult {
+func deviceResults(plan *Plan, result *Result, flakyOn []string, timeOn map[string]time.Duration) []DeviceResult {
 	list := append([]DeviceResult(nil), plan.Devices...)
 	failure := result.Failure
 	failedOnOneDevice := plan.Verdict == "" && failure != nil && failure.Device != ""
 	for i := range list {
 		d := &list[i]
+		d.Elapsed = timeOn[d.Device]
 		switch {
 		case d.Verdict != "": // the plan left it out
 		case result.Verdict == FlakyPass && !slices.Contains(flakyOn, "") && !slices.Contains(flakyOn, d.Device):

@@ -134,6 +134,7 @@ func (s *scheduler) runTests(ctx context.Context, job Job, worker *jobWorker, re
 		result := &Result{Test: job.Tests[i], Start: start, Worker: worker.number, Quarantined: plan.Quarantined}
 		var x *execution
 		var flakyOn []string
+		var timeOn map[string]time.Duration
 		if plan.Verdict != "" {
 			copyPlannedVerdict(plan, result)
 			result.Elapsed = time.Since(start)
@@ -142,8 +143,9 @@ func (s *scheduler) runTests(ctx context.Context, job Job, worker *jobWorker, re
 				scheduler: s, test: result.Test, plan: plan, result: result, worker: worker, builds: builds, fast: fast,
 			}
 			flakyOn = x.execute(ctx)
+			timeOn = x.timeOn
 		}
-		result.Devices = deviceResults(plan, result, flakyOn)
+		result.Devices = deviceResults(plan, result, flakyOn, timeOn)
 		report(x, result)
 		start = time.Now()
 	}

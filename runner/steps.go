@@ -102,7 +102,9 @@ func (a *attempt) runStep(ctx context.Context, index int, run func(held *lease) 
 	earlier := tree.Alive()
 	a.printed.device = step.Device
 	a.programFailed.Store(false)
+	usedBefore := a.timeUsed
 	err = run(held)
+	a.execution.addTimeOn(step.Device, a.timeUsed-usedBefore)
 	leftovers := slices.DeleteFunc(tree.Alive(), func(c proc.Gone) bool { return slices.Contains(earlier, c) })
 	a.noteLeftovers(held, leftovers)
 	if held != nil {

@@ -44,6 +44,16 @@ func (x *execution) addSpan(span Span) {
 	}
 }
 
+func (x *execution) addTimeOn(device string, elapsed time.Duration) {
+	if device == "" {
+		return
+	}
+	if x.timeOn == nil {
+		x.timeOn = map[string]time.Duration{}
+	}
+	x.timeOn[device] += elapsed
+}
+
 // A stopwatch counts the time that a test runs, without waits and suspensions.
 // The goroutine that delivers events reads it too.
 type stopwatch struct {

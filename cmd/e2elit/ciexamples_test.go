@@ -41,7 +41,7 @@ func TestCancelledExampleStepsLeaveTheirReports(t *testing.T) {
 			must(t, err)
 			steps := exampleCommand.FindAllStringSubmatch(string(text), -1)
 			params := scriptParams(t, func(env *testscript.Env) error {
-				for i, name := range []string{"build.sh", "shard.sh", "merge.sh"} {
+				for i, name := range []string{"build.sh", "shard.sh", "merge.sh", "triage.sh"} {
 					folded := strings.Join(strings.Fields(steps[i][1]), " ")
 					if err := os.WriteFile(filepath.Join(env.WorkDir, name), []byte(folded), 0o666); err != nil {
 						return err
@@ -78,7 +78,7 @@ func TestExamplePipelinesHaveTheRightOptions(t *testing.T) {
 			}
 			commands = append(commands, command.Name())
 		}
-		if want := []string{"e2elit", "e2elit", "merge"}; !slices.Equal(commands, want) {
+		if want := []string{"e2elit", "e2elit", "merge", "triage"}; !slices.Equal(commands, want) {
 			t.Errorf("%s has the commands %q, want %q", path, commands, want)
 		}
 	}

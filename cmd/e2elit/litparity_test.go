@@ -34,8 +34,9 @@ config.substitutions += [("%z", "last"), ("%a", "first")]
 	"external/bash.test":     "RUN: echo $((1+1))\nRUN: false",
 }
 
-// varying matches times, and the one line that we add to a log.
-var varying = regexp.MustCompile(`(?m)(Testing Time: |time=")[\d.]+|^.*: e2elit .*\n`)
+// varying matches times, and the lines that we add to a log, as they are printed and as JSON has them.
+var varying = regexp.MustCompile(`(?m)(Testing Time: |time=")[\d.]+|^.*: e2elit .*\n|` +
+	`The test passed in spite of .*?XFAIL: \*(?:\n|\\n)`)
 
 // runBoth gives lit and then e2elit the same fresh suite, and returns what read makes of each run.
 func runBoth(t *testing.T, args string, read func(stdout string, dir string) string) (lit, ours string) {

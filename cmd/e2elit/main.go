@@ -87,7 +87,11 @@ func execute(ctx context.Context, args []string) error {
 		names = append(names, command.Name())
 	}
 	asLit := programName() == "lit" || programName() == "llvm-lit"
-	if !asLit && len(args) > 0 && slices.Contains(names, args[0]) {
+	isSubcommand := !asLit && len(args) > 0 && slices.Contains(names, args[0])
+	if isSubcommand && isHiddenByFile(args[0]) {
+		printMessage(fmt.Sprintf("%s: note: %s exists here, so it is taken for a path; "+
+			"for the subcommand, work in another folder", programName(), args[0]))
+	} else if isSubcommand {
 		root.SetArgs(args)
 		err := root.ExecuteContext(ctx)
 		if isUsageError(err) && (args[0] == "merge" || args[0] == "report") {
@@ -100,6 +104,13 @@ func execute(ctx context.Context, args []string) error {
 		return errors.Join(err, removeOldOutputs(args, nil))
 	}
 	return err
+}
+
+// isHiddenByFile reports whether a subcommand gives way to a file or folder of its name. Those that the
+// first release lacked do, so that its command lines keep their meaning.
+func isHiddenByFile(subcommand string) bool {
+	_, err := os.Stat(subcommand)
+	return err == nil && slices.Contains([]string{"triage"}, subcommand)
 }
 
 // executeRun executes a command line that has no subcommand.

@@ -1,4 +1,5 @@
-# Builds the suite once, runs it in shards on each kind of GPU, and merges each kind's results.
+# Builds the suite once, runs it in shards on each kind of GPU, merges each kind's results, and
+# groups the failures of all kinds by cause.
 # Save it as .github/workflows/e2e.yml, and change the suite's path, the runners' labels, the selectors
 # and GPU_AOT_TARGET.
 # Every runner has e2elit on PATH. The builder also has the SYCL compiler, and the GPU runners have sycl-ls.
@@ -116,4 +117,24 @@ jobs:
           path: |
             report.json
             report.html
+          overwrite: true
+
+  # To see what is new and what is flaky, also give it the reports of earlier runs.
+  triage:
+    needs: merge
+    if: ${{ !cancelled() }}
+    runs-on: [self-hosted, linux]
+    steps:
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
+        with:
+          pattern: report-*
+      - name: Find the causes
+        id: triage
+        run: exec e2elit triage --html fleet.html bmg=report-bmg/report.json pvc=report-pvc/report.json
+      - uses: actions/upload-artifact@v7
+        if: ${{ always() && steps.triage.outcome != 'skipped' }}
+        with:
+          name: fleet
+          path: fleet.html
           overwrite: true

@@ -1,9 +1,10 @@
-# Builds the suite once, runs it in shards on each kind of GPU, and merges each kind's results.
+# Builds the suite once, runs it in shards on each kind of GPU, merges each kind's results, and
+# groups the failures of all kinds by cause.
 # Save it as .gitlab-ci.yml, and change the suite's path, the runners' tags, the selectors
 # and GPU_AOT_TARGET.
 # Every runner has e2elit on PATH. The builder also has the SYCL compiler, and the GPU runners have sycl-ls.
 # `exec` lets a signal to the shell reach e2elit. No later line of the script runs, so keep it last.
-stages: [build, run, merge]
+stages: [build, run, merge, triage]
 
 # A job that reaches its timeout uploads nothing, so the script ends before that, and a shard earlier still.
 default:
@@ -53,9 +54,9 @@ build:
   tags: [linux]
   when: always
   script:
-    - exec e2elit merge -o report.json --html report.html --xunit-xml-output report.xml shard-*.json
+    - exec e2elit merge -o "$CI_JOB_NAME.json" --html report.html --xunit-xml-output report.xml shard-*.json
   artifacts:
-    paths: [report.json, report.html]
+    paths: ["$CI_JOB_NAME.json", report.html]
     reports:
       junit: report.xml
     when: always
@@ -79,3 +80,15 @@ run-pvc:
 merge-pvc:
   extends: .merge
   needs: [run-pvc]
+
+# To see what is new and what is flaky, also give it the reports of earlier pipelines.
+triage:
+  stage: triage
+  tags: [linux]
+  needs: [merge-bmg, merge-pvc]
+  when: always
+  script:
+    - exec e2elit triage --html fleet.html bmg=merge-bmg.json pvc=merge-pvc.json
+  artifacts:
+    paths: [fleet.html]
+    when: always

@@ -58,6 +58,16 @@ func (p *Plan) HasBuildProblem(kinds ...BuildProblemKind) bool {
 	})
 }
 
+// MissingBuild returns the first problem for which the run lines may have no program to run, or "".
+func (p *Plan) MissingBuild() BuildProblemKind {
+	for _, kind := range []BuildProblemKind{BuildFailed, NotBuilt, FilesMissing, OtherTargets} {
+		if p.HasBuildProblem(kind) {
+			return kind
+		}
+	}
+	return ""
+}
+
 // failWithoutCompiler gives the verdict FAIL if a step needs a compiler that the machine lacks. XFAIL does not apply.
 func (d *draft) failWithoutCompiler(machine *sycl.Machine) {
 	at := slices.IndexFunc(d.plan.Steps, func(step runner.Step) bool { return step.Compiles })

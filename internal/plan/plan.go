@@ -85,6 +85,29 @@ func (p *Plan) TargetsLeftOutByXFail() (targets []string) {
 	return targets
 }
 
+// A HeldXFail is an XFAIL entry that holds for a test.
+type HeldXFail struct {
+	Condition directives.Condition
+	LeftOut   bool // it holds for one of several candidates, which is therefore not used
+}
+
+// HeldXFails returns each such entry once.
+func (p *Plan) HeldXFails() (held []HeldXFail) {
+	add := func(checks []Check, leftOut bool) {
+		for _, check := range checks {
+			entry := HeldXFail{check.Cause.Condition, leftOut}
+			if check.Cause.Keyword == directives.XFail && check.Truth == features.True && !slices.Contains(held, entry) {
+				held = append(held, entry)
+			}
+		}
+	}
+	add(p.Checks, false)
+	for _, c := range p.Candidates {
+		add(c.Checks, !c.Chosen)
+	}
+	return held
+}
+
 // Undecided reports whether a saved listing cannot tell if the test is executed on any device.
 func (p *Plan) Undecided() bool {
 	isCertain := func(c Candidate) bool { return c.Chosen && (!c.Undecided || c.Device == nil) }

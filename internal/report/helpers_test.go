@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -49,7 +50,7 @@ func fullRun() *Run {
 		Start: start, Elapsed: 1234567891, Worker: 1,
 		Attempts: 2, MaxAttempts: 3, Repeats: 5, FailedRepeats: 4, Quarantined: true,
 		Failure: &runner.Failure{Line: 3, Phase: runner.PhaseRun, Device: "gpu"},
-		Devices: []runner.DeviceResult{{Device: "gpu", Verdict: runner.Fail, Reason: "r"}},
+		Devices: []runner.DeviceResult{{Device: "gpu", Verdict: runner.Fail, Reason: "r", Elapsed: 9}},
 		Spans:   []runner.Span{{Phase: runner.PhaseWait, Device: "gpu 0", Worker: -1, Start: start, Elapsed: 7}},
 		Leaks:   []string{"pid 12 (sleep 60)"},
 
@@ -76,6 +77,11 @@ func fullRun() *Run {
 	r.LeastStatus = 143
 	r.Devices = []Device{{"gpu", "Arc", "intel_gpu_acm_g10", "1.6", 2, "level_zero:1"}}
 	r.Tests[1].BuildProblems = []string{"not built: why"}
+	r.Tests[1].Cause = &cause.Cause{Phase: runner.PhaseRun, Kind: cause.Signal, Signature: "sign", Message: "text"}
+	r.Tests[1].XFails = []XFail{{"gpu", "d/a.cpp", 2, "URT-1", true}}
+	r.Tests[1].QuarantinedBy = []QuarantineEntry{{"d/*", "flaky.txt", 4}}
+	r.Setup = Setup{"host", "linux", "clang 22", "abc", map[string]string{"a": "b"}}
+	r.GaveUp = start
 	r.Counters = []Counter{{"Compile Cache", []Part{{"hits", 3}}}}
 	r.AddDeviceChange(runner.DeviceChanged{
 		Device: "gpu 0", State: runner.DeviceLost, Cause: "hung", Suspect: "s :: a",

@@ -77,6 +77,7 @@ func (r *Run) addFactsOf(part *Run) {
 		r.Start = part.Start
 	}
 	r.Elapsed = max(r.Elapsed, part.Elapsed)
+	r.Setup.Add(part.Setup)
 	r.Workers += part.Workers
 	r.Selected += part.Selected
 	if part.Stop.exitStatus() > r.Stop.exitStatus() {

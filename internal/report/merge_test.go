@@ -28,7 +28,7 @@ func shardsOf(t rapid.TB, count int, tests ...*Test) []*Run {
 		var written bytes.Buffer
 		err := writeJSON(&written, r)
 		if err == nil {
-			shards[i], err = decode(&written)
+			shards[i], err = decode(&written, false)
 		}
 		if err != nil {
 			t.Fatal(err)
@@ -133,7 +133,7 @@ func TestNoReportIsGreenerThanItsRuns(t *testing.T) {
 		var written bytes.Buffer
 		err := writeJSON(&written, r.reported(failuresOnly))
 		if err == nil {
-			r, err = decode(&written)
+			r, err = decode(&written, false)
 		}
 		if err != nil {
 			t.Fatal(err)

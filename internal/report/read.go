@@ -2,7 +2,6 @@ package report
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,19 +9,32 @@ import (
 	"os"
 	"regexp"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/e2elit/e2elit/internal/base/files"
+	"github.com/e2elit/e2elit/runner"
 )
 
 var journalStart = regexp.MustCompile(`^\s*\{\s*"event"`)
 
+// lenient accepts what encoding/json does. Reading uses the second version of that package, which is
+// several times faster.
+var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+
 // Read loads a JSON report, ours or lit's, or a journal. The caller closes the run.
-func Read(path string) (*Run, error) {
+func Read(path string) (*Run, error) { return readFile(path, false) }
+
+// ReadBrief is a faster [Read] that leaves out the spans, and the logs of tests that passed at once.
+func ReadBrief(path string) (*Run, error) { return readFile(path, true) }
+
+func readFile(path string, brief bool) (*Run, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = file.Close() }() // it was only read
-	r, err := decode(files.DecodeText(file))
+	r, err := decode(files.DecodeText(file), brief)
 	if err == nil {
 		return r, nil
 	}
@@ -38,7 +50,7 @@ func Read(path string) (*Run, error) {
 	return nil, fmt.Errorf("%s: %w; expected a file written by -o or --events", path, err)
 }
 
-func decode(file io.Reader) (*Run, error) {
+func decode(file io.Reader, brief bool) (*Run, error) {
 	in := bufio.NewReaderSize(file, 64<<10)
 	head, err := in.Peek(64)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -49,7 +61,7 @@ func decode(file io.Reader) (*Run, error) {
 		read = readJournal
 	}
 	r := &Run{}
-	if err := read(in, r); err != nil {
+	if err := read(in, r, brief); err != nil {
 		r.Close()
 		return nil, err
 	}
@@ -59,17 +71,18 @@ func decode(file io.Reader) (*Run, error) {
 
 // A reportReader decodes a JSON report test by test, so that its logs need not fit in memory.
 type reportReader struct {
-	decoder            *json.Decoder
+	decoder            *jsontext.Decoder
 	run                *Run
+	brief              bool
 	hasTests, hasFacts bool
 }
 
-func readReport(in *bufio.Reader, r *Run) error {
-	d := reportReader{decoder: json.NewDecoder(in), run: r}
+func readReport(in *bufio.Reader, r *Run, brief bool) error {
+	d := reportReader{decoder: jsontext.NewDecoder(in, lenient), run: r, brief: brief}
 	if err := d.object(d.topLevelMember); err != nil {
 		return fmt.Errorf("near byte %d: %w", d.decoder.InputOffset(), err)
 	}
-	if _, err := d.decoder.Token(); !errors.Is(err, io.EOF) {
+	if _, err := d.decoder.ReadToken(); !errors.Is(err, io.EOF) {
 		return errors.New("more text follows the report")
 	}
 	if !d.hasTests {
@@ -88,13 +101,13 @@ func (d *reportReader) topLevelMember(key string) error {
 		return d.records()
 	case "elapsed":
 		var seconds float64
-		err := d.decoder.Decode(&seconds)
+		err := json.UnmarshalDecode(d.decoder, &seconds)
 		d.run.Elapsed = duration(seconds)
 		return err
 	case "e2elit":
 		return d.object(d.e2elitMember)
 	default:
-		return d.decoder.Decode(new(json.RawMessage))
+		return d.decoder.SkipValue()
 	}
 }
 
@@ -103,7 +116,7 @@ func (d *reportReader) e2elitMember(key string) error {
 	case "run":
 		d.hasFacts = true
 		var facts runFacts
-		err := d.decoder.Decode(&facts)
+		err := json.UnmarshalDecode(d.decoder, &facts)
 		if err != nil && facts.Format <= formatVersion { // applyTo has a better error for a newer format
 			return err
 		}
@@ -111,52 +124,74 @@ func (d *reportReader) e2elitMember(key string) error {
 	case "omitted":
 		return d.records()
 	default:
-		return d.decoder.Decode(new(json.RawMessage))
+		return d.decoder.SkipValue()
 	}
 }
 
 // object calls member for each key of an object, to decode its value.
 func (d *reportReader) object(member func(key string) error) error {
 	return d.sequence('{', func() error {
-		token, err := d.decoder.Token()
+		key, err := d.decoder.ReadToken()
 		if err != nil {
 			return err
 		}
-		key, _ := token.(string)
-		return member(key)
+		return member(key.String())
 	})
 }
 
 func (d *reportReader) records() error {
 	return d.sequence('[', func() error {
-		var rec record
-		if err := d.decoder.Decode(&rec); err != nil {
+		var rec undecodedRecord
+		if err := json.UnmarshalDecode(d.decoder, &rec); err != nil {
 			return err
 		}
-		return d.run.addRecord(&rec)
+		return d.run.addRecord(&rec, d.brief)
 	})
 }
 
-func (d *reportReader) sequence(opening json.Delim, element func() error) error {
-	token, err := d.decoder.Token()
+func (d *reportReader) sequence(opening jsontext.Kind, element func() error) error {
+	token, err := d.decoder.ReadToken()
 	if err != nil {
 		return err
 	}
-	if token != opening {
-		return fmt.Errorf("%q is missing", opening)
+	if token.Kind() != opening {
+		return fmt.Errorf("%q is missing", opening.String())
 	}
-	for d.decoder.More() {
+	for next := d.decoder.PeekKind(); next != ']' && next != '}'; next = d.decoder.PeekKind() {
 		if err := element(); err != nil {
 			return err
 		}
 	}
-	_, err = d.decoder.Token()
+	_, err = d.decoder.ReadToken()
 	return err
 }
 
-func (r *Run) addRecord(rec *record) error {
-	if rec.Facts.IsMicroResult { // its test has it too
-		return nil
+// An undecodedRecord holds the largest parts of a record as JSON, because they may not be needed.
+type undecodedRecord struct {
+	record
+	Facts struct {
+		testFacts
+		Spans jsontext.Value `json:"spans"`
+	} `json:"e2elit"`
+	Output jsontext.Value `json:"output"`
+}
+
+func (u *undecodedRecord) decode(brief bool) (rec *record, err error) {
+	rec = &u.record
+	rec.Facts = u.Facts.testFacts
+	if len(u.Facts.Spans) > 0 && !brief {
+		err = json.Unmarshal(u.Facts.Spans, &rec.Facts.Spans, lenient)
+	}
+	if len(u.Output) > 0 && (!brief || rec.Code != runner.Pass) {
+		err = errors.Join(err, json.Unmarshal(u.Output, &rec.Output, lenient))
+	}
+	return rec, err
+}
+
+func (r *Run) addRecord(undecoded *undecodedRecord, brief bool) error {
+	rec, err := undecoded.decode(brief)
+	if err != nil || rec.Facts.IsMicroResult { // its test has the micro-result too
+		return err
 	}
 	t, err := rec.test(len(r.Tests))
 	if err != nil {

@@ -74,7 +74,7 @@ func TestCasesStandForTheirShard(t *testing.T) {
 func TestJournalCutAnywhere(t *testing.T) {
 	text := journalOf(t, runOf(result("a", runner.Pass), result("a", runner.Pass), result("b", runner.Pass)))
 	for end := strings.Index(text, "\n"); end < len(text)-1; end++ {
-		r, err := decode(strings.NewReader(text[:end]))
+		r, err := decode(strings.NewReader(text[:end]), false)
 		check(t, err)
 		passed := 0
 		for _, test := range r.Tests {
@@ -129,7 +129,7 @@ func FuzzRead(f *testing.F) {
 	f.Add(journalOf(f, fullRun()))
 	f.Add(`{"elapsed": 1e300, "tests": [{"code": "PASS", "elapsed": null, "name": "s :: a", "metrics": {}}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		r, err := decode(strings.NewReader(text))
+		r, err := decode(strings.NewReader(text), false)
 		if err != nil {
 			return
 		}
@@ -141,7 +141,7 @@ func FuzzRead(f *testing.F) {
 		if writeJSON(&written, r) != nil {
 			return // a year that JSON cannot hold
 		}
-		again, err := decode(&written)
+		again, err := decode(&written, false)
 		check(t, err)
 		if len(again.Tests) != len(r.Tests) || again.ExitStatus() != r.ExitStatus() {
 			t.Errorf("%d tests and status %d became %d and %d",

@@ -3,24 +3,26 @@ package report
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/e2elit/e2elit/runner"
 )
 
 // A journalReader rebuilds a run from its journal.
 type journalReader struct {
-	run          *Run
-	planned      []identity
-	started      map[string]bool
-	begun, ended bool
+	run                 *Run
+	planned             []identity
+	started             map[string]bool
+	brief, begun, ended bool
 }
 
-func readJournal(in *bufio.Reader, r *Run) error {
-	j := journalReader{run: r, started: map[string]bool{}}
+func readJournal(in *bufio.Reader, r *Run, brief bool) error {
+	j := journalReader{run: r, brief: brief, started: map[string]bool{}}
 	last := false
 	for number := 1; !last; number++ {
 		text, err := in.ReadBytes('\n')
@@ -28,7 +30,7 @@ func readJournal(in *bufio.Reader, r *Run) error {
 		if err != nil && !last {
 			return err
 		}
-		incomplete := last && j.begun && !json.Valid(text)
+		incomplete := last && j.begun && !jsontext.Value(text).IsValid(lenient)
 		if incomplete || len(bytes.TrimSpace(text)) == 0 {
 			continue
 		}
@@ -44,8 +46,11 @@ func readJournal(in *bufio.Reader, r *Run) error {
 }
 
 func (j *journalReader) apply(text []byte) error {
-	var line journalLine
-	err := json.Unmarshal(text, &line)
+	var line struct {
+		journalLine
+		Test *undecodedRecord `json:"test"`
+	}
+	err := json.Unmarshal(text, &line, lenient)
 	if line.Run != nil && line.Run.Format > formatVersion {
 		return checkFormat(line.Run.Format) // a newer format also explains a decoding error
 	}
@@ -68,7 +73,7 @@ func (j *journalReader) apply(text []byte) error {
 		j.run.Elapsed = duration(line.Elapsed)
 		return line.Run.applyTo(j.run)
 	case line.Event == "result" && line.Test != nil:
-		return j.run.addRecord(line.Test)
+		return j.run.addRecord(line.Test, j.brief)
 	case line.Event == "device" && line.Change != nil:
 		j.run.AddDeviceChange(runner.DeviceChanged(*line.Change))
 	case line.Event == "started":

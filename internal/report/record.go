@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -20,6 +21,8 @@ const formatVersion = 1
 type runFacts struct {
 	Format         int            `json:"format"`
 	Start          time.Time      `json:"start,omitzero"`
+	GaveUp         time.Time      `json:"gave_up,omitzero"`
+	Setup          Setup          `json:"setup,omitzero"`
 	Workers        int            `json:"workers"`
 	Selected       int            `json:"selected"`
 	Shard          *Shard         `json:"shard,omitempty"`
@@ -49,7 +52,7 @@ func factsOfRun(r *Run) *runFacts {
 		Format: formatVersion, Start: r.Start.UTC(), Workers: r.Workers, Selected: r.Selected,
 		Shard: r.Shard, Stop: r.Stop, Strict: r.Strict, IgnoreFail: r.IgnoreFail, FailuresOnly: r.FailuresOnly,
 		StrictFindings: r.StrictFindings, Errors: r.Errors, Warnings: r.Warnings, ExitStatus: r.LeastStatus,
-		BuildOnly: r.BuildOnly, Devices: r.Devices, Counters: r.Counters,
+		BuildOnly: r.BuildOnly, Devices: r.Devices, Counters: r.Counters, Setup: r.Setup, GaveUp: r.GaveUp.UTC(),
 		DeviceChanges: convert(r.DeviceChanges, func(c runner.DeviceChanged) deviceChange { return deviceChange(c) }),
 	}
 }
@@ -65,6 +68,8 @@ func (f *runFacts) applyTo(r *Run) error {
 		return fmt.Errorf("%d is not an exit status", f.ExitStatus)
 	}
 	r.Start = f.Start
+	r.GaveUp = f.GaveUp
+	r.Setup = f.Setup
 	r.Workers = f.Workers
 	r.Selected = f.Selected
 	r.Shard = f.Shard
@@ -135,6 +140,10 @@ type testFacts struct {
 	Leaks         []string       `json:"leaks,omitempty"`
 	BuildProblems []string       `json:"build_problems,omitempty"`
 
+	Cause         *cause.Cause      `json:"cause,omitempty"`
+	XFails        []XFail           `json:"xfails,omitempty"`
+	QuarantinedBy []QuarantineEntry `json:"quarantined_by,omitempty"`
+
 	extras
 	CaseName        string `json:"case,omitempty"`
 	ReplacedByCases bool   `json:"replaced_by_cases,omitempty"`
@@ -165,6 +174,7 @@ type deviceResult struct {
 	Device  string         `json:"device"`
 	Verdict runner.Verdict `json:"code"`
 	Reason  string         `json:"reason,omitempty"`
+	Elapsed float64        `json:"elapsed,omitempty"`
 }
 
 type span struct {
@@ -183,8 +193,11 @@ func recordOf(t *Test) (*record, error) {
 		Repeats: t.Repeats, FailedRepeats: t.FailedRepeats, Quarantined: t.Quarantined,
 		Failure: failureOf(t.Failure), Rerun: t.Rerun, Leaks: t.Leaks, BuildProblems: t.BuildProblems,
 		FastBuild: t.FastBuild, FastVerdict: t.FastVerdict,
+		Cause: t.Cause, XFails: t.XFails, QuarantinedBy: t.QuarantinedBy,
 		extras: extrasOf(&t.Result), CaseName: t.CaseName, ReplacedByCases: t.ReplacedByCases,
-		Devices: convert(t.Devices, func(d runner.DeviceResult) deviceResult { return deviceResult(d) }),
+		Devices: convert(t.Devices, func(d runner.DeviceResult) deviceResult {
+			return deviceResult{d.Device, d.Verdict, d.Reason, d.Elapsed.Seconds()}
+		}),
 		Spans: convert(t.Spans, func(s runner.Span) span {
 			return span{s.Phase, s.Device, s.Worker, s.Start.UTC(), s.Elapsed.Seconds()}
 		}),
@@ -214,14 +227,27 @@ func (rec *record) test(position int) (*Test, error) {
 		Quarantined: f.Quarantined, Failure: f.Failure.restore(), Leaks: f.Leaks,
 		FastBuild: f.FastBuild, FastVerdict: f.FastVerdict,
 		Extras: f.restore(string(rec.Code)), CaseName: f.CaseName, ReplacedByCases: f.ReplacedByCases,
-		Devices: convert(f.Devices, func(d deviceResult) runner.DeviceResult { return runner.DeviceResult(d) }),
+		Devices: convert(f.Devices, func(d deviceResult) runner.DeviceResult {
+			return runner.DeviceResult{
+				Device: d.Device, Verdict: d.Verdict, Reason: d.Reason, Elapsed: duration(d.Elapsed),
+			}
+		}),
 		Spans: convert(f.Spans, func(s span) runner.Span {
 			return runner.Span{
 				Phase: s.Phase, Device: s.Device, Worker: s.Worker, Start: s.Start, Elapsed: duration(s.Elapsed),
 			}
 		}),
 	}
-	return &Test{Result: result, Order: f.Order, Part: f.Part, Rerun: f.Rerun, BuildProblems: f.BuildProblems}, nil
+	t := &Test{
+		Result: result, Order: f.Order, Part: f.Part, Rerun: f.Rerun, BuildProblems: f.BuildProblems,
+		XFails: f.XFails, QuarantinedBy: f.QuarantinedBy,
+	}
+	if verdict.IsFailure() {
+		if t.Cause = f.Cause; t.Cause == nil { // lit and the first release store none
+			t.Cause = cause.Of(&t.Result, "")
+		}
+	}
+	return t, nil
 }
 
 func duration(seconds float64) time.Duration {

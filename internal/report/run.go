@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -22,6 +23,9 @@ type Run struct {
 	Selected int    // how many results are expected, not counting tests that the selection left out
 	Shard    *Shard // nil unless the run is one shard of several
 	Stop     Stop
+	Setup    Setup
+	// GaveUp is when a run that could not start ended. Such a run has no Start.
+	GaveUp time.Time
 	// BuildOnly says that the results are those of build lines, which say nothing of a run.
 	BuildOnly bool
 
@@ -110,12 +114,18 @@ type Test struct {
 	Part  int    // in a merged run, which of the inputs it came from, from 1
 	// BuildProblems says, in run-only, what was wrong with the build whose files the test ran on.
 	BuildProblems []string
+	Cause         *cause.Cause // set for every failure, and for nothing else
+	XFails        []XFail
+	QuarantinedBy []QuarantineEntry
 
 	spooled *extent
 }
 
 // Name returns the test's full name.
 func (t *Test) Name() string { return t.Test.Name() }
+
+// FileName returns the full name without the device.
+func (t *Test) FileName() string { return t.Test.Suite + " :: " + t.Test.Path }
 
 // IsCase reports whether it is one of the cases of a selected test.
 func (t *Test) IsCase() bool { return t.CaseName != "" }
@@ -126,6 +136,13 @@ func (t *Test) Output() (string, error) {
 		return t.Log, nil
 	}
 	return t.spooled.read()
+}
+
+// WhyNotRun gives the reason of a test that was not executed, in one line.
+func (t *Test) WhyNotRun() string {
+	log, _ := t.Output() // lit gives its reason in the log; if it cannot be read, the verdict is used
+	firstLine, _, _ := strings.Cut(strings.TrimSpace(log), "\n")
+	return cmp.Or(t.Reason, firstLine, strings.ToLower(string(t.Verdict)))
 }
 
 // unselected reports whether the selection left the test out. A test that was

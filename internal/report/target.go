@@ -33,8 +33,8 @@ func CheckWritable(path string) error {
 	return fmt.Errorf("cannot write %s: %w", path, err)
 }
 
-// writeFile replaces a file whole or not at all, and writes straight into anything else.
-func writeFile(ctx context.Context, path string, write func(io.Writer) error) error {
+// WriteFile replaces a file whole or not at all, and writes straight into anything else.
+func WriteFile(ctx context.Context, path string, write func(io.Writer) error) error {
 	file, err := regularTarget(path)
 	if err != nil {
 		return err
@@ -102,6 +102,11 @@ var shardStart = regexp.MustCompile(`"run": \{.*"shard":\{`)
 
 // IsShard reports whether a file is the JSON report of one shard.
 func IsShard(path string) bool { return startsWith(path, shardStart) }
+
+// IsJSON reports whether a file is a JSON report or an event file.
+func IsJSON(path string) bool {
+	return startsWith(path, litJSONStart) || startsWith(path, journalStart)
+}
 
 // removeIfStartsWith removes the regular file that path leads to, if its first bytes match.
 func removeIfStartsWith(path string, start *regexp.Regexp) error {

@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Format is a kind of report.
@@ -102,7 +103,7 @@ func (f Files) Write(ctx context.Context, r *Run, journal *Journal) {
 func (f Files) writeEach(ctx context.Context, r *Run, outputs []Output) (written []Output) {
 	for _, output := range outputs {
 		view := r.reported(f.FailuresOnly)
-		err := writeFile(ctx, output.Path, func(w io.Writer) error { return output.Format.Render(w, view) })
+		err := WriteFile(ctx, output.Path, func(w io.Writer) error { return output.Format.Render(w, view) })
 		if err == nil {
 			written = append(written, output)
 		} else {
@@ -119,7 +120,7 @@ func (f Files) WriteSetUpError(ctx context.Context, cause error) {
 		_, err := os.Stat(o.Path)
 		return err == nil && !f.UniqueNames
 	})
-	r := &Run{Errors: []string{cause.Error()}}
+	r := &Run{Errors: []string{cause.Error()}, Setup: SetupOfHost(), GaveUp: time.Now()}
 	if signal, ok := errors.AsType[SignalError](context.Cause(ctx)); ok {
 		r.Stop = StopFor(signal)
 	}

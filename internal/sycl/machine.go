@@ -19,6 +19,8 @@ type Machine struct {
 	Env      environ.Map
 	Features features.Set // the global ones
 	Probes   []ProbeResult
+	// CompilerVersion is that of the compiler which builds the tests or, in run-only, has built them.
+	CompilerVersion string
 
 	Listed    []devices.Device // all that sycl-ls shows
 	Devices   []*Device        // the selected ones; none in build-only

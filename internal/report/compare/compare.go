@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/report"
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -29,17 +30,21 @@ type Change struct {
 	Quarantined bool           `json:"quarantined,omitempty"`
 	OldSeconds  float64        `json:"old_elapsed,omitempty"`
 	NewSeconds  float64        `json:"new_elapsed,omitempty"`
+	OldCause    *cause.Cause   `json:"old_cause,omitempty"`
+	NewCause    *cause.Cause   `json:"new_cause,omitempty"`
 }
 
 // A Diff lists changes by kind. Slower is sorted by the time lost, and the rest by name.
 type Diff struct {
-	NewFailures []Change `json:"new_failures"`
-	Stopped     []Change `json:"stopped_running"`
-	Fixed       []Change `json:"fixed"`
-	Started     []Change `json:"started_running"`
-	Other       []Change `json:"other_changes"`
-	Slower      []Change `json:"slower"`
-	Compared    int      `json:"compared"` // tests in either run
+	Setup       []report.SetupChange `json:"setup_changes"`
+	NewFailures []Change             `json:"new_failures"`
+	NewCauses   []Change             `json:"changed_causes"`
+	Stopped     []Change             `json:"stopped_running"`
+	Fixed       []Change             `json:"fixed"`
+	Started     []Change             `json:"started_running"`
+	Other       []Change             `json:"other_changes"`
+	Slower      []Change             `json:"slower"`
+	Compared    int                  `json:"compared"` // tests in either run
 }
 
 // Findings counts what fails the comparison: new failures outside quarantine, and lost coverage.
@@ -59,6 +64,7 @@ func Runs(before, after *report.Run) (*Diff, error) {
 		return nil, errors.New("a report that lists failures only cannot show which tests ran; " +
 			"write it without --report-failures-only")
 	}
+	setup := report.SetupChanges(before, after)
 	before = withNamesOf(before, after)
 	after = withNamesOf(after, before)
 	oldTests := byName(before, after)
@@ -66,7 +72,7 @@ func Runs(before, after *report.Run) (*Diff, error) {
 	either := maps.Clone(oldTests)
 	maps.Copy(either, newTests)
 	d := &Diff{
-		NewFailures: []Change{}, Stopped: []Change{}, Fixed: []Change{},
+		Setup: setup, NewFailures: []Change{}, NewCauses: []Change{}, Stopped: []Change{}, Fixed: []Change{},
 		Started: []Change{}, Other: []Change{}, Slower: []Change{}, Compared: len(either),
 	}
 	absent := &report.Test{}
@@ -86,7 +92,11 @@ func Runs(before, after *report.Run) (*Diff, error) {
 }
 
 func (d *Diff) compareVerdicts(name string, before, after *report.Test) {
-	change := Change{Name: name, Old: before.Verdict, New: after.Verdict}
+	change := Change{Name: name, Old: before.Verdict, New: after.Verdict, OldCause: before.Cause, NewCause: after.Cause}
+	// The phase is not compared, because lit's reports do not have it.
+	if before.Cause != nil && after.Cause != nil && before.Cause.Signature != after.Cause.Signature {
+		d.NewCauses = append(d.NewCauses, change)
+	}
 	switch {
 	case change.Old == change.New || !attempted(change.Old) && !attempted(change.New):
 	case change.New.IsFailure() && !change.Old.IsFailure():
@@ -113,9 +123,7 @@ func whyNotRun(t *report.Test) string {
 	if t.Verdict == "" {
 		return "not in the new report"
 	}
-	log, _ := t.Output() // lit gives its reason in the log; if it cannot be read, the verdict is used
-	firstLine, _, _ := strings.Cut(strings.TrimSpace(log), "\n")
-	return cmp.Or(t.Reason, firstLine, strings.ToLower(string(t.Verdict)))
+	return t.WhyNotRun()
 }
 
 // compareDevices finds changes on single devices, for a test that was executed in both runs.

@@ -19,7 +19,7 @@ func byName(r, other *report.Run) map[string]*report.Test {
 	tests := make(map[string]*report.Test, len(r.Tests))
 	for _, t := range r.Tests {
 		name := t.Name()
-		fileName := runner.Test{Suite: t.Test.Suite, Path: t.Test.Path}.Name()
+		fileName := t.FileName()
 		if t.Test.Variant != "" && otherHasFile[fileName] {
 			name = fileName
 			t = asFileResult(t)

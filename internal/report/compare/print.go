@@ -23,7 +23,15 @@ func (d *Diff) WriteText(out io.Writer) error {
 	w := bufio.NewWriter(out)
 	stopped := slices.Clone(d.Stopped)
 	slices.SortStableFunc(stopped, func(a, b Change) int { return strings.Compare(a.Reason, b.Reason) })
+	if len(d.Setup) > 0 {
+		fmt.Fprintln(w, "Changed between the runs:")
+		for _, change := range d.Setup {
+			fmt.Fprint(w, "  ", change, "\n")
+		}
+		fmt.Fprintln(w)
+	}
 	writeSection(w, "New failures", d.NewFailures)
+	writeNewCauses(w, d.NewCauses)
 	writeSection(w, "Stopped running", stopped)
 	writeSection(w, "Fixed", d.Fixed)
 	writeSection(w, "Started running", d.Started)
@@ -32,6 +40,17 @@ func (d *Diff) WriteText(out io.Writer) error {
 	fmt.Fprintf(w, "Tests compared: %d; new failures: %d; stopped running: %d; fixed: %d\n",
 		d.Compared, len(d.NewFailures), len(d.Stopped), len(d.Fixed))
 	return w.Flush()
+}
+
+func writeNewCauses(w io.Writer, changes []Change) {
+	if len(changes) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "Failing for another cause (%d):\n", len(changes))
+	for _, c := range changes {
+		fmt.Fprintf(w, "  %s\n    was: %s\n    now: %s\n", c.Name, c.OldCause.Signature, c.NewCause.Signature)
+	}
+	fmt.Fprintln(w)
 }
 
 // writeSection gives a reason once, above the changes that share it.

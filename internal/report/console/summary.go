@@ -33,6 +33,9 @@ func (c *Console) Summary(r *report.Run) {
 	}
 	c.writeCounts(&text, len(r.Tests), groups)
 	c.writeFooter(&text, r)
+	if !c.options.Terse {
+		writeCauses(&text, r)
+	}
 	c.out.print(c.escapeCommands(text.String()))
 	c.out.printError(c.escapeCommands(closingMessages(r)))
 	if c.options.GitHub {
@@ -153,6 +156,12 @@ func (c *Console) writeFooter(w io.Writer, r *report.Run) {
 		if change.Suspect != "" {
 			fmt.Fprintf(w, "    first suspect: %s\n", change.Suspect)
 		}
+	}
+}
+
+func writeCauses(w io.Writer, r *report.Run) {
+	if lines := r.MainCauses(); len(lines) > 0 {
+		fmt.Fprintf(w, "\nCauses:\n  %s\n", strings.Join(lines, "\n  "))
 	}
 }
 

@@ -24,6 +24,11 @@ const (
 
 // AppendSummary adds the run to the step's summary, if the step has one.
 func AppendSummary(r *report.Run) error {
+	return appendToSummary(func(limit int) string { return summary(r, limit) })
+}
+
+// appendToSummary adds what render returns, which must be at most limit bytes.
+func appendToSummary(render func(limit int) string) error {
 	path := os.Getenv("GITHUB_STEP_SUMMARY")
 	if path == "" {
 		return nil
@@ -36,7 +41,7 @@ func AppendSummary(r *report.Run) error {
 	_ = file.SetWriteDeadline(time.Now().Add(stallLimit)) // a regular file takes none
 	info, err := file.Stat()
 	if err == nil {
-		_, err = file.WriteString(summary(r, summaryLimit-int(info.Size())))
+		_, err = file.WriteString(render(summaryLimit - int(info.Size())))
 	}
 	return errors.Join(err, file.Close())
 }
@@ -56,6 +61,15 @@ func (p *page) add(block string) {
 	}
 }
 
+func (p *page) finish() string {
+	if p.cut && p.text.Len() > 0 {
+		p.text.WriteString(cutNotice)
+	}
+	return p.text.String()
+}
+
+func paragraph(text string) string { return "\n<p><code>" + escapeHTML(text) + "</code></p>\n" }
+
 // summary returns at most limit bytes of Markdown.
 func summary(r *report.Run, limit int) string {
 	p := &page{room: limit - len(cutNotice)}
@@ -65,8 +79,8 @@ func summary(r *report.Run, limit int) string {
 	for _, counter := range r.Counters {
 		notes = append(notes, counter.String())
 	}
-	for _, note := range notes {
-		p.add("\n<p><code>" + escapeHTML(note) + "</code></p>\n")
+	for _, note := range append(notes, r.MainCauses()...) {
+		p.add(paragraph(note))
 	}
 	var failures []*report.Test
 	for _, group := range groups {
@@ -75,10 +89,7 @@ func summary(r *report.Run, limit int) string {
 		}
 	}
 	addFailures(p, append(byName(failures), byName(quarantined)...))
-	if p.cut && p.text.Len() > 0 {
-		p.text.WriteString(cutNotice)
-	}
-	return p.text.String()
+	return p.finish()
 }
 
 func byName(tests []*report.Test) []*report.Test {

@@ -135,8 +135,21 @@ func (b *browser) open(r *report.Run) {
 	b.t.Helper()
 	path := filepath.Join(b.t.TempDir(), "report.html")
 	report.Files{Outputs: []report.Output{{Format: Format, Path: path}}}.Write(b.t.Context(), r, nil)
-	b.send("Page.navigate", object{"url": (&url.URL{Scheme: "file", Path: path}).String()})
+	b.openFile(path)
+}
+
+func (b *browser) openFile(path string) {
+	b.load("Page.navigate", object{"url": (&url.URL{Scheme: "file", Path: path}).String()})
+}
+
+// load calls a method that loads a page, and waits for that page.
+func (b *browser) load(method string, params object) {
+	b.send(method, params)
 	b.await(func(m message) bool { return m.Method == "Page.loadEventFired" })
+}
+
+func (b *browser) back() {
+	b.eval("new Promise(done => { addEventListener('popstate', () => done(), {once: true}); history.back() })")
 }
 
 // eval returns an expression's value once the page has been drawn.
@@ -164,6 +177,8 @@ func (b *browser) press(keys ...string) {
 		event := object{"type": "keyDown", "key": key}
 		if len(key) == 1 {
 			event["text"] = key
+		} else if key == "Tab" {
+			event["windowsVirtualKeyCode"] = 9 // the browser moves the focus by this
 		}
 		b.call("Input.dispatchKeyEvent", event)
 		b.call("Input.dispatchKeyEvent", object{"type": "keyUp", "key": key})

@@ -1,4 +1,4 @@
-// Package htmlreport writes a run as one self-contained page. The run is embedded
+// Package htmlreport writes a run, or the triage of a fleet, as one self-contained page. The results are embedded
 // in it as JSON, whose strings the page's script shows only as text.
 package htmlreport
 
@@ -10,22 +10,19 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"regexp"
 	"strings"
-
-	"github.com/e2elit/e2elit/internal/report"
 )
 
 //go:embed page
 var files embed.FS
 
 // scripts are joined in this order into one module.
-var scripts = []string{"util.js", "model.js", "grid.js", "detail.js", "lanes.js", "timeline.js", "main.js"}
+var scripts = []string{
+	"util.js", "model.js", "address.js", "search.js", "grid.js", "detail.js", "lists.js", "lanes.js", "timeline.js",
+	"main.js",
+}
 
-// Format is the HTML report.
-var Format = report.Format{Name: "HTML", Render: writePage, Start: regexp.MustCompile(`<title>e2elit report<`)}
-
-func writePage(out io.Writer, r *report.Run) error {
+func writePage(out io.Writer, head *pageHead, columns []column) error {
 	style := source("style.css")
 	script := source(scripts...)
 	policy := fmt.Sprintf("default-src 'none'; style-src %s; script-src %s", hashSource(style), hashSource(script))
@@ -33,7 +30,7 @@ func writePage(out io.Writer, r *report.Run) error {
 	fill := strings.NewReplacer("{{policy}}", policy, "{{style}}", style, "{{script}}", script)
 	w := bufio.NewWriter(out)
 	fmt.Fprint(w, fill.Replace(before))
-	if err := writeData(w, r); err != nil {
+	if err := writeData(w, head, columns); err != nil {
 		return err
 	}
 	fmt.Fprint(w, fill.Replace(after))

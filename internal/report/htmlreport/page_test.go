@@ -1,23 +1,17 @@
 package htmlreport
 
 import (
-	"encoding/base64"
-	"flag"
 	"fmt"
-	"io"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/e2elit/e2elit/internal/report"
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/runner"
 )
-
-var screenshots = flag.String("screenshots", "", "save pictures of a generated run's page in this directory")
 
 var start = time.Date(2026, 3, 4, 10, 0, 0, 0, time.UTC)
 
@@ -33,15 +27,21 @@ func span(phase runner.Phase, device string, worker, from, to int) runner.Span {
 
 func smallRun() *report.Run {
 	fails := result("USM/copy.cpp", "", runner.Fail)
-	fails.Log = "\x1b[31mmismatch\x1b[0m at 7"
+	fails.Log = "Exit Code: 2\n\nCommand Output (stdout):\n--\n# RUN: at line 1\nthe build\n" +
+		"# RUN: at line 4\n\x1b[31mmismatch\x1b[0m at 7\n--\n"
+	fails.Cause = &cause.Cause{Phase: runner.PhaseRun, Signature: "mismatch at N"}
 	fails.Rerun = "e2elit -v USM/copy.cpp"
 	fails.Elapsed = 6 * time.Second
 	fails.Failure = &runner.Failure{Line: 4, Device: "gpu"}
-	fails.Devices = []runner.DeviceResult{{Device: "cpu", Verdict: runner.Pass}, {Device: "gpu", Verdict: runner.Fail}}
+	fails.Devices = []runner.DeviceResult{
+		{Device: "cpu", Verdict: runner.Pass, Elapsed: time.Second},
+		{Device: "gpu", Verdict: runner.Fail, Elapsed: 2 * time.Second},
+	}
 	fails.Spans = []runner.Span{
 		span(runner.PhaseBuild, "", 0, 0, 4),
 		span(runner.PhaseWait, "gpu", -1, 4, 8),
 		span(runner.PhaseRun, "gpu", 0, 8, 10),
+		span(runner.PhaseCheck, "gpu", 0, 10, 10),
 	}
 	onCPU := result("Basic/half.cpp", "cpu", runner.Unsupported)
 	onCPU.Reason = "needs aspect-fp16"
@@ -64,6 +64,7 @@ func generatedRun(size int) *report.Run {
 	folders := []string{"Basic", "USM", "Reduction", "ESIMD/api", "Matrix", "SubGroup", "Graph/RecordReplay"}
 	names := []string{"buffer", "accessor", "atomic_fence", "joint_matrix", "memcpy2d", "queue_order", "shuffle"}
 	devices := []string{"level_zero:gpu", "opencl:gpu", "opencl:cpu", "cuda:gpu"}
+	const hardware = " (Intel(R) Data Center GPU Max 1100)"
 	workerFree, deviceFree := make([]int, 12), make([]int, len(devices))
 	r := &report.Run{Start: start, Workers: len(workerFree)}
 	for i := range size {
@@ -83,6 +84,7 @@ func generatedRun(size int) *report.Run {
 			case roll == 70:
 				outcome.Verdict = runner.Fail
 				t.Failure = &runner.Failure{Line: 3, Device: device}
+				t.Cause = &cause.Cause{Phase: runner.PhaseRun, Signature: "exit status 1: mismatch at N"}
 				t.Rerun = "e2elit -v " + t.Test.Path
 				t.Log = "Exit Code: 1\n\nCommand Output (stdout):\n--\n# RUN: at line 3\n" +
 					"env ONEAPI_DEVICE_SELECTOR=" + device + " ./a.out\n# | mismatch at 7\n--\n"
@@ -92,8 +94,8 @@ func generatedRun(size int) *report.Run {
 				begin := max(now, deviceFree[d])
 				deviceFree[d] = begin + 1 + random.IntN(2)
 				t.Spans = append(t.Spans,
-					span(runner.PhaseWait, device, -1, now, begin),
-					span(runner.PhaseRun, device, worker, begin, deviceFree[d]))
+					span(runner.PhaseWait, device+hardware, -1, now, begin),
+					span(runner.PhaseRun, device+hardware, worker, begin, deviceFree[d]))
 				t.Verdict = outcome.Verdict
 				now = deviceFree[d]
 			}
@@ -128,7 +130,8 @@ func TestPage(t *testing.T) {
 	}{
 		{"grid", grid}, {"filters", filters}, {"timeline", timeline}, {"keyboard in a large run", keyboard},
 		{"text stays text", textStaysText}, {"no tests", noTests}, {"dark", dark},
-		{"most severe verdict", mostSevereVerdict},
+		{"most severe verdict", mostSevereVerdict}, {"one device", oneDevice}, {"phrases", phrases},
+		{"address", address}, {"copy", copyCommand}, {"phone", phone}, {"setup", setup}, {"fleet", fleetPage},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
 			b.t = t
@@ -141,11 +144,12 @@ func grid(b *browser) {
 	b.open(smallRun())
 	b.expect("#status", "Failed, exit status 2")
 	b.expect("#problems li", "Lost device npu: the probe hung")
-	b.expect("#verdicts button", "Failed1|Quarantined1|Passed1|Unsupported1")
-	b.expect("#grid-head > *", "Test|Result|cpu|gpu|Time")
-	b.expect("#row-0 > *", "USM/copy.cpp|FAIL|PASS|FAIL|6.0 s")
-	b.expect("#row-2 > *", "Basic/half.cpp|PASS|UNSUPPORTED|PASS|8.0 s")
-	b.expect("#detail pre", "e2elit -v USM/copy.cpp|mismatch at 7")
+	b.expect("#verdicts button", "Failed1|Quarantined1|Passed1")
+	b.expect("#grid-head > *", "Test|Result|Time|cpu|gpu")
+	b.expect("#row-0 > *", "USM/copy.cpp|FAIL|6.0 s|PASS|FAIL")
+	b.expect("#row-2 > *", "Basic/half.cpp|PASS|8.0 s|UNSUPPORTED|PASS")
+	b.expect("#detail pre", "# RUN: at line 4\nmismatch at 7\n|e2elit -v USM/copy.cpp")
+	b.expect("#causes button > *", "1 test|mismatch at N|on gpu")
 	b.click("#row-2")
 	b.expect("#detail h3, #detail article > p", "PASS gpu|Running 8.0 s|UNSUPPORTED cpu|needs aspect-fp16")
 }
@@ -167,7 +171,7 @@ func mostSevereVerdict(b *browser) {
 func filters(b *browser) {
 	b.open(smallRun())
 	for query, want := range map[string]string{
-		"basic RACY": "Basic/racy.cpp", "fp16": "Basic/half.cpp", "mismatch": "USM/copy.cpp", "nothing": "",
+		"basic/RACY": "Basic/racy.cpp", "fp16": "Basic/half.cpp", "mismatch": "USM/copy.cpp", "nothing": "",
 	} {
 		b.choose("search", query)
 		b.expect(shownNames, want)
@@ -177,7 +181,7 @@ func filters(b *browser) {
 	b.expect(shownNames, "Basic/half.cpp|USM/copy.cpp|Basic/racy.cpp")
 	b.click("[data-kind=PASS]")
 	b.expect(shownNames, "Basic/half.cpp")
-	b.choose("device", "cpu")
+	b.choose("column", "cpu")
 	b.expect(shownNames, "USM/copy.cpp")
 	b.expect("#count", "1 of 3 tests")
 }
@@ -186,7 +190,7 @@ func timeline(b *browser) {
 	const deviceLane = 70 // pixels from the top
 	b.open(smallRun())
 	b.click("#show-timeline")
-	b.expect("#legend > *", "Compiling 4.0 s|Waiting 4.0 s|Running 10.0 s|Failing test")
+	b.expect("#legend > *", "Compiling 4.0 s|Waiting 4.0 s|Running 10.0 s|Checking the device 0 ms|Failing test")
 	b.clickAt("#canvas", 0.5, deviceLane)
 	b.expect("#detail h2", "SYCL :: Basic/half.cpp")
 	b.press("+", "+", "+")
@@ -217,13 +221,16 @@ func textStaysText(b *browser) {
 	t.Test.Suite = markup
 	t.Log = markup + "\xff"
 	t.Rerun = markup
+	t.Cause = &cause.Cause{Signature: markup}
 	t.Devices = []runner.DeviceResult{{Device: markup, Verdict: runner.Fail, Reason: markup}}
-	r := &report.Run{StrictFindings: []string{markup}}
+	r := &report.Run{StrictFindings: []string{markup}, Setup: report.Setup{Host: markup}}
 	r.Add(t)
 	b.open(r)
 	b.expect("#title", markup)
 	b.expect(shownNames, markup)
 	b.expect("#detail .log", markup+"\uFFFD")
+	b.choose("search", "<img")
+	b.expect("#row-0 mark", "<img")
 	if count := b.eval("document.querySelectorAll('img, script').length"); count != 2.0 {
 		b.t.Errorf("the page has %v images and scripts, want its own two scripts", count)
 	}
@@ -254,62 +261,9 @@ func TestLogsAreCutToKeepThePageSmall(t *testing.T) {
 	failure.Log = "first" + strings.Repeat("x", 8<<20) + "last"
 	r.Add(failure)
 	var page strings.Builder
-	check(t, writePage(&page, r))
+	check(t, writeRun(&page, r))
 	hasBothEnds := strings.Contains(page.String(), "firstxxx") && strings.Contains(page.String(), "xxxlast")
 	if page.Len() > 1<<20 || !hasBothEnds {
 		t.Errorf("the page has %d bytes, or lacks an end of the log", page.Len())
 	}
-}
-
-// BenchmarkPage measures 2,400 tests by 4 devices, each operation up to the frame that shows it.
-func BenchmarkPage(b *testing.B) {
-	r := generatedRun(2400)
-	tab := startBrowser(b)
-	measure := func(name string, operation func()) {
-		b.Run(name, func(b *testing.B) {
-			tab.t = b
-			for b.Loop() {
-				operation()
-			}
-		})
-	}
-	measure("write", func() { check(b, writePage(io.Discard, r)) })
-	measure("open", func() {
-		tab.open(r)
-		tab.eval("0")
-	})
-	measure("search", func() {
-		tab.choose("search", "cpp usm")
-		tab.eval("0")
-	})
-	tab.t = b
-	tab.open(r)
-	tab.click("#show-timeline")
-	measure("timeline", func() {
-		tab.eval("document.getElementById('zoom-fit').click()")
-		tab.eval("0")
-	})
-	if *screenshots != "" {
-		tab.t = b
-		tab.savePictures(*screenshots)
-	}
-}
-
-func (b *browser) savePictures(dir string) {
-	save := func(name string) {
-		b.eval("0")
-		picture, err := base64.StdEncoding.DecodeString(b.call("Page.captureScreenshot", object{})["data"].(string))
-		check(b.t, err)
-		check(b.t, os.WriteFile(filepath.Join(dir, name+".png"), picture, 0o666))
-	}
-	b.open(generatedRun(300))
-	for _, scheme := range []string{"light", "dark"} {
-		b.setScheme(scheme)
-		for _, view := range []string{"timeline", "tests"} {
-			b.click("#show-" + view)
-			save(view + "-" + scheme)
-		}
-	}
-	b.resize(420, 1000)
-	save("narrow")
 }

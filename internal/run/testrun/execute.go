@@ -21,7 +21,7 @@ import (
 // execute runs the selected tests. However that ends, the summary and the reports are written.
 func execute(
 	ctx context.Context, w *workspace.Workspace, selected *selection.Selection, tracker *prebuilt.Tracker,
-	locks *suite.Locks, options *Options,
+	locks *suite.Locks, quarantine *quarantine, options *Options,
 ) (status int, err error) {
 	compileCache := w.Cache()
 	announceSources(compileCache, selected.Chosen)
@@ -30,7 +30,7 @@ func execute(
 		return 0, err
 	}
 	runnerOptions.Workers = fitWorkers(min(runnerOptions.Workers, len(selected.Chosen)), options.log())
-	record := newRecord(w.Found, options)
+	record := newRecord(ctx, w.Found, options)
 	record.Workers = runnerOptions.Workers
 	record.Selected = selected.Results()
 	record.Shard = selected.Shard
@@ -41,7 +41,7 @@ func execute(
 	queue := newJobQueue(selected.Chosen, w.Planner, tracker, locks)
 	out := &recorder{
 		options: options, queue: queue, tracker: tracker, cache: compileCache, record: record,
-		times: map[*suite.Suite]history.Times{}, warnings: plan.WarningSet{},
+		times: map[*suite.Suite]history.Times{}, warnings: plan.WarningSet{}, quarantine: quarantine,
 	}
 
 	// The archive is packed after any stop except a signal.

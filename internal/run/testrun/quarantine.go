@@ -11,20 +11,16 @@ import (
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/plan"
+	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/workspace"
 	"github.com/e2elit/e2elit/runner"
 )
 
 // A quarantine is the list of --quarantine: full names, paths in the suite, and globs of those.
 type quarantine struct {
-	entries []quarantineEntry
+	entries []report.QuarantineEntry
 	names   features.Set
 	globs   []string
-}
-
-type quarantineEntry struct {
-	line int
-	text string
 }
 
 // readQuarantine reads one entry a line. A # begins a comment. The list is empty if path is.
@@ -50,7 +46,7 @@ func readQuarantine(path string) (*quarantine, error) {
 			line = strings.ReplaceAll(line, `\`, "/") // a path as Windows writes it
 		}
 		q.names.Add(line)
-		q.entries = append(q.entries, quarantineEntry{line: i + 1, text: line})
+		q.entries = append(q.entries, report.QuarantineEntry{Text: line, File: path, Line: i + 1})
 	}
 	return q, nil
 }
@@ -68,6 +64,17 @@ func (q *quarantine) contains(test runner.Test) bool {
 	return len(q.entries) > 0 && slices.ContainsFunc(spellings(test), func(name string) bool {
 		matches := func(glob string) bool { return doublestar.MatchUnvalidated(glob, name) }
 		return q.names.Has(name) || slices.ContainsFunc(q.globs, matches)
+	})
+}
+
+// entriesFor returns the entries that match one of a test's names.
+func (q *quarantine) entriesFor(aliases []runner.Test) []report.QuarantineEntry {
+	names := features.NewSet()
+	for _, alias := range aliases {
+		names.Add(spellings(alias)...)
+	}
+	return slices.DeleteFunc(slices.Clone(q.entries), func(entry report.QuarantineEntry) bool {
+		return !matchesAny(entry.Text, names)
 	})
 }
 
@@ -101,13 +108,13 @@ func (q *quarantine) warnOfUnmatched(w *workspace.Workspace, options *Options) {
 	}
 	var unmatched []string
 	for _, entry := range q.entries {
-		suiteName, _, isFullName := strings.Cut(entry.text, " :: ")
+		suiteName, _, isFullName := strings.Cut(entry.Text, " :: ")
 		ofOtherSuite := isFullName && !matchesAny(suiteName, suites)
 		// This machine may lack the entry's device, so it is enough that the test exists.
-		withoutDevice := deviceSuffix.ReplaceAllString(entry.text, "")
-		isMatched := matchesAny(entry.text, known) || !isGlob(entry.text) && known.Has(withoutDevice)
+		withoutDevice := deviceSuffix.ReplaceAllString(entry.Text, "")
+		isMatched := matchesAny(entry.Text, known) || !isGlob(entry.Text) && known.Has(withoutDevice)
 		if !ofOtherSuite && !isMatched {
-			unmatched = append(unmatched, fmt.Sprintf("%s:%d: %.200q", options.QuarantineFile, entry.line, entry.text))
+			unmatched = append(unmatched, fmt.Sprintf("%s:%d: %.200q", entry.File, entry.Line, entry.Text))
 		}
 	}
 	shown := unmatched[:min(len(unmatched), maxUnmatchedShown)]

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/base/git"
 	"github.com/e2elit/e2elit/internal/prebuilt"
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -12,9 +13,10 @@ import (
 )
 
 // newRecord returns the record of a run, with what is known before its first test.
-func newRecord(found *suite.Found, options *Options) *report.Run {
+func newRecord(ctx context.Context, found *suite.Found, options *Options) *report.Run {
 	record := &report.Run{
 		Start:          time.Now(),
+		Setup:          describeSetup(ctx, found, options),
 		Strict:         options.Strict,
 		IgnoreFail:     options.IgnoreFail,
 		StrictFindings: slices.Clone(found.EmptyPaths),
@@ -33,6 +35,21 @@ func newRecord(found *suite.Found, options *Options) *report.Run {
 		}
 	}
 	return record
+}
+
+func describeSetup(ctx context.Context, found *suite.Found, options *Options) report.Setup {
+	setup := report.SetupOfHost()
+	isStored := len(options.Reports.Outputs) > 0 || options.EventsFile != ""
+	setup.Add(report.Setup{Parameters: options.Workspace.Suite.Params})
+	for _, s := range found.Suites {
+		if isStored { // otherwise git need not be started
+			setup.Add(report.Setup{Commit: git.Commit(ctx, s.SourceRoot)})
+		}
+		if m := s.Machine; m != nil {
+			setup.Add(report.Setup{Compiler: m.CompilerVersion, Parameters: m.Record().Parameters})
+		}
+	}
+	return setup
 }
 
 // describeDevice describes the first device behind a selector, which is the one that the runtime picks.

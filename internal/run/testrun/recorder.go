@@ -4,12 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
-	"github.com/e2elit/e2elit/internal/base/pyregex"
-	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/cache"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/prebuilt"
@@ -28,6 +24,8 @@ type recorder struct {
 	cache   *cache.Cache // may be nil
 	fast    fastCounts
 	stop    context.CancelCauseFunc
+
+	quarantine *quarantine
 
 	record   *report.Run
 	console  *console.Console
@@ -90,24 +88,19 @@ func (r *recorder) handle(event runner.Event) {
 func (r *recorder) handleResult(finished runner.Finished) {
 	item := r.queue.items[finished.Job]
 	t := &report.Test{Result: *finished.Result, Order: finished.Job}
-	if t.Verdict.IsFailure() {
-		t.Rerun = r.rerunCommand(item.Test, t.Test.Variant)
-	}
+	p := r.queue.nextPlan(finished.Job)
+	r.describe(t, item.Test, p)
 	r.storeCases(t)
 	r.noteFastBuild(finished.Result)
 	if finished.StopsRun {
 		r.console.Stopping() // do not block on a stalled stdout after the last allowed failure
 	}
-	p := r.queue.nextPlan(finished.Job)
 	if !item.Declined {
 		r.noteTime(item.Test, t)
 		r.tracker.Finished(item.Test, p, finished.Result)
 	}
 	if p != nil {
 		r.warnings.Add(p)
-		for _, problem := range p.BuildProblems {
-			t.BuildProblems = append(t.BuildProblems, problem.String())
-		}
 		r.queue.dropPlan(finished.Job)
 	}
 	// The result is stored first, because the console may block.
@@ -120,28 +113,9 @@ func (r *recorder) handleResult(finished runner.Finished) {
 // storeCases must come before their test is stored, so that an event file which has the test has its cases too.
 func (r *recorder) storeCases(t *report.Test) {
 	for _, result := range t.Cases {
-		stored := &report.Test{Result: result, Order: t.Order}
-		if result.Verdict.IsFailure() {
-			stored.Rerun = "env " + words.JoinForUser([]string{"GTEST_FILTER=" + result.CaseName}) + " " + t.Rerun
-		}
-		r.store(stored)
+		r.store(r.describeCase(result, t))
 	}
 	t.Cases = nil
-}
-
-func (r *recorder) rerunCommand(test *suite.Test, variant string) string {
-	command := append(slices.Clone(r.options.Rerun), "-v")
-	if variant != "" {
-		command = append(command, "--filter", pyregex.Escape("["+variant+"]"))
-	}
-	inSuite := test.Path
-	if test.Made != nil {
-		inSuite = test.Made.From
-		if !plan.IsShard(test) { // whose name depends on the machine
-			command = append(command, "--filter", pyregex.Escape(test.Path)+"$")
-		}
-	}
-	return words.JoinForUser(append(command, filepath.Join(test.Suite.Home, filepath.FromSlash(inSuite))))
 }
 
 // noteTime keeps one entry for a file, whatever the number of its devices.

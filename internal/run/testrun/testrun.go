@@ -79,7 +79,7 @@ func RemoveOldOutputs(options *Options) error {
 }
 
 func listOnly(ctx context.Context, options *Options) error {
-	w, err := openWorkspace(ctx, options)
+	w, _, err := openWorkspace(ctx, options)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func run(ctx context.Context, options *Options, times selection.Times) (status i
 	if err := checkOutputs(options); err != nil { // first, so that a bad path costs no time
 		return 0, err
 	}
-	w, err := openWorkspace(ctx, options)
+	w, quarantine, err := openWorkspace(ctx, options)
 	if err != nil {
 		return 0, err
 	}
@@ -114,12 +114,12 @@ func run(ctx context.Context, options *Options, times selection.Times) (status i
 	if selected == nil {
 		return endEmptyRun(ctx, w.Found, tracker, options), nil
 	}
-	return execute(ctx, w, selected, tracker, locks, options)
+	return execute(ctx, w, selected, tracker, locks, quarantine, options)
 }
 
 // endEmptyRun writes the reports of a run whose filters have left no test. Like lit, it prints no summary.
 func endEmptyRun(ctx context.Context, found *suite.Found, tracker *prebuilt.Tracker, options *Options) (status int) {
-	record := newRecord(found, options)
+	record := newRecord(ctx, found, options)
 	endBuilds(ctx, tracker, record)
 	record.Warnings = options.log().Warnings()
 	options.Reports.Write(ctx, record, nil)
@@ -145,10 +145,10 @@ func checkOutputs(options *Options) error {
 }
 
 // openWorkspace returns an error if the paths name no test.
-func openWorkspace(ctx context.Context, options *Options) (*workspace.Workspace, error) {
+func openWorkspace(ctx context.Context, options *Options) (*workspace.Workspace, *quarantine, error) {
 	quarantine, err := readQuarantine(options.QuarantineFile)
 	if err != nil {
-		return nil, fmt.Errorf("--quarantine: %w", err)
+		return nil, nil, fmt.Errorf("--quarantine: %w", err)
 	}
 	o := options.Workspace
 	o.WillExecute = true
@@ -159,14 +159,14 @@ func openWorkspace(ctx context.Context, options *Options) (*workspace.Workspace,
 	o.Suite.LitConfig.UpdateTests = options.Runner.UpdateTests
 	w, err := workspace.Open(ctx, options.Paths, o)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if len(w.Found.Tests) == 0 {
 		w.Close()
-		return nil, suite.ErrNoTests
+		return nil, nil, suite.ErrNoTests
 	}
 	quarantine.warnOfUnmatched(w, options)
-	return w, nil
+	return w, quarantine, nil
 }
 
 // selectTests returns nil if the filters match nothing and that is allowed.

@@ -17,7 +17,7 @@ var (
 	e2elit    = flag.String("e2elit", "bin/e2elit", "the program to measure")
 	toolchain = flag.String("toolchain", "", "the root that scripts/toolchain.sh prints")
 	gpuSDKs   = flag.String("gpu-sdks", "", "the root that scripts/gpu-sdks.sh prints")
-	only      = flag.String("only", "sycl,targets,fast,memory,start,overhead,formats", "the parts to run")
+	only      = flag.String("only", "sycl,targets,fast,memory,start,overhead,formats,triage", "the parts to run")
 	rounds    = flag.Int("rounds", 5, "rounds of each quick measurement")
 	slow      = flag.Int("compile-rounds", 2, "rounds of each measurement that compiles the whole suite")
 	workers   = flag.Int("j", 2, "workers")
@@ -59,6 +59,9 @@ func main() {
 	if strings.Contains(*only, "formats") {
 		measureGoogleTest(work)
 		measurePythonFormat(work)
+	}
+	if strings.Contains(*only, "triage") {
+		measureTriage(work)
 	}
 	check(os.RemoveAll(work))
 }

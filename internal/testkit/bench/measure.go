@@ -23,12 +23,14 @@ type sample struct {
 func (s sample) String() string { return fmt.Sprintf("%.3g s", s.seconds) }
 
 // run times a command, which has to succeed.
-func run(args ...string) sample {
+func run(args ...string) sample { return runWithStatus(0, args...) }
+
+func runWithStatus(status int, args ...string) sample {
 	cmd := exec.Command(args[0], args[1:]...)
 	start := time.Now()
 	output, err := cmd.CombinedOutput()
 	elapsed := time.Since(start)
-	if err != nil {
+	if cmd.ProcessState.ExitCode() != status {
 		log.Fatalf("%s: %v\n%s", cmd, err, output)
 	}
 	return sample{elapsed.Seconds(), string(output)}
@@ -63,12 +65,12 @@ func sideBySide(rounds int, measurements ...func() sample) []sample {
 }
 
 // peakMB starts the program from a small process, because a child's peak memory starts at its parent's.
-func peakMB(program, suite string) float64 {
+func peakMB(command ...string) float64 {
 	const script = `import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024, end="")`
 	python := filepath.Join(*toolchain, "bin", "python3")
-	printed := run(python, "-c", script, program, fmt.Sprint("-j", *workers), suite).output
+	printed := run(append([]string{python, "-c", script}, command...)...).output
 	return must(strconv.ParseFloat(printed, 64))
 }
 

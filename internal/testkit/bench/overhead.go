@@ -42,8 +42,8 @@ func measureOverhead(work string) {
 	got = sideBySide(*rounds, lit(suite), runner(*e2elit, suite))
 	sameVerdicts(got[0], got[1])
 	speedUpRow("24,000 unsupported tests", got[0], got[1], 10)
-	peak := peakMB(*e2elit, suite)
-	litPeak := peakMB(filepath.Join(*toolchain, "bin", "lit"), suite)
+	peak := peakMB(*e2elit, fmt.Sprint("-j", *workers), suite)
+	litPeak := peakMB(filepath.Join(*toolchain, "bin", "lit"), fmt.Sprint("-j", *workers), suite)
 	row("The same, peak memory", fmt.Sprintf("lit %.0f MB", litPeak), got[1],
 		fmt.Sprintf("%.0f MB", peak), "under 100 MB", peak < 100)
 }

@@ -1,9 +1,27 @@
-// The test-by-device grid. Only the rows in view exist, so its cost does not grow with the suite.
+// The grid of tests by column. Only the rows in view exist, so its cost does not grow with the suite.
 
-const ROW_HEIGHT = 28;
-const OFFSCREEN_ROWS = 10;
+const ROW_HEIGHT = 40;
+const OFFSCREEN_ROWS = 6;
+const RUNS_IN_A_CELL = 10;
 
-const breakAfterColons = (text) => text.split(/(?<=:)/).flatMap((part) => [part, element("wbr", {})]);
+const breakAtSeparators = (text) => text.split(/(?<=[:_+])/).flatMap((part) => [part, element("wbr", {})]);
+const gridCell = (attributes, ...children) => element("div", { role: "gridcell", ...attributes }, ...children);
+
+// nameCell gives the folder a line of its own, so that a long name hides neither it nor the file.
+function nameCell(row) {
+  const name = shownName(row);
+  const base = name.lastIndexOf("/") + 1;
+  return gridCell({ class: "name", title: row.name },
+    base > 0 && element("div", { class: "folder" }, element("bdi", {}, marked(name.slice(0, base)))),
+    element("div", {}, marked(name.slice(base))));
+}
+
+function columnCell(cell) {
+  if (!cell) return gridCell({ class: "cell" });
+  return gridCell({ class: `cell ${COLOURS.get(cell.kind)}`, title: cell.reason ?? "" },
+    element("div", {}, marked(cell.code)),
+    cell.history?.length > 1 && strip(cell, RUNS_IN_A_CELL));
+}
 
 class Grid {
   constructor(onSelect) {
@@ -13,22 +31,42 @@ class Grid {
     this.node = byId("grid");
     this.body = byId("grid-body");
     this.node.style.setProperty("--row", `${ROW_HEIGHT}px`);
-    this.node.style.setProperty("--devices", devices.length);
-    const heading = (text, kind = "") =>
-      element("div", { role: "columnheader", class: kind }, ...breakAfterColons(text));
-    const deviceHeadings = devices.map((device) => heading(device));
-    byId("grid-head").append(heading("Test", "name"), heading("Result"), ...deviceHeadings, heading("Time", "time"));
     this.node.addEventListener("scroll", () => this.draw());
     this.node.addEventListener("keydown", (event) => this.press(event));
     new ResizeObserver(() => this.draw()).observe(this.node);
   }
 
-  show(shown) {
+  // show takes the rows, and the column that is chosen, if any.
+  show(shown, column) {
+    const isSame = shown.length === this.rows.length && shown.every((row, i) => row === this.rows[i]);
+    if (!isSame) this.node.scrollTop = 0;
     this.rows = shown;
+    this.column = column;
+    // A fleet's cells leave no room for the overall result, and say it anyway.
+    this.hasResult = !fleet;
+    this.columns = column ? [column].filter(() => fleet) : columns;
+    this.hasTime = !fleet || column;
+    this.drawHead();
     this.node.setAttribute("aria-rowcount", shown.length + 1);
     this.body.style.height = `${shown.length * ROW_HEIGHT}px`;
-    this.node.scrollTop = 0;
     byId("no-match").hidden = shown.length > 0;
+  }
+
+  drawHead() {
+    const heading = (text, kind, title = text) =>
+      element("div", { role: "columnheader", class: kind, title }, ...breakAtSeparators(text));
+    const columnHeading = (name) => {
+      const machine = fleet?.machines.find((m) => m.name === name);
+      return machine ? heading(name, `cell ${machine.red ? "bad" : "good"}`, machine.state) : heading(name, "cell");
+    };
+    const headings = [
+      heading("Test", "name"),
+      this.hasResult && heading(this.column || "Result", "result"),
+      this.hasTime && heading("Time", "time"),
+      ...this.columns.map(columnHeading),
+    ];
+    byId("grid-head").replaceChildren(...headings.filter(Boolean));
+    this.node.style.setProperty("--columns", this.columns.length);
   }
 
   // mark highlights a row and scrolls it into view.
@@ -46,13 +84,17 @@ class Grid {
   }
 
   press(event) {
-    if (event.key === "Enter") byId("detail").focus();
+    if (this.rows.length === 0) return;
+    if (event.key === "Enter") {
+      this.onSelect(this.rows[Math.max(this.index, 0)]);
+      byId("detail").focus();
+    }
     const page = Math.floor(this.viewHeight() / ROW_HEIGHT);
     const steps = { ArrowDown: 1, ArrowUp: -1, PageDown: page, PageUp: -page, End: Infinity, Home: -Infinity };
     const step = steps[event.key];
     if (!step) return;
     event.preventDefault();
-    this.onSelect(this.rows[clamp(this.index + step, 0, this.rows.length - 1)]);
+    this.onSelect(this.rows[clamp(this.index + step, 0, this.rows.length - 1)], { stepping: true });
   }
 
   draw() {
@@ -63,22 +105,15 @@ class Grid {
   }
 
   drawRow(row, index) {
-    const cell = (attributes, ...children) => element("div", { role: "gridcell", ...attributes }, ...children);
-    const name = suites.length > 1 ? row.name : row.path;
-    const base = name.lastIndexOf("/") + 1;
-    const deviceCell = (result) => result
-      ? cell({ class: `cell ${COLOURS.get(result.kind)}`, title: result.reason ?? "" }, result.code)
-      : cell({});
+    const own = cellOf(row, this.column);
     const attributes = {
       id: `row-${index}`, class: "row", role: "row", "aria-rowindex": index + 2, "aria-selected": index === this.index,
     };
     const node = element("div", attributes,
-      cell({ class: "name", title: row.name },
-        element("span", { class: "folder" }, name.slice(0, base)),
-        element("span", {}, name.slice(base))),
-      cell({ title: row.worst.reason ?? "" }, badge(row.worst)),
-      ...devices.map((device) => deviceCell(row.cells.get(device))),
-      cell({ class: "time" }, row.elapsed >= 0.5 && formatTime(row.elapsed)));
+      nameCell(row),
+      this.hasResult && gridCell({ class: "result", title: own.reason ?? "" }, badge(own)),
+      this.hasTime && gridCell({ class: "time" }, own.elapsed >= 0.5 && formatTime(own.elapsed)),
+      ...this.columns.map((column) => columnCell(row.cells.get(column))));
     node.style.top = `${index * ROW_HEIGHT}px`;
     node.addEventListener("click", () => this.onSelect(row));
     return node;

@@ -2,7 +2,7 @@
 
 const WORKER_HEIGHT = 22;
 const DEVICE_HEIGHT = 40;
-const QUEUE_HEIGHT = 26;
+const QUEUE_HEIGHT = 32;
 
 // pack spreads overlapping spans, sorted by start, over as few tracks as they need.
 function pack(spans) {
@@ -35,7 +35,7 @@ function groupSpans(spans, keyOf) {
 
 // Shards run on different machines, so one device name in two shards is two devices.
 function deviceLabel({ device, test }) {
-  return (device || "Parallelism groups") + (test.part ? ` #${test.part}` : "");
+  return (test.part ? `#${test.part} ` : "") + (device || "A worker or a group");
 }
 
 function buildLanes(spans) {

@@ -1,102 +1,133 @@
-// The run as rows: one for each test file, with a cell for each device.
+// The results as rows: one for each test file, with a cell for each column. A column is a device or, on the
+// page of a fleet, a machine.
 
-const { run, tests } = JSON.parse(byId("data").textContent);
+const { head, tests } = JSON.parse(byId("data").textContent);
+const { fleet } = head;
 
 // The CSS class that colours each kind of result.
 const COLOURS = new Map([
   ["FAIL", "bad"], ["TIMEOUT", "bad"], ["UNRESOLVED", "bad"], ["XPASS", "bad"],
   ["QUARANTINED", "warn"], ["SKIPPED", "warn"], ["FLAKYPASS", "warn"],
-  ["PASS", "good"], ["XFAIL", "known"], ["UNSUPPORTED", "idle"], ["EXCLUDED", "idle"],
+  ["PASS", "good"], ["XFAIL", "known"], ["UNSUPPORTED", "idle"], ["EXCLUDED", "idle"], ["ABSENT", "idle"],
 ]);
-for (const own of run.verdicts.filter((v) => v.like)) COLOURS.set(own.code, COLOURS.get(own.like));
-const LABELS = new Map([...run.verdicts.map((v) => [v.code, v.label]), ["QUARANTINED", "Quarantined"]]);
-const FAILURES = new Set(run.verdicts.filter((v) => v.failure).map((v) => v.code));
+for (const own of head.verdicts.filter((v) => v.like)) COLOURS.set(own.code, COLOURS.get(own.like));
+const LABELS = new Map([
+  ...head.verdicts.map((v) => [v.code, v.label]), ["QUARANTINED", "Quarantined"], ["ABSENT", "Absent"],
+]);
+const FAILURES = new Set(head.verdicts.filter((v) => v.failure).map((v) => v.code));
 // The kinds of result, the most severe first. Failures in quarantine come after the other failures.
 const KINDS = [
-  ...run.bySeverity.filter((code) => FAILURES.has(code)),
+  ...head.bySeverity.filter((code) => FAILURES.has(code)),
   "QUARANTINED",
-  ...run.bySeverity.filter((code) => !FAILURES.has(code)),
+  ...head.bySeverity.filter((code) => !FAILURES.has(code)),
+  "ABSENT",
 ];
-const PHASES = new Map([["build", "Compiling"], ["wait", "Waiting"], ["run", "Running"]]);
+const PHASES = new Map([
+  ["build", "Compiling"], ["wait", "Waiting"], ["run", "Running"], ["check", "Checking the device"],
+]);
+const CAUSES = new Map((head.causes ?? []).map((cause, position) => [cause.key, { ...cause, position }]));
+const COLOUR_CODES = /\x1b\[[0-9;]*[mK]/g;
 
-// An outcome's kind is the verdict that it is counted and filtered under.
-function outcome(test, code, reason) {
-  return { code, reason, kind: test.quarantined && FAILURES.has(code) ? "QUARANTINED" : code };
-}
-
+// A result's kind is the verdict that it is counted and filtered under.
+const kindOf = (test, code) => (test.quarantined && FAILURES.has(code) ? "QUARANTINED" : code);
 const bySeverity = (a, b) => KINDS.indexOf(a.kind) - KINDS.indexOf(b.kind);
 
-function addToRow(row, test) {
-  Object.assign(test, outcome(test, test.code, test.reason));
+function prepare(test, row) {
+  test.kind = kindOf(test, test.code);
+  test.column = test.machine ?? test.variant;
+  test.log = test.log?.map((part) => part.replace(COLOUR_CODES, ""));
   test.spans = (test.spans ?? [])
     .map(([phase, device, worker, start, length]) => ({ phase, device, worker, start, length, test, row }));
-  row.tests.push(test);
-  row.elapsed += test.elapsed;
-  if (test.variant) {
-    row.cells.set(test.variant, test);
-    return;
+  test.devices = (test.devices ?? []).map(([device, verdict, reason, elapsed, narrowing]) => {
+    const code = verdict || test.code;
+    return { device, code, kind: kindOf(test, code), reason, elapsed, narrowing };
+  });
+}
+
+// onDevice returns what a test has to say about one of its devices. The log of another device's failure is not
+// part of that.
+function onDevice(test, { device, code, kind, reason, elapsed, narrowing }) {
+  const rerun = test.rerun && test.rerun + narrowing;
+  const own = { code, kind, reason, elapsed, rerun, column: device, spans: [], devices: [] };
+  const isElsewhere = code === "UNSUPPORTED" || (test.failedOn && test.failedOn !== device);
+  if (isElsewhere) return own;
+  if (test.devices.length === 1) return { ...test, ...own, spans: test.spans, elapsed: test.elapsed };
+  return { ...test, ...own };
+}
+
+// A cell has the results of a row in one column, or in all, and takes its verdict from the most severe.
+function newCell(results) {
+  results.sort(bySeverity);
+  const { code, kind, reason } = results[0] ?? { code: "ABSENT", kind: "ABSENT" };
+  const times = results.map((result) => result.elapsed);
+  const elapsed = fleet ? Math.max(0, ...times) : times.reduce((sum, time) => sum + time, 0);
+  return { code, kind, reason, elapsed, results };
+}
+
+function addCells(row) {
+  const byColumn = new Map(fleet?.machines.map(({ name }) => [name, []]));
+  for (const test of row.tests) {
+    const split = !fleet && test.devices.length > 0;
+    for (const result of split ? test.devices.map((device) => onDevice(test, device)) : [test]) {
+      const column = test.column ?? result.column;
+      if (column) getOrAdd(byColumn, column, () => []).push(result);
+    }
   }
-  for (const [device, code, reason] of test.devices ?? []) {
-    row.cells.set(device, outcome(test, code || test.code, reason));
-  }
+  row.cells = new Map([...byColumn].map(([column, results]) => [column, newCell(results)]));
+  row.all = newCell(row.tests);
+  fleet?.machines.forEach((machine, i) => {
+    Object.assign(row.cells.get(machine.name), { machine, history: fleet.histories[row.name][i] });
+  });
 }
 
 function buildRows() {
   const byName = new Map();
+  const rowOf = (name, suite) =>
+    getOrAdd(byName, name, () => ({ name, suite, path: name.slice(suite.length + " :: ".length), tests: [] }));
   for (const test of tests) {
-    const name = `${test.suite} :: ${test.path}`;
-    const newRow = () => ({ name, suite: test.suite, path: test.path, tests: [], cells: new Map(), elapsed: 0 });
-    addToRow(getOrAdd(byName, name, newRow), test);
+    const row = rowOf(`${test.suite} :: ${test.path}`, test.suite);
+    prepare(test, row);
+    row.tests.push(test);
   }
-  for (const row of byName.values()) {
-    row.tests.sort(bySeverity);
-    row.worst = row.tests[0];
-  }
-  return [...byName.values()].sort((a, b) => compareText(a.name, b.name));
+  for (const name of Object.keys(fleet?.histories ?? {})) rowOf(name, name.split(" :: ")[0]);
+  for (const row of byName.values()) addCells(row);
+  return new Map([...byName].sort(([a], [b]) => compareText(a, b)));
 }
 
-const rows = buildRows();
+const rowsByName = buildRows();
+const rows = [...rowsByName.values()];
 const suites = [...new Set(rows.map((row) => row.suite))];
-const devices = [...new Set(rows.flatMap((row) => [...row.cells.keys()]))];
+const columns = fleet?.machines.map(({ name }) => name) ?? [...new Set(rows.flatMap((row) => [...row.cells.keys()]))];
 
-// outcomesOf returns a row's results, or with a device only its result there.
-function outcomesOf(row, device) {
-  if (!device) return row.tests;
-  return row.cells.has(device) ? [row.cells.get(device)] : [];
-}
+// cellOf returns a row's cell in a column, or without a column the one for all. It may be undefined.
+const cellOf = (row, column) => (column ? row.cells.get(column) : row.all);
+const shownName = (row) => (suites.length > 1 ? row.name : row.path);
 
-function countKinds(device) {
+function countKinds(cells) {
   const counts = new Map(KINDS.map((kind) => [kind, 0]));
-  for (const row of rows) {
-    for (const { kind } of outcomesOf(row, device)) counts.set(kind, counts.get(kind) + 1);
-  }
+  for (const { kind } of cells) counts.set(kind, counts.get(kind) + 1);
   return counts;
 }
 
-function searchText(row) {
-  row.text ??= [
-    row.name,
-    ...row.tests.flatMap((test) => [test.reason, test.log]),
-    ...[...row.cells.values()].map((cell) => cell.reason),
-  ].join("\n").toLowerCase();
-  return row.text;
-}
+// Among failures, those with the commonest cause come first.
+const causeRank = (cell) => CAUSES.get(cell.results[0]?.cause)?.position ?? 0;
+const ORDERS = new Map([
+  ["verdict", (a, b) => bySeverity(a, b) || causeRank(a) - causeRank(b)],
+  ["name", () => 0],
+  ["time", (a, b) => b.elapsed - a.elapsed],
+]);
 
-function selectRows({ query, kinds, device, order }) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  const worst = (row) => (device ? row.cells.get(device) : row.worst);
-  const orders = {
-    name: () => 0,
-    time: (a, b) => b.elapsed - a.elapsed,
-    verdict: (a, b) => bySeverity(worst(a), worst(b)),
-  };
-  return rows
-    .filter((row) => outcomesOf(row, device).some(({ kind }) => kinds.size === 0 || kinds.has(kind)))
-    .filter((row) => words.every((word) => searchText(row).includes(word)))
-    .sort(orders[order]);
-}
+const badge = ({ code, kind }) => element("span", { class: `badge ${COLOURS.get(kind)}` }, marked(code));
 
-const badge = ({ code, kind }) => element("span", { class: `badge ${COLOURS.get(kind)}` }, code);
+// strip shows a cell's verdicts in its machine's last runs, the oldest first.
+function strip({ history, machine }, most) {
+  const first = Math.max(0, history.length - most);
+  const codes = [...history.slice(first)].map((letter) => fleet.letters[letter.charCodeAt(0) - 97] ?? "ABSENT");
+  const failures = codes.filter((code) => FAILURES.has(code)).length;
+  const label = `${counted(failures, "failure")} in the last ${counted(codes.length, "run")}`;
+  return element("span", { class: "strip", role: "img", "aria-label": label }, ...codes.map((code, i) =>
+    element("i", { class: COLOURS.get(code), title: `${code} in ${machine.runs[first + i]}` })));
+}
 
 // phaseKeys returns a colour key and the total time for each phase that occurs in spans.
 function phaseKeys(spans) {

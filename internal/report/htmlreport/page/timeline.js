@@ -12,8 +12,9 @@ const TIMELINE_HINT =
   "Click a bar for its test. Drag or ← → to pan; Ctrl+wheel or + − to zoom; ↑ ↓ to step through tests.";
 
 class Timeline {
-  constructor(onSelect) {
+  constructor(onSelect, onMove) {
     this.onSelect = onSelect;
+    this.onMove = onMove;
     this.canvas = byId("canvas");
     this.context = this.canvas.getContext("2d");
     this.spans = tests.flatMap((test) => test.spans).sort((a, b) => a.start - b.start);
@@ -91,12 +92,16 @@ class Timeline {
     const order = [...new Set(this.spans.map((span) => span.row))].filter((row) => this.matching.has(row));
     const row = order[clamp(order.indexOf(this.selected) + direction, 0, order.length - 1)];
     if (!row) return;
-    this.onSelect(row);
+    this.onSelect(row, { stepping: true });
     this.view(this.spans.find((span) => span.row === row).start - this.origin - this.length / 2, this.length);
   }
 
-  show(shown) {
+  // show takes the range as "from-to" in milliseconds. Anything else means the whole run.
+  show(shown, range) {
+    const [from, to] = range.split("-").map(Number);
     this.matching = new Set(shown);
+    this.length = to > from ? Math.min(to - from, this.total) : this.total;
+    this.from = clamp(from || 0, 0, this.total - this.length);
   }
 
   mark(row) {
@@ -112,6 +117,7 @@ class Timeline {
   view(from, length) {
     this.length = length;
     this.from = clamp(from, 0, this.total - length);
+    this.onMove(length < this.total ? `${Math.floor(this.from)}-${Math.ceil(this.from + length)}` : "");
     this.draw();
   }
 
@@ -142,7 +148,7 @@ class Timeline {
       return `${lane.label}: ${counted(depth, "test")} waiting; at most ${lane.peak}`;
     }
     const span = this.spanAt(event);
-    if (!span) return TIMELINE_HINT;
+    if (!span) return this.laneAt({ offsetX: this.left, offsetY: event.offsetY })?.label ?? TIMELINE_HINT;
     return `${span.row.name}: ${PHASES.get(span.phase)} ${formatTime(span.length)}, ${span.test.code}`;
   }
 
@@ -152,7 +158,7 @@ class Timeline {
     const style = getComputedStyle(this.canvas);
     const names = ["text", "faint", "line", "sunken", "bad", ...PHASES.keys()];
     this.colours = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
-    this.left = Math.min(170, outer / 3);
+    this.left = Math.min(220, outer / 3);
     this.width = outer - this.left - RIGHT_MARGIN;
     this.canvas.width = outer * devicePixelRatio;
     this.canvas.height = this.height * devicePixelRatio;
@@ -170,7 +176,21 @@ class Timeline {
   label(colour, text, x, y, weight = 400) {
     this.context.fillStyle = this.colours[colour];
     this.context.font = `${weight} 12px system-ui, sans-serif`;
-    this.context.fillText(text, x, y, this.left - 20);
+    this.context.fillText(text, x, y);
+  }
+
+  // laneLabel puts a device's selector above its name, and cuts each to the margin. Pointing at it shows all.
+  laneLabel({ label, top, height }) {
+    const split = label.search(/ \(| at /);
+    const lines = split > 0 ? [label.slice(0, split), label.slice(split + 1)] : [label];
+    this.context.font = "400 12px system-ui, sans-serif";
+    lines.forEach((line, i) => {
+      let text = line;
+      for (let end = line.length - 1; end > 0 && this.context.measureText(text).width > this.left - 18; end--) {
+        text = `${line.slice(0, end)}…`;
+      }
+      this.label(i === 0 ? "text" : "faint", text, 12, top + height / 2 + (i - (lines.length - 1) / 2) * 15);
+    });
   }
 
   drawAxis() {
@@ -187,7 +207,7 @@ class Timeline {
 
   drawLane(lane) {
     if (lane.opensSection) this.label("text", lane.section, 12, lane.top - SECTION_HEIGHT / 2 + 2, 600);
-    this.label("faint", lane.label, 12, lane.top + lane.height / 2);
+    this.laneLabel(lane);
     this.box("sunken", this.left, lane.top, this.width, lane.height);
     if (lane.steps) {
       this.drawQueue(lane);
