@@ -36,7 +36,7 @@ config.substitutions += [("%z", "last"), ("%a", "first")]
 
 // varying matches times, and the lines that we add to a log, as they are printed and as JSON has them.
 var varying = regexp.MustCompile(`(?m)(Testing Time: |time=")[\d.]+|^.*: e2elit .*\n|` +
-	`The test passed in spite of .*?XFAIL: \*(?:\n|\\n)`)
+	`The test passed in spite of .*?XFAIL: \*(?:\n|\\n|&#10;)`)
 
 // runBoth gives lit and then e2elit the same fresh suite, and returns what read makes of each run.
 func runBoth(t *testing.T, args string, read func(stdout string, dir string) string) (lit, ours string) {

@@ -96,7 +96,8 @@ func (p *Plan) HeldXFails() (held []HeldXFail) {
 	add := func(checks []Check, leftOut bool) {
 		for _, check := range checks {
 			entry := HeldXFail{check.Cause.Condition, leftOut}
-			if check.Cause.Keyword == directives.XFail && check.Truth == features.True && !slices.Contains(held, entry) {
+			holds := check.Cause.Keyword == directives.XFail && check.Truth == features.True
+			if holds && !slices.Contains(held, entry) {
 				held = append(held, entry)
 			}
 		}

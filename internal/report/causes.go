@@ -83,7 +83,7 @@ func (r *Run) MainCauses() (lines []string) {
 			Count(len(g.Files()), "test"), where, g.Cause.Signature, g.Tests[0].Test.Path))
 	}
 	if more := len(groups) - mostCauses; more > 0 {
-		lines = append(lines, "and "+Count(more, "other cause")+"; `e2elit triage` lists them all, from the report of -o")
+		lines = append(lines, "and "+Count(more, "other cause")+"; `e2elit triage` finds all in the report of -o")
 	}
 	return lines
 }

@@ -115,7 +115,7 @@ func TestReadRefuses(t *testing.T) {
 		`{"event": "begin", "run": {"format": 2, "workers": "all"}}`: "a newer e2elit",
 		strings.Replace(journal, `"slow"`, `slow`, 1):                "line 3",
 		journal + journal: "a file holds one run",
-		journal[:20]:      "line 1",
+		journal[:20]:      "cut short",
 	} {
 		_, err := readText(t, text)
 		wantError(t, err, want)

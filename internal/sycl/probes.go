@@ -119,7 +119,7 @@ func (p *prober) neededProbes(leftToFile []string) (probes []config.Probe) {
 		probes = append(probes, targetsProbe)
 		probes = append(probes, targetTrials(m.Profile.Targets, m.Values["cxx_flags"])...)
 	}
-	if m.Mode == BuildOnly && !p.options.DevicesOnly {
+	if p.builder.in.Build == nil && !p.options.DevicesOnly { // otherwise the manifest has the version that counts
 		probes = append(probes, versionProbe)
 	}
 	if m.Values["gpu_aot_target"] == "" && m.Values["dpcpp_compiler"] != "" {

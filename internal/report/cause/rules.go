@@ -146,7 +146,7 @@ func (r reader) assertion(lines []string) *Cause {
 		text := match[p.expression.SubexpIndex("text")]
 		signature := "assertion failed: " + r.generalize(text)
 		if text == "false" || text == "0" { // only the file tells such assertions apart
-			signature = fmt.Sprintf("assertion failed: %s, in %s", text, baseName(match[p.expression.SubexpIndex("file")]))
+			signature = "assertion failed: " + text + ", in " + baseName(match[p.expression.SubexpIndex("file")])
 		}
 		return &Cause{Kind: Assertion, Signature: signature, Message: lines[at]}
 	}
@@ -249,7 +249,8 @@ func (r reader) failedExpectation(lines []string) *Cause {
 		}
 	}
 	text := strings.Join(parts, " ")
-	return &Cause{Kind: Assertion, Signature: cmp.Or(r.generalize(text), "a failed expectation"), Message: lines[at] + ": " + text}
+	signature := cmp.Or(r.generalize(text), "a failed expectation")
+	return &Cause{Kind: Assertion, Signature: signature, Message: lines[at] + ": " + text}
 }
 
 // lastWords matches what the C library and the SYCL runtime print before they abort.

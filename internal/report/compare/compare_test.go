@@ -127,7 +127,8 @@ func TestChanges(t *testing.T) {
 func TestJSON(t *testing.T) {
 	d, _ := diffOf(t, tests{test(runner.Pass)}, tests{test(runner.Fail)})
 	got, err := json.Marshal(d.Document())
-	want := `{"format_version":1,"findings":1,"new_failures":[{"name":"s :: a","old":"PASS","new":"FAIL"}],` +
+	want := `{"format_version":1,"findings":1,"setup_changes":[],` +
+		`"new_failures":[{"name":"s :: a","old":"PASS","new":"FAIL"}],"changed_causes":[],` +
 		`"stopped_running":[],"fixed":[],"started_running":[],"other_changes":[],"slower":[],"compared":1}`
 	if err != nil || string(got) != want {
 		t.Errorf("got %s, %v", got, err)

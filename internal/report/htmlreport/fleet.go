@@ -47,7 +47,8 @@ func WriteFleet(out io.Writer, t *triage.Triage) error {
 		for _, problem := range latest.Problems {
 			head.Problems = append(head.Problems, m.Name+": "+problem)
 		}
-		head.addSetup(m.Name+": "+m.State(), append([]string{"latest run: " + latest.Label()}, factLines(latest.Facts())...))
+		lines := append([]string{"latest run: " + latest.Label()}, factLines(latest.Facts())...)
+		head.addSetup(m.Name+": "+m.State(), lines)
 		columns = append(columns, column{machine: m.Name, tests: m.Tests})
 	}
 	head.Facts = []string{report.Count(len(t.Machines), "machine"), report.Count(runs, "run")}

@@ -67,7 +67,8 @@ func address(b *browser) {
 	if b.eval("document.getElementById('canvas').toDataURL()") != picture {
 		b.t.Error("the timeline looks different after a reload")
 	}
-	if got := b.eval("document.getElementById('search').value + document.getElementById('column').value"); got != "cppgpu" {
+	got := b.eval("document.getElementById('search').value + document.getElementById('column').value")
+	if got != "cppgpu" {
 		b.t.Errorf("after a reload, the search and the device are %q", got)
 	}
 	b.back()
@@ -162,7 +163,8 @@ func fleetPage(b *browser) {
 	b.choose("column", "hip")
 	b.expect("#verdicts [data-kind=FAIL]", "Failed6")
 	b.click("#show-findings")
-	if findings := b.text("#findings"); !strings.Contains(findings, "driver of level_zero:gpu: 1.6.33578 -> 1.6.34666") {
+	findings := b.text("#findings")
+	if !strings.Contains(findings, "driver of level_zero:gpu: 1.6.33578 -> 1.6.34666") {
 		b.t.Errorf("the findings lack the new driver: %s", findings)
 	}
 	b.click("#findings a")

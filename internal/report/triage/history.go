@@ -31,6 +31,7 @@ type Flaky struct {
 }
 
 // A Rate counts the runs that executed a test, and those in which it failed at least once.
+// Each round of --repeat is a run.
 type Rate struct {
 	Failed int     `json:"failed"`
 	Runs   int     `json:"runs"`
@@ -98,11 +99,16 @@ func (e *episode) add(o outcome) {
 
 func (h *history) count(o outcome) {
 	h.unsteady = h.unsteady || o.unsteady
-	if !o.inBuild || o.unsteady {
+	switch {
+	case o.inBuild && !o.unsteady:
+	case o.rounds > 0:
+		h.runs += int(o.rounds)
+		h.failed += int(o.failedRounds)
+	case o.failed() || o.unsteady:
 		h.runs++
-		if o.failed() || o.unsteady {
-			h.failed++
-		}
+		h.failed++
+	default:
+		h.runs++
 	}
 }
 
@@ -125,9 +131,8 @@ func (h *history) endedByItself(e episode) bool {
 		return false
 	}
 	failed, passed := h.machine.Runs[e.first], h.machine.Runs[e.nextPass]
-	changes := slices.DeleteFunc(report.SetupChanges(failed.header(), passed.header()), func(c report.SetupChange) bool {
-		return c.What == report.HostFact
-	})
+	changes := report.SetupChanges(failed.header(), passed.header())
+	changes = slices.DeleteFunc(changes, func(c report.SetupChange) bool { return c.What == report.HostFact })
 	return failed.Setup.Commit != "" && failed.Setup.Commit == passed.Setup.Commit && len(changes) == 0
 }
 

@@ -5,7 +5,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
@@ -156,7 +155,7 @@ func (t *Triage) joinShards(group []*source) *Run {
 		for _, s := range group {
 			present = append(present, strconv.Itoa(s.shard.Index))
 		}
-		problem := fmt.Sprintf("of %d shards, there are only the reports of %s", shard.Count, strings.Join(present, ", "))
+		problem := fmt.Sprintf("of %d shards, there are only the reports of %s", shard.Count, diag.ListSome(present))
 		t.warnf("%s is of an incomplete run: %s", run.Name(), problem)
 		run.Problems = append(run.Problems, "Error: "+problem)
 		run.ExitStatus = max(run.ExitStatus, 2)

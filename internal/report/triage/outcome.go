@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"math"
 	"slices"
 
 	"github.com/e2elit/e2elit/internal/report"
@@ -10,20 +11,23 @@ import (
 // An outcome is all that is kept of a test in an earlier run, because a month of a fleet has a million of them.
 // The zero value is that of a test which the run does not have.
 type outcome struct {
-	cause       int32 // a number that is equal for equal causes
-	rank        uint8 // from 1, in report.BySeverity
-	unsteady    bool  // it both failed and passed within the run
-	inBuild     bool  // it failed in the build
-	quarantined bool
+	cause                int32  // a number that is equal for equal causes
+	rounds, failedRounds uint16 // of --repeat
+	rank                 uint8  // from 1, in report.BySeverity
+	unsteady             bool   // it both failed and passed within the run
+	inBuild              bool   // it failed in the build
+	quarantined          bool
 }
 
 func outcomeOf(t *report.Test, cause int32) outcome {
 	return outcome{
-		cause:       cause,
-		rank:        uint8(slices.Index(report.BySeverity, t.Verdict) + 1),
-		unsteady:    t.Verdict == runner.FlakyPass || t.FailedRepeats > 0 && t.FailedRepeats < t.Repeats,
-		inBuild:     t.Cause != nil && t.Cause.Phase == runner.PhaseBuild,
-		quarantined: t.Quarantined,
+		cause:        cause,
+		rounds:       uint16(min(t.Repeats, math.MaxUint16)),
+		failedRounds: uint16(min(t.FailedRepeats, math.MaxUint16)),
+		rank:         uint8(slices.Index(report.BySeverity, t.Verdict) + 1),
+		unsteady:     t.Verdict == runner.FlakyPass || t.FailedRepeats > 0 && t.FailedRepeats < t.Repeats,
+		inBuild:      t.Cause != nil && t.Cause.Phase == runner.PhaseBuild,
+		quarantined:  t.Quarantined,
 	}
 }
 

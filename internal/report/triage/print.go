@@ -23,7 +23,8 @@ func (t *Triage) ShortSections() []Section {
 		s := &sections[i]
 		s.Title += fmt.Sprintf(" (%d)", len(s.Items))
 		if more := len(s.Items) - mostItems; more > 0 && s.ID != MachinesSection {
-			s.Items = append(s.Items[:mostItems], Item{Headline: fmt.Sprintf("and %d more; --html and --json have all", more)})
+			rest := Item{Headline: fmt.Sprintf("and %d more; --html and --json have all", more)}
+			s.Items = append(s.Items[:mostItems], rest)
 		}
 		for j, item := range s.Items {
 			if item.ListsTests {

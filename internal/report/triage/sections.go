@@ -156,7 +156,7 @@ func breakageItem(alike []Breakage) Item {
 		runs = "on " + b.Machine + ", " + runs
 	}
 	item := Item{
-		Headline: fmt.Sprintf("%s on %s began to fail %s", report.Count(len(b.Tests), "test"), diag.ListSome(machines), when),
+		Headline: report.Count(len(b.Tests), "test") + " on " + diag.ListSome(machines) + " began to fail " + when,
 		Details:  []string{runs}, Tests: b.Tests, ListsTests: true,
 	}
 	for _, change := range b.Changes {
@@ -192,7 +192,7 @@ func flakyItem(f Flaky) Item {
 func xfailItem(x PassingXFail) Item {
 	item := Item{Headline: x.Test + " passes on " + diag.ListSome(x.Machines), Tests: []string{x.Test}}
 	if x.Condition != "" {
-		item.Details = []string{x.XFail.String()}
+		item.Details = []string{x.String()}
 	}
 	return item
 }

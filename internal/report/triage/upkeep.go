@@ -150,7 +150,8 @@ func (t *Triage) findNotRun() {
 	}
 	for _, name := range t.TestNames() {
 		if !ran.Has(name) && (!built.Has(name) || !needsOnlyBuild.Has(name)) {
-			t.NotRun = append(t.NotRun, NotRun{name, cmp.Or(reasons[name], "it is in the latest run of no machine that runs tests")})
+			reason := cmp.Or(reasons[name], "it is in the latest run of no machine that runs tests")
+			t.NotRun = append(t.NotRun, NotRun{name, reason})
 		}
 	}
 }

@@ -39,8 +39,8 @@ var (
 func Write(dir string, nights, tests int) (arguments []string, err error) {
 	for machine, m := range machines {
 		for night := range nights {
-			n := nightOf{machine: machine, ago: nights - 1 - night, random: rand.New(rand.NewPCG(uint64(machine), uint64(night)))}
-			r := n.run(tests)
+			random := rand.New(rand.NewPCG(uint64(machine), uint64(night)))
+			r := nightOf{machine: machine, ago: nights - 1 - night, random: random}.run(tests)
 			path := filepath.Join(dir, m.name+"-"+r.Start.Format(time.DateOnly)+".json")
 			files := report.Files{Outputs: []report.Output{{Format: report.JSON, Path: path}}}
 			files.Write(context.Background(), r, nil)
@@ -76,8 +76,10 @@ func (n nightOf) run(tests int) *report.Run {
 			{Selector: m.selector, Name: m.device, Architecture: m.architecture, Driver: driver, Count: 1},
 		},
 		Setup: report.Setup{
-			Host: m.name + "-01", System: "linux", Compiler: "DPC++ compiler 7.0.0, nightly " + start.Format(time.DateOnly),
-			Commit: fmt.Sprintf("%08x", uint32(n.ago+1)*2654435761), Parameters: map[string]string{"sycl_devices": m.selector},
+			Host: m.name + "-01", System: "linux",
+			Compiler:   "DPC++ compiler 7.0.0, nightly " + start.Format(time.DateOnly),
+			Commit:     fmt.Sprintf("%08x", uint32(n.ago+1)*2654435761),
+			Parameters: map[string]string{"sycl_devices": m.selector},
 		},
 	}
 	for i := range tests {
@@ -96,7 +98,9 @@ const (
 	sourceRoot = "/__w/llvm/llvm/llvm/sycl/test-e2e/"
 	lostDevice = "terminate called after throwing an instance of 'sycl::_V1::exception'\n" +
 		"  what():  level_zero backend failed with error: 20 (UR_RESULT_ERROR_DEVICE_LOST)"
-	badHeader = sourceRoot + "Matrix/common.hpp:41:7: error: no member named 'joint_matrix_prefetch' in namespace 'sycl'"
+	wrongSum  = ":58: int main(): Assertion `Sum == Expected' failed."
+	badHeader = sourceRoot + "Matrix/common.hpp:41:7: " +
+		"error: no member named 'joint_matrix_prefetch' in namespace 'sycl'"
 )
 
 // test decides the result of test number i. Most pass; the others are what a triage has to tell apart.
@@ -105,7 +109,8 @@ func (n nightOf) test(i int, start time.Time) *report.Test {
 	folder := folders[i%len(folders)]
 	path := fmt.Sprintf("%s/%s_%d.cpp", folder, subjects[i%len(subjects)], i)
 	t := &report.Test{Result: runner.Result{
-		Test: runner.Test{Suite: "SYCL", Path: path, File: sourceRoot + path}, Start: start, Attempts: 1, MaxAttempts: 1,
+		Test:  runner.Test{Suite: "SYCL", Path: path, File: sourceRoot + path},
+		Start: start, Attempts: 1, MaxAttempts: 1,
 	}}
 	switch {
 	case i%97 == 96 || i%3 == 0 && strings.HasPrefix(folder, "ESIMD") && n.machine > 4:
@@ -116,7 +121,7 @@ func (n nightOf) test(i int, start time.Time) *report.Test {
 	case strings.HasPrefix(folder, "Graph") && i < 200 && n.hasNewDriver():
 		n.finish(t, runner.Fail, runner.PhaseRun, lostDevice, -6)
 	case i == 2 && (m.name == "cuda" || m.name == "hip") && n.ago < 6:
-		n.finish(t, runner.Fail, runner.PhaseRun, sourceRoot+path+":58: int main(): Assertion `Sum == Expected' failed.", -6)
+		n.finish(t, runner.Fail, runner.PhaseRun, sourceRoot+path+wrongSum, -6)
 	case (i == 1 || i == 9) && n.machine < 3 && n.random.IntN(4) == 0:
 		n.finish(t, runner.Fail, runner.PhaseRun, "", -11)
 	case i == 5 && m.name == "dg2" && n.ago > 4 && n.ago < 9:
@@ -139,7 +144,8 @@ func (n nightOf) test(i int, start time.Time) *report.Test {
 func (n nightOf) finish(t *report.Test, verdict runner.Verdict, phase runner.Phase, output string, status int) {
 	m := machines[n.machine]
 	program := "/__w/llvm/llvm/build-e2e/" + t.Test.Path + ".tmp.out"
-	build := "/__w/llvm/llvm/toolchain/bin/clang++ -Werror -fsycl -fsycl-targets=spir64 " + t.Test.File + " -o " + program
+	build := "/__w/llvm/llvm/toolchain/bin/clang++ -Werror -fsycl -fsycl-targets=spir64 " +
+		t.Test.File + " -o " + program
 	run := "env ONEAPI_DEVICE_SELECTOR=" + m.selector + " " + program
 	const line = "# RUN: at line %d\n%s\n# executed command: %[2]s\n"
 	t.Verdict = verdict
@@ -163,8 +169,9 @@ func (n nightOf) finish(t *report.Test, verdict runner.Verdict, phase runner.Pha
 	building := 3*time.Second + time.Duration(n.random.Int64N(int64(20*time.Second)))
 	running := time.Duration(n.random.Int64N(int64(2 * time.Second)))
 	t.Elapsed = building + running
+	device := m.selector + " (" + m.device + ")"
 	t.Spans = []runner.Span{
 		{Phase: runner.PhaseBuild, Start: t.Start, Elapsed: building},
-		{Phase: runner.PhaseRun, Device: m.selector + " (" + m.device + ")", Start: t.Start.Add(building), Elapsed: running},
+		{Phase: runner.PhaseRun, Device: device, Start: t.Start.Add(building), Elapsed: running},
 	}
 }

@@ -13,7 +13,7 @@ function growingList(attributes, entries, draw, step = LIST_STEP) {
     last.remove();
     list.append(...entries.slice(shown, shown + count).map((entry) => element("li", {}, ...draw(entry))));
     shown += count;
-    button.textContent = `Show more of the other ${formatCount(entries.length - shown)}`;
+    button.textContent = `Show more (${formatCount(entries.length - shown)} left)`;
     if (shown < entries.length) list.append(last);
   };
   button.addEventListener("click", () => {
@@ -66,10 +66,4 @@ function fillList(id, sections, emptyText) {
     const heading = element("h2", {}, id === "findings" ? `${title} (${formatCount(items.length)})` : title);
     byId(id).append(heading, growingList({}, items, drawItem, 20));
   }
-}
-
-function findingsOf(row) {
-  return (head.findings ?? []).flatMap(({ title, items }) => items
-    .filter((item) => item.tests?.includes(row.name))
-    .map((item) => `${title}: ${[item.headline, ...(item.details ?? [])].join("; ")}`));
 }

@@ -82,8 +82,8 @@ function addCells(row) {
 
 function buildRows() {
   const byName = new Map();
-  const rowOf = (name, suite) =>
-    getOrAdd(byName, name, () => ({ name, suite, path: name.slice(suite.length + " :: ".length), tests: [] }));
+  const rowOf = (name, suite) => getOrAdd(byName, name, () => (
+    { name, suite, path: name.slice(suite.length + " :: ".length), tests: [], findings: [] }));
   for (const test of tests) {
     const row = rowOf(`${test.suite} :: ${test.path}`, test.suite);
     prepare(test, row);
@@ -98,6 +98,13 @@ const rowsByName = buildRows();
 const rows = [...rowsByName.values()];
 const suites = [...new Set(rows.map((row) => row.suite))];
 const columns = fleet?.machines.map(({ name }) => name) ?? [...new Set(rows.flatMap((row) => [...row.cells.keys()]))];
+
+for (const { title, items } of head.findings ?? []) {
+  for (const item of items) {
+    const text = `${title}: ${[item.headline, ...(item.details ?? [])].join("; ")}`;
+    for (const name of item.tests) rowsByName.get(name).findings.push(text);
+  }
+}
 
 // cellOf returns a row's cell in a column, or without a column the one for all. It may be undefined.
 const cellOf = (row, column) => (column ? row.cells.get(column) : row.all);

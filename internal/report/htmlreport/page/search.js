@@ -23,7 +23,7 @@ const joinTexts = (texts) => texts.filter(Boolean).join("\0");
 
 function matchesPhrase(row, cell) {
   if (!phrase) return true;
-  cell.text ??= joinTexts([row.name, cell.code, ...cell.results.flatMap(textsOf)]);
+  cell.text ??= joinTexts([row.name, ...row.findings, cell.code, ...cell.results.flatMap(textsOf)]);
   return hasPhrase(cell.text);
 }
 

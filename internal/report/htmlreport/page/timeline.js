@@ -182,7 +182,8 @@ class Timeline {
   // laneLabel puts a device's selector above its name, and cuts each to the margin. Pointing at it shows all.
   laneLabel({ label, top, height }) {
     const split = label.search(/ \(| at /);
-    const lines = split > 0 ? [label.slice(0, split), label.slice(split + 1)] : [label];
+    const lines = split < 0 ? [label] :
+      [label.slice(0, split), label.slice(split + 1).replace(/\((R|TM)\)|^\(|\)$/g, "")];
     this.context.font = "400 12px system-ui, sans-serif";
     lines.forEach((line, i) => {
       let text = line;
