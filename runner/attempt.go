@@ -32,6 +32,7 @@ type attemptResult struct {
 	log         string
 	skipReason  string // set if it is Skipped because a device is lost
 	failure     *Failure
+	crash       *crash
 	cause       failureCause
 	outcome     *Outcome // of Plan.Executor
 	missingTool bool     // the machine lacks a program that it ought to have
@@ -168,6 +169,9 @@ func (a *attempt) runProgram(ctx context.Context, run program) error {
 	defer a.closeTree(ctx)
 	return a.withTimeLimit(ctx, Span{Phase: PhaseRun}, func(ctx context.Context) (err error) {
 		a.output.stdout, a.output.stderr, a.output.status, err = run(ctx)
+		if err == nil {
+			a.explainFailedScript()
+		}
 		return err
 	})
 }

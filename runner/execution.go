@@ -51,6 +51,13 @@ func (x *execution) execute(ctx context.Context) (flakyOn []string) {
 	if reported.verdict == Skipped && reported.skipReason == "" {
 		markStopped(ctx, result)
 	}
+	if reported.verdict == Fail && reported.crash != nil && x.scheduler.options.Backtrace != nil {
+		if reported.cause == testBrokeDevice {
+			result.Log += "No backtrace: the test broke its device, and is not run again\n"
+		} else {
+			result.Log += x.backtrace(ctx, reported.crash)
+		}
+	}
 	if x.plan.FailureHint != "" && reported.verdict.commandsFailed() {
 		result.Log = x.plan.FailureHint + "\n\n" + result.Log
 	}

@@ -1,6 +1,9 @@
 package runner
 
-import "time"
+import (
+	"context"
+	"time"
+)
 
 // A Test names one result of a run.
 type Test struct {
@@ -28,6 +31,8 @@ type Job struct {
 	// Ready, if set, is called before Plan, and again at intervals until it returns true.
 	// The job has no worker while it waits.
 	Ready func() bool
+	// Context, if set, adds values to the context in which the job's commands reach Options.Intercept.
+	Context func(context.Context) context.Context
 }
 
 // An Interpreter says what executes a plan's steps.
@@ -89,7 +94,7 @@ const (
 	PhaseBuild Phase = "build"
 	PhaseRun   Phase = "run"
 	PhaseWait  Phase = "wait"
-	PhaseCheck Phase = "check" // of a device's health, after a failure
+	PhaseCheck Phase = "check" // after a failure: of the device's health, or for a backtrace
 )
 
 // A Step is one fully expanded command line.

@@ -52,6 +52,10 @@ type Options struct {
 	// the attempt printed, without the command lines, and without the output of devices that passed.
 	RetryOn func(output string) bool
 
+	// Backtrace, if set, has a program that crashed run again once its test has failed. It returns the command of
+	// gdb or lldb that does so and prints the stack. The program is to read the file input, unless that is empty.
+	Backtrace func(crashed Command, input string) Command
+
 	// Intercept, if set, is called for each program that a test starts.
 	Intercept Interceptor
 	// NotFound, if set, returns advice on a program that a test could not find. If there is advice,

@@ -118,6 +118,9 @@ func (s *scheduler) runTests(ctx context.Context, job Job, worker *jobWorker, re
 	if !s.awaitReady(ctx, job, worker) {
 		return
 	}
+	if job.Context != nil {
+		ctx = job.Context(ctx)
+	}
 	start := time.Now()
 	plans := job.Plan()
 	var builds *buildRecords

@@ -137,6 +137,7 @@ func (a *attempt) runLine(ctx context.Context, sh *shell.Shell, step *Step, line
 	}
 	return a.withTimeLimit(ctx, span, func(ctx context.Context) (err error) {
 		a.output.status, err = sh.Run(ctx, step.Label, line)
+		a.explainFailedLine(sh.LastFailure(), step, held)
 		return err
 	})
 }

@@ -130,6 +130,14 @@ func (g flagGroup) text(spec, usage string, target *string) *pflag.Flag {
 	})
 }
 
+// list adds an option that may be repeated.
+func (g flagGroup) list(spec, usage string, target *[]string) {
+	g.value(spec, usage, func(text string) error {
+		*target = append(*target, text)
+		return nil
+	})
+}
+
 func parseNumber(text string, least int) (int, error) {
 	n, err := strconv.Atoi(strings.TrimSpace(text))
 	if err != nil || n < least {

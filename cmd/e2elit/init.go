@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	_ "embed"
 	"encoding/json"
 	"errors"
@@ -10,9 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/cli/scaffold"
 	"github.com/e2elit/e2elit/internal/config"
+	"github.com/e2elit/e2elit/internal/workspace"
 )
 
 func init() { subcommands = append(subcommands, newInitCommand) }
@@ -25,7 +28,7 @@ func newInitCommand() *cobra.Command {
 		Use:   "init [options] [DIR]",
 		Short: "Start a suite: write an e2elit.toml and a first test",
 		Args:  needArguments("at most one folder", 0, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			if launcherPath != "" {
 				return writeLauncher(launcherPath)
 			}
@@ -37,10 +40,14 @@ func newInitCommand() *cobra.Command {
 			for _, path := range written {
 				fmt.Fprintln(standardOutput, "Wrote", path)
 			}
-			if err == nil {
-				fmt.Fprintln(standardOutput, "Run it with:", words.JoinForUser([]string{invocation(), "-v", dir}))
+			if err != nil {
+				return err
 			}
-			return err
+			fmt.Fprintln(standardOutput, "Run it with:", words.JoinForUser([]string{invocation(), "-v", dir}))
+			if profile == config.SYCLProfile {
+				noteMissingPrograms(command.Context())
+			}
+			return nil
 		},
 	}
 	g := groupOf(command, "Options")
@@ -49,6 +56,31 @@ func newInitCommand() *cobra.Command {
 	g.text("launcher FILE", "Write only the launcher that CMake takes as LLVM_LIT, tied to this program.",
 		&launcherPath)
 	return command
+}
+
+// noteMissingPrograms says what this machine lacks for running SYCL tests.
+func noteMissingPrograms(ctx context.Context) {
+	f := suiteFlags{level: diag.Note}
+	options := f.options(standardError)
+	options.Live.DevicesOnly = true
+	log := options.Suite.Log
+	w, err := workspace.Open(ctx, nil, options)
+	if err != nil {
+		log.Notef("%v", err)
+		return
+	}
+	defer w.Close()
+	machine, err := w.MachineWithoutSuite(ctx)
+	if err != nil {
+		log.Notef("%v", err)
+		return
+	}
+	if machine.Values["dpcpp_compiler"] == "" {
+		log.Notef("there is no SYCL compiler on PATH; give --param dpcpp_compiler=PATH")
+	}
+	for _, advice := range machine.MissingTestTools() {
+		log.Notef("%s", advice)
+	}
 }
 
 //go:embed e2elit-lit.py

@@ -18,9 +18,9 @@ const modulePath = "github.com/e2elit/e2elit/"
 var layers = []string{
 	"cmd", "packaging",
 	"internal/cli", "internal/run", "internal/inspect", "internal/lint", "internal/workspace", "internal/prebuilt",
-	"internal/plan", "internal/gtest", "internal/suite", "internal/sycl", "internal/report", "runner",
-	"internal/config", "internal/directives", "devices", "substitutions", "features", "internal/cache",
-	"internal/shell", "internal/proc", "internal/base",
+	"internal/affected", "internal/plan", "internal/gtest", "internal/suite", "internal/sycl",
+	"internal/report", "runner", "internal/config", "internal/directives", "devices", "substitutions",
+	"features", "internal/cache", "internal/shell", "internal/proc", "internal/base",
 }
 
 // testkit is outside the layers: it may import anything, and only tests may import it.

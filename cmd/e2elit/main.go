@@ -101,7 +101,12 @@ func execute(ctx context.Context, args []string) error {
 	}
 	err := executeRun(ctx, root, args, asLit)
 	if isUsageError(err) {
-		return errors.Join(err, removeOldOutputs(args, nil))
+		err = errors.Join(err, removeOldOutputs(args, nil))
+	}
+	_, isStatus := errors.AsType[exitStatus](err)
+	if err != nil && !isStatus && ctx.Err() == nil && isBisecting(root, args) {
+		printError(err)
+		return exitStatus(report.CannotBeTested)
 	}
 	return err
 }
@@ -110,7 +115,12 @@ func execute(ctx context.Context, args []string) error {
 // first release lacked do, so that its command lines keep their meaning.
 func isHiddenByFile(subcommand string) bool {
 	_, err := os.Stat(subcommand)
-	return err == nil && slices.Contains([]string{"triage"}, subcommand)
+	return err == nil && slices.Contains([]string{"debug", "triage"}, subcommand)
+}
+
+// isBisecting also looks at the arguments, because a mistake may have ended their parsing early.
+func isBisecting(root *cobra.Command, args []string) bool {
+	return root.Flags().Changed("bisect") || slices.Contains(args, "--bisect")
 }
 
 // executeRun executes a command line that has no subcommand.

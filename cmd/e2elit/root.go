@@ -4,19 +4,23 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 
 	"github.com/spf13/cobra"
 
+	"github.com/e2elit/e2elit/internal/proc/debugger"
 	"github.com/e2elit/e2elit/internal/report/github"
 	"github.com/e2elit/e2elit/internal/run/testrun"
+	"github.com/e2elit/e2elit/internal/run/watch"
 )
 
 // runFlags gathers the options of a run.
 type runFlags struct {
-	options     testrun.Options // Workspace is filled in from the suite flags
-	suite       suiteFlags
-	showVersion bool
-	incremental bool
+	options                  testrun.Options // Workspace is filled in from the suite flags
+	suite                    suiteFlags
+	showVersion              bool
+	incremental              bool
+	backtrace, watch, bisect bool
 }
 
 func newRootCommand() *cobra.Command {
@@ -63,31 +67,63 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 	if f.incremental {
 		fmt.Fprintln(standardOutput, "WARNING: --incremental is deprecated. Failing tests now always run first.")
 	}
+	options := f.runOptions(paths)
+	if f.backtrace {
+		tool, err := debugger.Find()
+		if err != nil {
+			return usageError{fmt.Errorf("--backtrace: %w", err)}
+		}
+		options.Runner.Backtrace = tool.Backtrace
+	}
+	ctx := command.Context()
+	switch {
+	case options.Listing != (testrun.Listing{}):
+		return testrun.List(ctx, options)
+	case f.watch:
+		return watch.Run(ctx, options)
+	}
+	record, err := testrun.Run(ctx, options)
+	if err != nil {
+		return err
+	}
+	if f.bisect {
+		return asError(record.StatusForBisect(), nil)
+	}
+	return asError(record.ExitStatus(), nil)
+}
+
+// runOptions completes the options that the flags have set.
+func (f *runFlags) runOptions(paths []string) *testrun.Options {
 	options := f.options
 	options.Paths = paths
 	options.Stdout, options.Stderr = standardOutput, standardError
 	options.Console.GitHub = github.Enabled()
 	options.Rerun = append([]string{invocation()}, f.suite.rerun...)
 	options.Workspace = f.suite.options(standardOutput)
-	return asError(testrun.Run(command.Context(), &options))
+	options.Workspace.WillExecute = true
+	return &options
 }
 
 func (f *runFlags) check(paths []string) error {
 	o, live := &f.options, &f.suite.workspace.Live
 	shard, shards := o.Selection.Shard, o.Selection.Shards
 	switch {
-	case len(paths) == 0:
+	case len(paths) == 0 && len(o.Choices.FailedIn) == 0:
 		return fmt.Errorf("give the path of a suite, a folder or a test; see %s --help", programName())
 	case (shard == 0) != (shards == 0):
 		return errors.New("--num-shards and --run-shard must be used together")
 	case shard > shards:
 		return errors.New("--run-shard must be between 1 and --num-shards (inclusive)")
-	case o.BalanceFile != "" && shards == 0:
+	case o.Choices.Balance != "" && shards == 0:
 		return errors.New("--balance divides tests among shards; give --num-shards and --run-shard")
 	case o.Runner.RetryOn != nil && o.Runner.RetryRuns == 0:
 		return errors.New("--retry-on chooses the failures that --retry-runs repeats; give --retry-runs N too")
 	case o.SkipHistory && o.Console.TimeTests:
 		return errors.New("--time-tests is not allowed with --skip-test-time-recording")
+	case f.watch && (f.bisect || shards > 0 || f.suite.workspace.Archives.Out != ""):
+		return errors.New("--watch is not allowed with --bisect, --num-shards or --archive-out, which are for one run")
+	case f.backtrace && runtime.GOOS == "windows":
+		return errors.New("--backtrace does not work on Windows; try `e2elit debug --with DEBUGGER`")
 	case live.NoCache && live.Cache.Verify:
 		return errors.New("--cache-verify is not allowed with --no-cache")
 	}

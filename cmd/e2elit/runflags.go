@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
@@ -45,6 +46,19 @@ func (f *runFlags) addTo(command *cobra.Command) {
 	f.addInformation(groupOf(command, "Information").ofLit())
 }
 
+// addHiddenTo gives a subcommand the options of a run. Its help lists only those that are named.
+func (f *runFlags) addHiddenTo(command *cobra.Command, shown ...string) {
+	own := map[string]bool{}
+	command.Flags().VisitAll(func(flag *pflag.Flag) { own[flag.Name] = true })
+	f.addTo(command)
+	command.Flags().VisitAll(func(flag *pflag.Flag) {
+		if !own[flag.Name] {
+			flag.Hidden = !slices.Contains(shown, flag.Name)
+			flag.Annotations[groupAnnotation] = []string{"Options"}
+		}
+	})
+}
+
 func (f *runFlags) addSelection(ours flagGroup) {
 	lit := ours.ofLit()
 	s := &f.options.Selection
@@ -60,11 +74,17 @@ func (f *runFlags) addSelection(ours flagGroup) {
 			s.Queries = append(s.Queries, query)
 			return err
 		})
+	choices := &f.options.Choices
+	ours.list("failed-in REPORT", "Run only the tests that failed in a JSON report, ours or lit's.", &choices.FailedIn)
+	ours.list("affected-by FILE", "Run only the tests that a change to FILE may affect. May be repeated.",
+		&choices.Changes.Paths)
+	ours.list("affected-since GIT-REF", "Run only the tests that the changes since GIT-REF may affect.",
+		&choices.Changes.Refs)
 	lit.count("max-tests N", "Run only the first N tests.", &s.MaxTests)
 	defaultFrom("LIT_NUM_SHARDS",
 		lit.count("num-shards M", "Divide the tests, sorted by name, into M shards.", &s.Shards))
 	defaultFrom("LIT_RUN_SHARD", lit.count("run-shard N", "Run shard N, from 1.", &s.Shard))
-	ours.text("balance REPORT", "Divide the shards by the times in an earlier JSON report.", &f.options.BalanceFile)
+	ours.text("balance REPORT", "Divide the shards by the times in an earlier JSON report.", &f.options.Choices.Balance)
 	orders := []string{string(selection.Smart), string(selection.Lexical), string(selection.Random)}
 	lit.choice("order", "smart, the default, is earlier failures first and then the longest.", orders,
 		func(at int) { s.Order = selection.Order(orders[at]) })
@@ -98,6 +118,7 @@ func (f *runFlags) addExecution(ours flagGroup) {
 	lit.count("max-failures N", "Stop the run at the Nth failure.", &o.Runner.MaxFailures)
 	ours.seconds("slow-after SECONDS",
 		"Name a test each time it has run that much longer (default 60); 0 for never.", 0, &o.Runner.SlowAfter)
+	ours.on("watch", "Keep going, and on each save run the tests that it affects.", &f.watch)
 	lit.on("no-execute", "Read the directives, and assume that the tests pass.", &w.Plan.NoExecute)
 	kept.on("per-test-coverage", "Give each RUN line its own LLVM_PROFILE_FILE.", &w.Plan.PerTestCoverage)
 	lit.on("update-tests", "After a failing diff, copy the actual output over the expected.", &o.Runner.UpdateTests)
@@ -140,6 +161,8 @@ func (f *runFlags) addVerdicts(ours flagGroup) {
 	ours.count("repeat N", "Run each test N times, and give its failure rate.", &o.Runner.Repeat)
 	ours.text("quarantine FILE",
 		"Run and report the tests listed in FILE, but do not fail for them.", &o.QuarantineFile)
+	ours.on("backtrace", "Run a program that crashed again under gdb or lldb, and log its stack.", &f.backtrace)
+	ours.on("bisect", "Exit with 125, for `git bisect run`, if the set-up fails or no test is executed.", &f.bisect)
 	lit.on("ignore-fail", "Exit with 0 although tests failed.", &o.IgnoreFail)
 	ours.on("strict",
 		"Fail if a pass is in doubt: nothing was executed, a binary is stale, a process leaked, and the like.",

@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -13,6 +14,14 @@ import (
 
 // patience is how long stopping may take before a further signal ends the program at once.
 const patience = 3 * time.Second
+
+var isTerminalLent atomic.Bool
+
+// ignoreInterrupts leaves the terminal's signals to a program that shares it with us, until restore is called.
+func ignoreInterrupts() (restore func()) {
+	isTerminalLent.Store(true)
+	return func() { isTerminalLent.Store(false) }
+}
 
 // withSignals returns a context that ends at any signal that would otherwise end the program.
 func withSignals() context.Context {
@@ -28,6 +37,9 @@ func withSignals() context.Context {
 	}
 	go func() {
 		number := (<-received).(syscall.Signal)
+		for isTerminalLent.Load() && (number == syscall.SIGINT || number == syscall.SIGQUIT) {
+			number = (<-received).(syscall.Signal)
+		}
 		stop(report.SignalError(number))
 		close(signalReceived)
 		first := time.Now()

@@ -49,6 +49,13 @@ func (f *suiteFlags) addTo(command *cobra.Command) {
 		o.PassEnv = append(o.PassEnv, name)
 		return nil
 	})
+	ours.value("env NAME=VALUE", "Set a variable for the tests alone.", func(text string) error {
+		if name, _, hasValue := strings.Cut(text, "="); name == "" || !hasValue {
+			return errors.New("it takes NAME=VALUE; to pass on a variable of this shell, use --pass-env NAME")
+		}
+		f.workspace.Variables = append(f.workspace.Variables, text)
+		return nil
+	})
 	lit.text("config-prefix NAME", "Read NAME.cfg, NAME.site.cfg and NAME.local.cfg in place of lit's.",
 		&o.ConfigPrefix)
 	ours.text("exec-root DIR", "Run the tests in DIR, and keep their files there.", &o.ExecRoot)

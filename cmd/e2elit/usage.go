@@ -38,8 +38,9 @@ func removeOldOutputs(args []string, mayBeInput func(path string) bool) error {
 	})
 	options := f.options
 	options.Workspace = f.suite.workspace
+	inputs := slices.Concat(flags.Args(), options.Choices.FailedIn, []string{options.Choices.Balance})
 	options.Reports.Outputs = slices.DeleteFunc(options.Reports.Outputs, func(o report.Output) bool {
-		return isOneOf(o.Path, append(flags.Args(), options.BalanceFile)) || mayBeInput != nil && mayBeInput(o.Path)
+		return isOneOf(o.Path, inputs) || mayBeInput != nil && mayBeInput(o.Path)
 	})
 	return testrun.RemoveOldOutputs(&options)
 }

@@ -113,6 +113,7 @@ func (c *Cache) intercept(
 		return result.status, "", result.err
 	}
 	count(cmd, result)
+	notifyObserver(ctx, result.inputs)
 	return result.status, "compile cache: " + result.String(), nil
 }
 

@@ -71,7 +71,11 @@ func (r *request) finishWith(ctx context.Context, b build, kind kind, reason err
 		return r.runUncached(ctx, b.reason)
 	}
 	r.replay(b.run.diagnostics)
-	return response{kind: kind, reason: reason, status: b.run.status, err: b.run.err}
+	result := response{kind: kind, reason: reason, status: b.run.status, err: b.run.err}
+	if b.entry != nil {
+		result.inputs = b.entry.Facts
+	}
+	return result
 }
 
 // build runs the compiler so that it lists what it reads. All costly work waits until it has succeeded.

@@ -111,6 +111,7 @@ func (r *request) buildFast(ctx context.Context, missed missReason) (response, e
 		if made == nil && r.mayNeedWithheldVariables(ctx, b.compile, result.reason) {
 			return response{}, result.reason
 		} else if made != nil {
+			result.inputs = made.Facts
 			result.reason = r.put(made)
 		}
 	}

@@ -35,8 +35,9 @@ type response struct {
 	kind    kind
 	reason  error // why it is uncached or stale
 	missed  missReason
-	fast    string // how it was built without the driver, if it was
-	notFast error  // why it was not, although it might have been
+	fast    string       // how it was built without the driver, if it was
+	notFast error        // why it was not, although it might have been
+	inputs  []facts.Fact // nil if they are not known
 	status  int
 	err     error // from starting or cancelling the compiler
 }
@@ -131,7 +132,7 @@ func (r *request) serveStored(ctx context.Context) (_ response, found bool) {
 	}
 	store.Touch(stored.path)
 	r.replay(stored.entry.Diagnostics)
-	return response{kind: hit}, true
+	return response{kind: hit, inputs: stored.entry.Facts}, true
 }
 
 func (r *request) runUncached(ctx context.Context, reason error) response {

@@ -216,7 +216,7 @@ func (googleTestFormat) decide(d *draft) error {
 		Valgrind: inputs.ValgrindCommand, Shuffle: inputs.Shuffle, Timeout: d.plan.Timeout,
 		ExpectFailure: d.plan.ExpectFailure, Describe: d.describeCase,
 	}
-	shard.Env = environ.With(shard.Env, inputs.TempVariables...)
+	shard.Env = environ.With(shard.Env, inputs.Variables...)
 	d.plan.Dir = filepath.Dir(filepath.Join(d.test.Suite.ExecRoot, d.test.Made.From))
 	d.plan.TempBase = filepath.Join(d.plan.Dir, "Output", filepath.Base(shard.Path))
 	shard.ReportFile = fmt.Sprintf("%s-%d-%d-%d.json", d.plan.TempBase, os.Getpid(), found.index, found.count)

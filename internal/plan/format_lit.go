@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/suite"
@@ -52,7 +53,8 @@ func (executableFormat) decide(d *draft) error {
 	if err := d.checkLitConditions(); err != nil || d.plan.Verdict != "" {
 		return err
 	}
-	d.plan.Env = os.Environ() // lit gives these programs its own environment and directory
+	// lit gives these programs its own environment and directory.
+	d.plan.Env = environ.With(os.Environ(), d.planner.inputs.Variables...)
 	return nil
 }
 

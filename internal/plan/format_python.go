@@ -88,7 +88,7 @@ func (f pythonFormat) decide(d *draft) error {
 		Format: dir.Python.Handle, Test: pyconfig.NoHandle, Path: d.test.Path,
 		Marks: pyconfig.Marks{
 			TimeoutSeconds: int(d.plan.Timeout.Seconds()),
-			Variables:      d.planner.inputs.TempVariables,
+			Variables:      d.planner.inputs.Variables,
 			Requires:       added(d.requires, dir.Requires),
 			Unsupported:    added(d.unsupported, dir.UnsupportedOn),
 			XFails:         added(d.xfail, dir.XFail),

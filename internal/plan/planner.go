@@ -46,7 +46,7 @@ type Inputs struct {
 	ConfigTimeout  *int     // the seconds that a Python file set for the whole run
 	ForwardSlashes bool     // %s, %t and the like have forward slashes on Windows too
 	ShellCommand   []string // the external shell
-	TempVariables  []string // NAME=value strings that name the run's private folder
+	Variables      []string // NAME=value strings that win over every configuration
 
 	ValgrindCommand []string          // goes in front of GoogleTest programs
 	Shuffle         bool              // the order is random, also within a GoogleTest program

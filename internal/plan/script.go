@@ -57,7 +57,7 @@ func (d *draft) expandScript(
 	dir := d.test.Dir
 	d.plan.Dir = d.test.WorkDir()
 	d.plan.Pipefail = dir.Pipefail
-	d.plan.Env = environ.With(dir.Env, d.planner.inputs.TempVariables...)
+	d.plan.Env = environ.With(dir.Env, d.planner.inputs.Variables...)
 	d.plan.Env = append(d.plan.Env, "LIT_CURRENT_TESTCASE="+d.test.Name())
 	if retries := cmp.Or(d.plan.File.Retries, dir.Retries); retries != nil {
 		d.plan.Retries = *retries

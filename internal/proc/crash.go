@@ -1,6 +1,9 @@
 package proc
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // signalNames has Linux's numbers, because a log may be read on another system than wrote it.
 // macOS differs only in SIGBUS and SIGSYS.
@@ -40,6 +43,15 @@ func DescribeCrash(status int64) string {
 		return fmt.Sprintf("exception %#x, %s", code, exceptionNames[code])
 	case code&0xBFFF0000 == 0x80000000: // a warning or an error of the system
 		return fmt.Sprintf("exception %#x", code)
+	}
+	return ""
+}
+
+// DescribeShellCrash is [DescribeCrash] for the status of a shell or a launcher, which reports signal N as 128 + N.
+// It takes only the signals of crashes for that, because a program may exit with any number.
+func DescribeShellCrash(status int64) string {
+	if slices.Contains([]int64{4, 6, 7, 8, 9, 11}, status-128) {
+		return DescribeCrash(128 - status)
 	}
 	return ""
 }

@@ -13,6 +13,7 @@ type Drain struct {
 	File *os.File
 
 	pipe   *os.File
+	onEnd  func()     // may be nil
 	reader pipeReader //nolint:unused // only Windows uses it
 
 	mu     sync.Mutex
@@ -31,6 +32,23 @@ func Collect(w io.Writer) (*Drain, error) {
 	d := DrainPipe(reader, w)
 	d.File = writer
 	return d, nil
+}
+
+// Relay makes a pipe whose contents go on into next, and also into kept. At their end, it closes next.
+func Relay(next *os.File, kept io.Writer) (*Drain, error) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	d := &Drain{File: writer, pipe: reader, writer: io.MultiWriter(kept, next), onEnd: func() { _ = next.Close() }}
+	d.start()
+	return d, nil
+}
+
+func (d *Drain) end() {
+	if d.onEnd != nil {
+		d.onEnd()
+	}
 }
 
 // DrainPipe takes over the reading end of an os.Pipe and drains it into w.

@@ -17,6 +17,7 @@ func (d *Drain) start() {
 	// The pipe is blocking if a program has been reading it.
 	_ = conn.Control(func(fd uintptr) { _ = syscall.SetNonblock(int(fd), true) })
 	go func() {
+		defer d.end()
 		state := pipeEmpty
 		read := func(fd uintptr) (done bool) {
 			state = d.readAvailable(fd)

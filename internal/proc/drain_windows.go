@@ -21,6 +21,7 @@ func (d *Drain) start() {
 	d.reader = pipeReader{requests: make(chan chan bool, 1), ended: make(chan struct{})}
 	go func() {
 		defer close(d.reader.ended)
+		defer d.end()
 		buffer := drainBuffers.Get().(*[64 << 10]byte)
 		defer drainBuffers.Put(buffer)
 		for {

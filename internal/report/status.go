@@ -16,6 +16,20 @@ func (r *Run) ExitStatus() int {
 	return status
 }
 
+// CannotBeTested is the exit status with which `git bisect run` skips a commit.
+const CannotBeTested = 125
+
+// StatusForBisect is [Run.ExitStatus], but CannotBeTested unless the run shows the commit to be good or bad.
+func (r *Run) StatusForBisect() int {
+	status := r.ExitStatus()
+	executed := slices.ContainsFunc(r.Tests, func(t *Test) bool { return t.Verdict.Executed() && !t.assumed() })
+	isUnfinished := r.count(isSkipped) > 0 && !r.HasFailures()
+	if status < 128 && (status == 2 || !executed || isUnfinished) {
+		return CannotBeTested
+	}
+	return status
+}
+
 // statusApartFromFailures returns the status that the run would have if none of its tests had failed.
 func (r *Run) statusApartFromFailures() int {
 	status := r.Stop.exitStatus()

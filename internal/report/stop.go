@@ -23,6 +23,7 @@ const (
 	MaxFailures    StopKind = "max-failures"
 	OutputClosed   StopKind = "output-closed"
 	Infrastructure StopKind = "infrastructure"
+	Restart        StopKind = "restart"   // --watch has seen a save
 	Truncated      StopKind = "truncated" // a journal has no end
 )
 
@@ -41,6 +42,7 @@ func (s SignalError) Error() string { return fmt.Sprintf("signal %d", int(s)) }
 // Other causes for cancelling the context of a run.
 var (
 	ErrMaxTime      = errors.New("--max-time is up")
+	ErrRestart      = errors.New("a file has changed")
 	ErrOutputClosed = errors.New("standard output was closed")
 )
 
@@ -54,6 +56,8 @@ func StopFor(cause error) Stop {
 		return Stop{Kind: Signal, Signal: int(signal)}
 	case errors.Is(cause, ErrMaxTime):
 		return Stop{Kind: MaxTime}
+	case errors.Is(cause, ErrRestart):
+		return Stop{Kind: Restart}
 	case errors.Is(cause, ErrOutputClosed):
 		return Stop{Kind: OutputClosed}
 	case errors.Is(cause, runner.ErrMaxFailures):
@@ -91,6 +95,8 @@ func (s Stop) String() string {
 		return "reached maximum number of test failures"
 	case OutputClosed:
 		return "standard output was closed"
+	case Restart:
+		return ErrRestart.Error()
 	case Truncated:
 		return "the event file ends before the run did"
 	default:

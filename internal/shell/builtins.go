@@ -30,6 +30,9 @@ var builtins = map[string]builtin{
 	"umask":  umask,
 }
 
+// IsBuiltin reports whether the shell carries out a command itself, without starting a program.
+func IsBuiltin(args []string) bool { return builtins[args[0]] != nil || findUtility(args) != nil }
+
 // findBuiltin sets the stage's builtin if the command names one, and fails if that builtin is not allowed there.
 // alone says that the pipeline has no other command.
 func (st *stage) findBuiltin(alone bool) error {

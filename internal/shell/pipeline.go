@@ -34,6 +34,11 @@ func (s *Shell) runPipeline(ctx context.Context, commands []Command) (int, error
 		}
 	}
 	if err := connect(stages); err != nil {
+		for _, st := range stages {
+			for _, relay := range st.drains {
+				relay.Close()
+			}
+		}
 		return 0, err
 	}
 	s.runStages(ctx, stages)
@@ -74,14 +79,25 @@ func (s *Shell) reportError(st *stage) (int, error) {
 }
 
 // connect makes the pipes between stages. A stage has empty input if the one before it writes elsewhere.
-func connect(stages []*stage) (err error) {
+// The text passes through us, so that it can be shown if the pipeline fails.
+func connect(stages []*stage) error {
 	for i, st := range stages[:len(stages)-1] {
-		if st.uses(stdout) {
-			stages[i+1].input, st.output, err = os.Pipe()
-			if err != nil {
-				return err
-			}
+		if !st.uses(stdout) {
+			continue
 		}
+		reader, writer, err := os.Pipe()
+		if err != nil {
+			return err
+		}
+		stages[i+1].input = reader
+		st.piped = proc.ClippedBuffer{Head: PipeLimit / 2, Tail: PipeLimit / 2}
+		relay, err := proc.Relay(writer, &st.piped)
+		if err != nil {
+			_ = writer.Close()
+			return err
+		}
+		st.output = relay.File
+		st.drains = append(st.drains, relay)
 	}
 	return nil
 }
@@ -166,6 +182,9 @@ func (s *Shell) finishPipeline(ctx context.Context, stages []*stage) (status int
 		if st.status != 0 || !s.options.Pipefail {
 			status = st.status
 		}
+	}
+	if status != 0 {
+		s.lastFailure = failureOf(stages)
 	}
 	files := redirectedOutput(stages)
 	s.copyOutput(stages, files, status)

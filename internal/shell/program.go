@@ -14,6 +14,7 @@ import (
 
 func (s *Shell) runProgram(ctx context.Context, st *stage) (status int, err error) {
 	cmd := proc.Command{Path: st.path, Args: st.args, Dir: s.dir, Env: st.env, Umask: s.umask, Limits: s.limits}
+	st.started = cmd
 	files, err := st.programFiles()
 	if err != nil {
 		return 0, err
@@ -30,6 +31,7 @@ func (s *Shell) runProgram(ctx context.Context, st *stage) (status int, err erro
 		cmd.Limits = append(slices.Clip(cmd.Limits), proc.Limit{Resource: proc.CoreSize})
 	}
 	status, st.note, err = s.options.exec(ctx, cmd)
+	st.programStatus = status
 	if err == nil || ctx.Err() != nil || isMachineFault(err) {
 		return status, err
 	}

@@ -53,6 +53,7 @@ type Shell struct {
 	splitDir  string        // where split-file put the parts of the test's file
 
 	hadUsageError bool
+	lastFailure   Failure
 }
 
 // Statuses that do not come from a program.
@@ -94,6 +95,7 @@ func (s *Shell) Run(ctx context.Context, label string, line *Line) (status int, 
 		if after := p[0].After; after == "&&" && status != 0 || after == "||" && status == 0 {
 			continue
 		}
+		s.lastFailure = Failure{}
 		status, err = s.runPipeline(ctx, p)
 		switch {
 		case ctx.Err() != nil:

@@ -35,6 +35,10 @@ type stage struct {
 
 	input, output *os.File // its ends of the pipes from the previous stage and to the next
 
+	piped         proc.ClippedBuffer // what went into output
+	started       proc.Command       // without its streams
+	programStatus int                // before any "not"
+
 	status         int
 	err            error
 	note           string

@@ -150,6 +150,7 @@ func (b *builder) finish(compiler compilerInfo) *Machine {
 		m.substitutions = slices.Concat(b.in.Base.Substitutions, b.suiteSubstitutions(m.Features))
 	}
 	m.record = b.newRecord(compiler.version)
+	m.hasFileCheck = b.tools["FileCheck"] != ""
 	m.CompilerVersion = compiler.version
 	if b.in.Build != nil {
 		m.CompilerVersion = b.in.Build.Toolchain.Version

@@ -7,6 +7,7 @@ import (
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/substitutions"
 )
 
@@ -33,6 +34,7 @@ type Machine struct {
 
 	substitutions []substitutions.Entry // those that are the same for every test
 	record        Build
+	hasFileCheck  bool
 	file          *fileValues    // nil unless the suite's lit.cfg.py was evaluated
 	health        *healthChecker // nil on a saved machine
 	open          *nameSet       // the features that a saved listing cannot decide; nil on a live machine
@@ -50,14 +52,34 @@ func (m *Machine) Record() *Build {
 	return &record
 }
 
+// toolsOnPath are LLVM's tools that tests call by their bare names. oneAPI lacks them, as it does FileCheck.
+var toolsOnPath = []string{"count", "split-file"}
+
+// MissingTestTools returns advice on each of the tools that most suites use, and that the tests would not find.
+func (m *Machine) MissingTestTools() (advice []string) {
+	if !m.hasFileCheck {
+		advice = append(advice, m.MissingTool("FileCheck"))
+	}
+	for _, name := range toolsOnPath {
+		if _, found := proc.LookPath(name, m.Env["PATH"], "."); !found {
+			advice = append(advice, m.MissingTool(name))
+		}
+	}
+	return advice
+}
+
 // MissingTool says how to get one of the profile's tools. It returns "" for other programs.
 func (m *Machine) MissingTool(name string) string {
+	const llvmTools = "it is in Debian's llvm-N-tools and conda-forge's llvmdev"
+	if slices.Contains(toolsOnPath, name) {
+		return fmt.Sprintf("%s is not on the tests' PATH; %s. Give its folder with --path", name, llvmTools)
+	}
 	if !slices.Contains(m.Profile.allTools(), name) {
 		return ""
 	}
 	source := "it comes with a full intel/llvm toolchain"
 	if name == "FileCheck" {
-		source = "it is in Debian's llvm-N-tools and conda-forge's llvmdev"
+		source = llvmTools
 	}
 	return fmt.Sprintf("%s is neither in %s nor on PATH; %s. Give its folder with --path, or --param %s=PATH",
 		name, m.Values["dpcpp_bin_dir"], source, name)

@@ -6,6 +6,7 @@ import (
 	"context"
 
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
 	"github.com/e2elit/e2elit/internal/plan"
@@ -24,6 +25,8 @@ type Options struct {
 	Live     LiveOptions
 	Archives prebuilt.Archives
 	Valgrind Valgrind
+	// Variables are set for the tests alone, and not for sycl-ls or the configuration. Each is NAME=value.
+	Variables []string
 	// WillExecute says that the plans will be executed, so they get the private temporary folder.
 	WillExecute bool
 }
@@ -125,8 +128,9 @@ func (w *Workspace) newPlanner() (_ *plan.Planner, err error) {
 	}
 	inputs.ForwardSlashes = shared.ForwardSlashes || sycl.Values(w.options.Suite.Params).On("use_normalized_slashes")
 	if w.options.WillExecute {
-		inputs.TempVariables = w.live.tempVariables
+		inputs.Variables = w.live.tempVariables
 	}
+	inputs.Variables = environ.With(inputs.Variables, w.options.Variables...)
 	if inputs.ShellCommand, err = externalShell(w.Found, w.options.Suite.Path, w.options.Valgrind); err != nil {
 		return nil, err
 	}

@@ -43,6 +43,16 @@ func New(program string, level Level, write func(line string)) *Log {
 // Discard returns a log that only counts.
 func Discard() *Log { return New("", Fatal, func(string) {}) }
 
+// Filtered returns an empty log like l, which writes only the lines that keep accepts.
+func (l *Log) Filtered(keep func(line string) bool) *Log {
+	write := l.write
+	return New(l.program, l.level, func(line string) {
+		if keep(line) {
+			write(line)
+		}
+	})
+}
+
 // Redirect sends later messages to write, and returns where they went before.
 func (l *Log) Redirect(write func(line string)) (before func(line string)) {
 	l.mu.Lock()

@@ -4,7 +4,9 @@ package git
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"time"
 )
@@ -30,4 +32,28 @@ func run(ctx context.Context, dir string, args ...string) (string, error) {
 		return "", err
 	}
 	return string(output), nil
+}
+
+// ChangedSince returns the files of dir's checkout that differ from those at ref, or that are new and not ignored.
+func ChangedSince(ctx context.Context, dir, ref string) (paths []string, err error) {
+	top, err := run(ctx, dir, "rev-parse", "--show-toplevel")
+	if err != nil {
+		return nil, fmt.Errorf("git finds no checkout at %s: %w", dir, err)
+	}
+	top = strings.TrimSuffix(top, "\n")
+	tree, err := run(ctx, top, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{tree}")
+	if err != nil {
+		return nil, fmt.Errorf("git knows no commit %q in %s; check its spelling, or fetch it", ref, top)
+	}
+	changed, err := run(ctx, top, "diff", "--name-only", "--no-renames", "-z", strings.TrimSpace(tree), "--")
+	if err != nil {
+		return nil, err
+	}
+	untracked, err := run(ctx, top, "ls-files", "--others", "--exclude-standard", "-z")
+	for name := range strings.SplitSeq(changed+untracked, "\x00") {
+		if name != "" {
+			paths = append(paths, filepath.Join(top, name))
+		}
+	}
+	return paths, err
 }

@@ -38,6 +38,11 @@ type Fact struct {
 	Answer string
 }
 
+// IsAboutFile reports whether the fact says what a file holds or that one is there, or else that nothing is.
+func (f Fact) IsAboutFile() (isAboutFile, isAbsent bool) {
+	return f.Kind == Content || f.Kind == LinkInput || f.Kind == Presence && f.Answer != folder, f.Answer == absent
+}
+
 // A Kind is a kind of [Question].
 type Kind byte
 

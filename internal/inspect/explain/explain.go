@@ -39,6 +39,7 @@ type Test struct {
 	Refusal string `json:"refusal,omitempty"`
 	// BuildProblems says, in run-only, what is wrong with the test's earlier build.
 	BuildProblems []plan.BuildProblem `json:"build_problems,omitempty"`
+	Change        *Change             `json:"change,omitempty"`
 
 	Candidates []Candidate        `json:"candidates"`
 	Conditions []Condition        `json:"conditions,omitempty"` // outside the SYCL format
@@ -65,14 +66,32 @@ type Command struct {
 	Command string       `json:"command"`
 }
 
+// A Subject is a test to explain.
+type Subject struct {
+	Test    *suite.Test
+	Results []runner.Test
+	Change  *Change // nil without --affected-by and --affected-since
+}
+
+// A Change says whether the changed files may affect a test, and why.
+type Change struct {
+	Affected bool   `json:"affected"`
+	Reason   string `json:"reason,omitempty"`
+}
+
 // Of explains the tests, and logs the warnings that a run of them would give.
-func Of(tests []suite.Test, planner *plan.Planner, log *diag.Log) *Report {
+func Of(subjects []Subject, planner *plan.Planner, log *diag.Log) *Report {
 	report := &Report{FormatVersion: formatVersion}
 	warnings := plan.WarningSet{}
-	for i := range tests {
-		for _, p := range planner.Plans(&tests[i]) {
-			e := explainer{source: &tests[i], machine: tests[i].Suite.Machine, plan: p}
-			report.Tests = append(report.Tests, e.test())
+	for _, subject := range subjects {
+		for _, p := range planner.Plans(subject.Test) {
+			if !slices.Contains(subject.Results, p.Test) {
+				continue
+			}
+			e := explainer{source: subject.Test, machine: subject.Test.Suite.Machine, plan: p}
+			test := e.test()
+			test.Change = subject.Change
+			report.Tests = append(report.Tests, test)
 			warnings.Add(p)
 		}
 	}

@@ -35,6 +35,11 @@ func (r *Report) WriteText(w io.Writer) error {
 
 func (t *Test) write(out io.Writer) {
 	fmt.Fprintf(out, "%s\n%s\n", t.Name, t.outcome())
+	if c := t.Change; c != nil && c.Affected {
+		fmt.Fprintf(out, "It is affected: %s.\n", c.Reason)
+	} else if c != nil {
+		fmt.Fprintln(out, "It is not affected: it depends on none of the changed files.")
+	}
 	for _, c := range t.Candidates {
 		c.write(out)
 	}

@@ -1,6 +1,7 @@
 package cause
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strconv"
@@ -29,12 +30,9 @@ type command struct {
 	output []string
 }
 
-// crash names what killed the command, or returns "". A shell or a launcher reports signal N as 128 + N.
+// crash names what killed the command, or returns "".
 func (c command) crash() string {
-	if slices.Contains([]int64{4, 6, 7, 8, 9, 11}, c.status-128) {
-		return proc.DescribeCrash(128 - c.status)
-	}
-	return proc.DescribeCrash(c.status)
+	return cmp.Or(proc.DescribeCrash(c.status), proc.DescribeShellCrash(c.status))
 }
 
 // Split cuts a log into the RUN line that ended the test, with its output, and the text around it.

@@ -190,7 +190,7 @@ func timeline(b *browser) {
 	const deviceLane = 70 // pixels from the top
 	b.open(smallRun())
 	b.click("#show-timeline")
-	b.expect("#legend > *", "Compiling 4.0 s|Waiting 4.0 s|Running 10.0 s|Checking the device 0 ms|Failing test")
+	b.expect("#legend > *", "Compiling 4.0 s|Waiting 4.0 s|Running 10.0 s|Checking a failure 0 ms|Failing test")
 	b.clickAt("#canvas", 0.5, deviceLane)
 	b.expect("#detail h2", "SYCL :: Basic/half.cpp")
 	b.press("+", "+", "+")

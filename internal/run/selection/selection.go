@@ -22,7 +22,7 @@ type Item struct {
 	Name    string
 	Results []runner.Test
 	Last    history.Entry // zero if it has never run
-	// Declined says that it belongs to this shard, whose report must name it, but that --select leaves it out.
+	// Declined says that it belongs to this shard, whose report must name it, but that it is left out there.
 	Declined bool
 
 	estimate time.Duration // of a test that has never run
@@ -33,9 +33,12 @@ type Options struct {
 	Filter, FilterOut *pyregex.Pattern
 	FailedOnly        bool
 	Queries           []*Query // all must hold
-	Shard, Shards     int      // 0 without sharding
-	MaxTests          int
-	Order             Order
+	// Named, unless it is nil, holds the only tests that are wanted. So does Affected, but in each shard.
+	Named         map[*suite.Test]bool
+	Affected      map[*suite.Test]string
+	Shard, Shards int // 0 without sharding
+	MaxTests      int
+	Order         Order
 }
 
 // A Source holds the tests to select from, and what else selecting needs to know.
@@ -74,6 +77,21 @@ func (s *Selection) Results() (count int) {
 // ErrNoMatch says that the filters left nothing.
 var ErrNoMatch = errors.New("filter did not match any tests")
 
+// ErrNoneAffected says that the filters left tests, but none that is affected.
+var ErrNoneAffected = errors.New("no test is affected")
+
+// Filter applies the filters alone, and keeps the order.
+func Filter(from Source, options Options) ([]*Item, error) {
+	s := &selector{from: from, options: options, result: &Selection{}}
+	if err := s.filterAll(); err != nil {
+		return nil, err
+	}
+	if len(s.result.Chosen) == 0 {
+		return nil, ErrNoMatch
+	}
+	return s.result.Chosen, nil
+}
+
 // Select applies the filters, the shard, the order and the limit.
 func Select(from Source, options Options) (*Selection, error) {
 	s := &selector{from: from, options: options, result: &Selection{}}
@@ -90,6 +108,12 @@ func Select(from Source, options Options) (*Selection, error) {
 	declined, err := s.decline()
 	if err != nil {
 		return nil, err
+	}
+	if options.Shards == 0 { // so no report has to name them
+		s.exclude(declined...)
+		if declined = nil; len(result.Chosen) == 0 {
+			return nil, ErrNoneAffected
+		}
 	}
 	options.Order.sort(result.Chosen)
 	if limit := options.MaxTests; limit > 0 && limit < len(result.Chosen) {
@@ -128,7 +152,8 @@ func (s *selector) filterAll() error {
 
 func (s *selector) filter(item *Item) error {
 	wanted, err := s.satisfiesQueries(item, false)
-	if !wanted || s.options.FailedOnly && !item.Last.Failed {
+	isUnnamed := s.options.Named != nil && !s.options.Named[item.Test]
+	if !wanted || isUnnamed || s.options.FailedOnly && !item.Last.Failed {
 		s.exclude(item)
 		return err
 	}
@@ -174,14 +199,15 @@ func (s *selector) satisfiesQueries(item *Item, afterShard bool) (bool, error) {
 	return true, nil
 }
 
-// decline takes out of the shard, and returns, the tests that a query on history rejects.
+// decline takes out of the shard, and returns, the tests that a query on history rejects or that are not
+// affected. Both depend on what this machine has recorded.
 func (s *selector) decline() (declined []*Item, err error) {
 	for _, item := range s.result.Chosen {
 		wanted, err := s.satisfiesQueries(item, true)
 		if err != nil {
 			return nil, err
 		}
-		if !wanted {
+		if !wanted || s.options.Affected != nil && s.options.Affected[item.Test] == "" {
 			item.Declined = true
 			declined = append(declined, item)
 		}
@@ -206,6 +232,6 @@ func (s *selector) excludeResults(item *Item, results ...runner.Test) {
 
 // DeclinedPlans returns the plans of an item that is declined.
 func (i *Item) DeclinedPlans() []runner.Plan {
-	const reason = "--select leaves it out"
+	const reason = "--select or --affected-* leaves it out"
 	return slices.Repeat([]runner.Plan{{Verdict: runner.Excluded, Log: reason, Reason: reason}}, len(i.Results))
 }

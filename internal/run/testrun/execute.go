@@ -14,23 +14,22 @@ import (
 	"github.com/e2elit/e2elit/internal/report/history"
 	"github.com/e2elit/e2elit/internal/run/selection"
 	"github.com/e2elit/e2elit/internal/suite"
-	"github.com/e2elit/e2elit/internal/workspace"
 	"github.com/e2elit/e2elit/runner"
 )
 
 // execute runs the selected tests. However that ends, the summary and the reports are written.
-func execute(
-	ctx context.Context, w *workspace.Workspace, selected *selection.Selection, tracker *prebuilt.Tracker,
-	locks *suite.Locks, quarantine *quarantine, options *Options,
-) (status int, err error) {
-	compileCache := w.Cache()
+func (s *Session) execute(
+	ctx context.Context, selected *selection.Selection, tracker *prebuilt.Tracker, locks *suite.Locks,
+) (*report.Run, error) {
+	options := s.options
+	compileCache := s.Cache()
 	announceSources(compileCache, selected.Chosen)
-	runnerOptions, err := newRunnerOptions(w.Found, compileCache, options)
+	runnerOptions, err := s.runnerOptions(compileCache)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	runnerOptions.Workers = fitWorkers(min(runnerOptions.Workers, len(selected.Chosen)), options.log())
-	record := newRecord(ctx, w.Found, options)
+	record := newRecord(ctx, s.Found, options)
 	record.Workers = runnerOptions.Workers
 	record.Selected = selected.Results()
 	record.Shard = selected.Shard
@@ -38,10 +37,10 @@ func execute(
 		record.Shard.BuildOnly = record.BuildOnly
 	}
 	defer record.Close()
-	queue := newJobQueue(selected.Chosen, w.Planner, tracker, locks)
+	queue := newJobQueue(selected.Chosen, s.Planner, tracker, locks)
 	out := &recorder{
 		options: options, queue: queue, tracker: tracker, cache: compileCache, record: record,
-		times: map[*suite.Suite]history.Times{}, warnings: plan.WarningSet{}, quarantine: quarantine,
+		times: map[*suite.Suite]history.Times{}, warnings: plan.WarningSet{}, quarantine: s.quarantine,
 	}
 
 	// The archive is packed after any stop except a signal.
@@ -70,16 +69,20 @@ func execute(
 	}
 	record.Elapsed = time.Since(record.Start)
 	endBuilds(signalCtx, tracker, record)
-	return out.end(ctx), nil
+	out.end(ctx)
+	return record, nil
 }
 
-func newRunnerOptions(found *suite.Found, compileCache *cache.Cache, options *Options) (runner.Options, error) {
-	o := options.Runner
-	o.Groups = found.Shared.Groups
+// RunnerOptions returns the options for running the tests on this machine's devices, through the compile cache.
+func (s *Session) RunnerOptions() (runner.Options, error) { return s.runnerOptions(s.Cache()) }
+
+func (s *Session) runnerOptions(compileCache *cache.Cache) (runner.Options, error) {
+	o := s.options.Runner
+	o.Groups = s.Found.Shared.Groups
 	o.FreeMemory = hostinfo.FreeMemory
 	if compileCache != nil {
 		o.Intercept = compileCache.Intercept
 	}
-	err := addDevices(&o, found, options)
+	err := addDevices(&o, s.Found, s.options)
 	return o, err
 }

@@ -1,8 +1,10 @@
 package testrun
 
 import (
+	"context"
 	"slices"
 
+	"github.com/e2elit/e2elit/internal/affected"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/prebuilt"
 	"github.com/e2elit/e2elit/internal/run/selection"
@@ -17,16 +19,20 @@ type jobQueue struct {
 	planner *plan.Planner
 	tracker *prebuilt.Tracker
 	locks   *suite.Locks
+	inputs  *affected.Recorder
 	// pending holds, for each job, the plans that have no result yet. A worker sets a job's entry before
 	// the job sends its first event, and after that only the receiver of events touches it.
 	pending [][]*plan.Plan
+	digests []string // of each job's compiles; set along with pending
 }
 
 func newJobQueue(
 	items []*selection.Item, planner *plan.Planner, tracker *prebuilt.Tracker, locks *suite.Locks,
 ) *jobQueue {
-	pending := make([][]*plan.Plan, len(items))
-	return &jobQueue{items: items, planner: planner, tracker: tracker, locks: locks, pending: pending}
+	return &jobQueue{
+		items: items, planner: planner, tracker: tracker, locks: locks, inputs: affected.NewRecorder(),
+		pending: make([][]*plan.Plan, len(items)), digests: make([]string, len(items)),
+	}
 }
 
 // jobs returns jobs that lock their test before it is planned, because planning looks at the files of its build.
@@ -36,6 +42,7 @@ func (q *jobQueue) jobs() []runner.Job {
 		jobs[i] = runner.Job{Tests: item.Results, Plan: func() []runner.Plan { return q.plan(i) }}
 		if !item.Declined {
 			jobs[i].Ready = func() bool { return q.locks.TryLock(item.Test) }
+			jobs[i].Context = func(ctx context.Context) context.Context { return q.inputs.Observe(ctx, item.Test) }
 		}
 	}
 	return jobs
@@ -52,6 +59,7 @@ func (q *jobQueue) plan(job int) (forRunner []runner.Plan) {
 			forRunner = append(forRunner, p.Plan)
 		}
 	}
+	q.digests[job] = affected.DigestOfCompiles(q.pending[job])
 	q.tracker.Starting(item.Test, q.pending[job])
 	return forRunner
 }
@@ -68,6 +76,7 @@ func (q *jobQueue) nextPlan(job int) *plan.Plan {
 func (q *jobQueue) dropPlan(job int) {
 	q.pending[job] = slices.Delete(q.pending[job], 0, 1)
 	if len(q.pending[job]) == 0 {
+		q.inputs.Done(q.items[job].Test, q.digests[job])
 		q.locks.Unlock(q.items[job].Test)
 	}
 }

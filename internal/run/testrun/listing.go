@@ -2,6 +2,8 @@ package testrun
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"maps"
@@ -13,12 +15,52 @@ import (
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/report/github"
+	"github.com/e2elit/e2elit/internal/run/selection"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/substitutions"
 )
 
 // A Listing is what to show in place of running tests.
 type Listing struct{ Suites, Tests, UsedFeatures bool }
+
+// List shows what Options.Listing asks for. As in lit, it ignores --filter and the shards.
+func List(ctx context.Context, options *Options) error {
+	if err := options.ReadChoices(); err != nil {
+		return err
+	}
+	s, err := Open(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	for _, test := range s.Found.Tests {
+		if test.IsGuessed() {
+			return test.Dir.Unavailable
+		}
+	}
+	items, err := s.filter(selection.Options{Queries: options.Selection.Queries})
+	nothing, isFine := errors.AsType[NothingChosen](err)
+	if err != nil && !isFine && !errors.Is(err, selection.ErrNoMatch) {
+		return err
+	}
+	reasons, err := s.Affected(ctx)
+	if err != nil {
+		return err
+	}
+	var tests []suite.Test
+	for _, item := range items {
+		if reasons == nil || reasons[item.Test] != "" {
+			tests = append(tests, *item.Test)
+		}
+	}
+	if len(tests) == 0 && len(items) > 0 {
+		nothing = ErrNoneAffected
+	}
+	if nothing != "" {
+		options.log().Notef("%s", nothing)
+	}
+	return list(tests, options)
+}
 
 func list(tests []suite.Test, options *Options) error {
 	out := &strings.Builder{}

@@ -101,6 +101,7 @@ func (r *recorder) handleResult(finished runner.Finished) {
 	}
 	if p != nil {
 		r.warnings.Add(p)
+		r.queue.inputs.Finished(item.Test, p, finished.Result)
 		r.queue.dropPlan(finished.Job)
 	}
 	// The result is stored first, because the console may block.
@@ -120,7 +121,7 @@ func (r *recorder) storeCases(t *report.Test) {
 
 // noteTime keeps one entry for a file, whatever the number of its devices.
 func (r *recorder) noteTime(test *suite.Test, t *report.Test) {
-	if r.options.SkipHistory || t.Verdict == runner.Skipped {
+	if r.options.SkipHistory || r.options.Workspace.Plan.NoExecute || t.Verdict == runner.Skipped {
 		return
 	}
 	if r.times[test.Suite] == nil {
@@ -131,7 +132,7 @@ func (r *recorder) noteTime(test *suite.Test, t *report.Test) {
 }
 
 // end writes the files before the summary, because a slow reader of the console can block us.
-func (r *recorder) end(ctx context.Context) (status int) {
+func (r *recorder) end(ctx context.Context) {
 	log := r.options.log()
 	r.warnings.Report(log)
 	r.record.AddError(r.summarizeCache())
@@ -143,6 +144,13 @@ func (r *recorder) end(ctx context.Context) (status int) {
 			log.Warnf("could not save test times: %v", err)
 		}
 	}
+	if err := r.queue.inputs.Save(); err != nil {
+		log.Warnf("could not save what the tests' compiles have read: %v", err)
+	}
+	if r.record.Stop.Kind == report.Restart {
+		r.console.Close()
+		return
+	}
 	r.console.Summary(r.record)
 	if count := log.Count(diag.Warning); count > 0 && log.Shown() >= diag.Warning {
 		r.console.Message(fmt.Sprintf("\n%d warning(s) in tests", count))
@@ -151,7 +159,6 @@ func (r *recorder) end(ctx context.Context) (status int) {
 	if r.record.ExitStatus() == 0 && errors.Is(context.Cause(ctx), report.ErrOutputClosed) {
 		r.record.Stop = report.StopFor(report.ErrOutputClosed)
 	}
-	return r.record.ExitStatus()
 }
 
 // summarizeCache adds the compile cache's lines to the summary. It returns an error if an entry was stale.

@@ -25,6 +25,7 @@ import (
 type Options struct {
 	Paths     []string
 	Workspace workspace.Options
+	Choices   Choices
 	Selection selection.Options
 	Runner    runner.Options
 	Console   console.Options
@@ -38,7 +39,6 @@ type Options struct {
 	AllowEmptyRuns bool
 	SkipHistory    bool
 	EventsFile     string
-	BalanceFile    string
 	QuarantineFile string
 	// Rerun is the start of a command that would run one test as this run does.
 	Rerun []string
@@ -48,24 +48,25 @@ type Options struct {
 
 func (o *Options) log() *diag.Log { return o.Workspace.Suite.Log }
 
-// Run returns the exit status. An error means that the set-up is at fault, or that ctx ended before any test.
-// The reports then hold that error.
-func Run(ctx context.Context, options *Options) (status int, err error) {
-	if options.Listing != (Listing{}) {
-		return 0, listOnly(ctx, options)
+// OwnFiles returns the paths that the run is told to write. Some may be empty.
+func (o *Options) OwnFiles() []string {
+	paths := []string{o.EventsFile, o.Workspace.Archives.Out}
+	for _, output := range o.Reports.Outputs {
+		paths = append(paths, output.Path)
 	}
-	// The file of --balance may be one of the old reports, so it is read before they go.
-	times, err := selection.ReadTimes(options.BalanceFile)
-	if err != nil {
-		err = fmt.Errorf("--balance: %w", err)
-	}
-	if err = errors.Join(err, RemoveOldOutputs(options)); err == nil {
-		status, err = run(ctx, options, times)
+	return paths
+}
+
+// Run returns the record of the run, without its logs. An error means that the set-up is at fault, or that ctx
+// ended before any test. The reports then hold that error.
+func Run(ctx context.Context, options *Options) (record *report.Run, err error) {
+	if err = errors.Join(options.ReadChoices(), RemoveOldOutputs(options)); err == nil {
+		record, err = run(ctx, options)
 	}
 	if err != nil {
 		options.Reports.WriteSetUpError(ctx, err)
 	}
-	return status, err
+	return record, err
 }
 
 // RemoveOldOutputs removes the reports, the event file and the archive of an earlier run that has the same options.
@@ -78,47 +79,40 @@ func RemoveOldOutputs(options *Options) error {
 	return err
 }
 
-func listOnly(ctx context.Context, options *Options) error {
-	w, _, err := openWorkspace(ctx, options)
+func run(ctx context.Context, options *Options) (*report.Run, error) {
+	if err := CheckOutputs(options); err != nil { // first, so that a bad path costs no time
+		return nil, err
+	}
+	s, err := Open(ctx, options)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer w.Close()
-	for _, test := range w.Found.Tests {
-		if test.IsGuessed() {
-			return test.Dir.Unavailable
-		}
+	defer s.Close()
+	selected, err := s.Select(ctx)
+	if nothing, isFine := errors.AsType[NothingChosen](err); isFine {
+		fmt.Fprintf(options.Stdout, "Nothing to run: %s.\n", nothing)
+	} else if err != nil {
+		return nil, err
 	}
-	return list(w.Found.Tests, options)
+	return s.Execute(ctx, selected)
 }
 
-func run(ctx context.Context, options *Options, times selection.Times) (status int, err error) {
-	if err := checkOutputs(options); err != nil { // first, so that a bad path costs no time
-		return 0, err
-	}
-	w, quarantine, err := openWorkspace(ctx, options)
-	if err != nil {
-		return 0, err
-	}
-	defer w.Close()
-	selected, err := selectTests(w, options, times)
-	if err != nil {
-		return 0, err
-	}
-	locks := suite.NewLocks(options.log())
+// Execute runs the selected tests and writes the reports. The selection may be nil.
+func (s *Session) Execute(ctx context.Context, selected *selection.Selection) (*report.Run, error) {
+	locks := suite.NewLocks(s.options.log())
 	defer locks.Close()
-	tracker, err := trackBuilds(ctx, w, selected, locks, options)
+	tracker, err := s.TrackBuilds(ctx, selected, locks)
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	if selected == nil {
-		return endEmptyRun(ctx, w.Found, tracker, options), nil
+		return endEmptyRun(ctx, s.Found, tracker, s.options), nil
 	}
-	return execute(ctx, w, selected, tracker, locks, quarantine, options)
+	return s.execute(ctx, selected, tracker, locks)
 }
 
 // endEmptyRun writes the reports of a run whose filters have left no test. Like lit, it prints no summary.
-func endEmptyRun(ctx context.Context, found *suite.Found, tracker *prebuilt.Tracker, options *Options) (status int) {
+func endEmptyRun(ctx context.Context, found *suite.Found, tracker *prebuilt.Tracker, options *Options) *report.Run {
 	record := newRecord(ctx, found, options)
 	endBuilds(ctx, tracker, record)
 	record.Warnings = options.log().Warnings()
@@ -129,10 +123,11 @@ func endEmptyRun(ctx context.Context, found *suite.Found, tracker *prebuilt.Trac
 	if options.Strict {
 		options.log().Report(diag.Error, "", strings.Join(record.Findings(), "; ")+" (--strict)")
 	}
-	return record.ExitStatus()
+	return record
 }
 
-func checkOutputs(options *Options) error {
+// CheckOutputs returns an error if a report or the event file cannot be written.
+func CheckOutputs(options *Options) error {
 	if err := options.Reports.Check(); err != nil || options.EventsFile == "" {
 		return err
 	}
@@ -142,59 +137,6 @@ func checkOutputs(options *Options) error {
 		}
 	}
 	return report.CheckWritable(options.EventsFile)
-}
-
-// openWorkspace returns an error if the paths name no test.
-func openWorkspace(ctx context.Context, options *Options) (*workspace.Workspace, *quarantine, error) {
-	quarantine, err := readQuarantine(options.QuarantineFile)
-	if err != nil {
-		return nil, nil, fmt.Errorf("--quarantine: %w", err)
-	}
-	o := options.Workspace
-	o.WillExecute = true
-	o.Plan.Quarantined = quarantine.contains
-	o.Live.KeepMasks = o.Plan.Spread
-	o.Suite.LitConfig.Order = string(options.Selection.Order)
-	o.Suite.AcrossMachines = options.Selection.Shards > 0
-	o.Suite.LitConfig.UpdateTests = options.Runner.UpdateTests
-	w, err := workspace.Open(ctx, options.Paths, o)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(w.Found.Tests) == 0 {
-		w.Close()
-		return nil, nil, suite.ErrNoTests
-	}
-	quarantine.warnOfUnmatched(w, options)
-	return w, quarantine, nil
-}
-
-// selectTests returns nil if the filters match nothing and that is allowed.
-func selectTests(w *workspace.Workspace, options *Options, times selection.Times) (*selection.Selection, error) {
-	log := options.log()
-	discovered := len(w.Found.Tests)
-	from := selection.Source{
-		Tests: w.Found.Tests, Planner: w.Planner, Balance: times, Workers: options.Runner.Workers, Log: log,
-	}
-	selected, err := selection.Select(from, options.Selection)
-	switch {
-	case errors.Is(err, selection.ErrNoMatch) && options.AllowEmptyRuns:
-		log.Warnf("%v (of %d discovered), which --allow-empty-runs permits", err, discovered)
-		return nil, nil
-	case errors.Is(err, selection.ErrNoMatch):
-		return nil, fmt.Errorf("%w (of %d discovered); use --allow-empty-runs if that is fine", err, discovered)
-	case err != nil:
-		return nil, err
-	}
-	for _, item := range selected.Chosen {
-		if err := checkFormat(item, options); err != nil {
-			return nil, err
-		}
-	}
-	if len(selected.Chosen) == 0 {
-		log.Warnf("shard does not contain any tests; consider decreasing the number of shards")
-	}
-	return selected, nil
 }
 
 // checkFormat refuses a selected test whose format cannot do what the run asks.
@@ -210,25 +152,25 @@ func checkFormat(item *selection.Item, options *Options) error {
 	return dir.Unavailable
 }
 
-// trackBuilds accepts a nil selection.
-func trackBuilds(
-	ctx context.Context, w *workspace.Workspace, selected *selection.Selection, locks *suite.Locks, options *Options,
+// TrackBuilds checks that the tests can run here, and unpacks the archive of a run-only run. The selection may be nil.
+func (s *Session) TrackBuilds(
+	ctx context.Context, selected *selection.Selection, locks *suite.Locks,
 ) (*prebuilt.Tracker, error) {
 	run := prebuilt.Run{
-		Found:     w.Found,
-		Planner:   w.Planner,
+		Found:     s.Found,
+		Planner:   s.Planner,
 		Locks:     locks,
-		Strict:    options.Strict,
-		OwnFiles:  append(w.OwnFolders(), options.EventsFile, options.Workspace.Archives.Out),
-		NoExecute: options.Workspace.Plan.NoExecute,
-	}
-	for _, output := range options.Reports.Outputs {
-		run.OwnFiles = append(run.OwnFiles, output.Path)
+		Strict:    s.options.Strict,
+		OwnFiles:  append(s.OwnFolders(), s.options.OwnFiles()...),
+		NoExecute: s.options.Workspace.Plan.NoExecute,
 	}
 	if selected != nil {
 		for _, item := range selected.Chosen {
+			if err := checkFormat(item, s.options); err != nil {
+				return nil, err
+			}
 			run.Selected = append(run.Selected, item.Test)
 		}
 	}
-	return w.Builds.Track(ctx, run)
+	return s.Builds.Track(ctx, run)
 }

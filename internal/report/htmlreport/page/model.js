@@ -23,7 +23,7 @@ const KINDS = [
   "ABSENT",
 ];
 const PHASES = new Map([
-  ["build", "Compiling"], ["wait", "Waiting"], ["run", "Running"], ["check", "Checking the device"],
+  ["build", "Compiling"], ["wait", "Waiting"], ["run", "Running"], ["check", "Checking a failure"],
 ]);
 const CAUSES = new Map((head.causes ?? []).map((cause, position) => [cause.key, { ...cause, position }]));
 const COLOUR_CODES = /\x1b\[[0-9;]*[mK]/g;
