@@ -36,7 +36,7 @@ jobs:
         run: >-
           exec e2elit -sv "$SUITE" --exec-root build-e2e --cache-dir compile-cache
           --param test-mode=build-only --param sycl_build_targets=spir --archive-out tests.tar.zst
-          --param "gpu_aot_target=$GPU_AOT_TARGET"
+          --param "gpu_aot_target=$GPU_AOT_TARGET" -o report.json
       # One test that does not compile should cost neither the cache nor the other tests' runs.
       # If the build was skipped, the workspace may still hold an earlier run's files.
       - uses: actions/cache/save@v6
@@ -54,6 +54,12 @@ jobs:
           if-no-files-found: error
           overwrite: true
           retention-days: 3
+      - uses: actions/upload-artifact@v7
+        if: ${{ !cancelled() && steps.build.outcome != 'skipped' }}
+        with:
+          name: report-build
+          path: report.json
+          overwrite: true
 
   run:
     name: run (${{ matrix.kind }}, shard ${{ matrix.shard }})
@@ -131,7 +137,7 @@ jobs:
           pattern: report-*
       - name: Find the causes
         id: triage
-        run: exec e2elit triage --html fleet.html bmg=report-bmg/report.json pvc=report-pvc/report.json
+        run: exec e2elit triage --html fleet.html report-build/report.json bmg=report-bmg/report.json pvc=report-pvc/report.json
       - uses: actions/upload-artifact@v7
         if: ${{ always() && steps.triage.outcome != 'skipped' }}
         with:

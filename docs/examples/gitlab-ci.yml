@@ -24,13 +24,13 @@ build:
     - >-
       exec e2elit -sv "$SUITE" --exec-root build-e2e --cache-dir compile-cache
       --param test-mode=build-only --param sycl_build_targets=spir --archive-out tests.tar.zst
-      --param "gpu_aot_target=$GPU_AOT_TARGET"
+      --param "gpu_aot_target=$GPU_AOT_TARGET" -o build.json
   cache:
     key: e2elit
     paths: [compile-cache]
     when: always
   artifacts:
-    paths: [tests.tar.zst]
+    paths: [tests.tar.zst, build.json]
     when: always
     expire_in: 3 days
 
@@ -85,10 +85,10 @@ merge-pvc:
 triage:
   stage: triage
   tags: [linux]
-  needs: [merge-bmg, merge-pvc]
+  needs: [build, merge-bmg, merge-pvc]
   when: always
   script:
-    - exec e2elit triage --html fleet.html bmg=merge-bmg.json pvc=merge-pvc.json
+    - exec e2elit triage --html fleet.html build.json bmg=merge-bmg.json pvc=merge-pvc.json
   artifacts:
     paths: [fleet.html]
     when: always

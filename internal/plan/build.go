@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 )
@@ -16,6 +17,8 @@ type BuildState struct {
 	Err error
 	// Problems are those that do not depend on the devices.
 	Problems []BuildProblem
+	// Cause is why the build failed, if that is on record.
+	Cause *cause.Cause
 	// Contested lists the programs that the build lines of other tests name too, by path in the execution root.
 	Contested []string
 	// Build holds the settings that the test was built with. It is nil if no build line of it was run.
@@ -97,6 +100,7 @@ func (d *draft) applyBuildState(machine *sycl.Machine) error {
 		return state.Err
 	}
 	d.plan.BuildProblems = slices.Concat(state.Problems, d.contestedPrograms(state), d.missingImages(machine, state))
+	d.plan.BuildCause = state.Cause
 	d.excuseTargetLeftOutByXFail(state)
 	var hint []string
 	for _, problem := range d.plan.BuildProblems {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 	"github.com/e2elit/e2elit/runner"
@@ -40,6 +41,7 @@ type Plan struct {
 	RunLinesCompile bool
 	// BuildProblems says, in run-only, why the files of the earlier build may not serve this test.
 	BuildProblems []BuildProblem
+	BuildCause    *cause.Cause // why that build failed, if it did
 	// Faults are the mistakes in the test's lines. They are looked for in run-only, and with Options.FindFaults.
 	Faults []scriptcheck.Fault
 

@@ -14,6 +14,7 @@ import (
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/prebuilt/manifest"
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
@@ -127,6 +128,9 @@ func (r *buildRecorder) add(test *suite.Test, p *plan.Plan, result *runner.Resul
 	switch {
 	case len(commands) > 0 && !result.Start.IsZero():
 		record.Outcome, record.Reason = outcomeOf(p, result)
+		if record.Outcome == manifest.Failed {
+			record.Cause = cause.Of(result, "")
+		}
 		record.Targets = p.Targets
 		record.FastBuild = result.FastBuild
 		record.UsesAOTTarget = slices.ContainsFunc(commands, r.suite.Machine.UsesAOTTarget)

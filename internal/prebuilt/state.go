@@ -33,6 +33,7 @@ func (b *Builds) StateOf(t *suite.Test) *plan.BuildState {
 		add(plan.NotBuilt, record.Reason)
 	case record.Outcome == manifest.Failed:
 		add(plan.BuildFailed, record.Reason)
+		state.Cause = record.Cause
 	}
 	state.XFailTargets = record.TargetsLeftOutByXFail()
 	if len(state.XFailTargets) > 0 {

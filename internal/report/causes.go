@@ -57,6 +57,11 @@ func GroupByCause(tests []*Test) []CauseGroup {
 // Files returns the tests' names without their devices, each once.
 func (g CauseGroup) Files() []string { return slices.Compact(convert(g.Tests, (*Test).FileName)) }
 
+// IsQuarantined reports whether all of the failures are.
+func (g CauseGroup) IsQuarantined() bool {
+	return !slices.ContainsFunc(g.Tests, func(t *Test) bool { return t.FailsRun() })
+}
+
 // Devices returns those on which the tests failed.
 func (g CauseGroup) Devices() []string {
 	devices := slices.DeleteFunc(convert(g.Tests, (*Test).FailedOn), func(name string) bool { return name == "" })

@@ -10,6 +10,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 )
@@ -46,6 +47,7 @@ type Test struct {
 	Outcome Outcome        `json:"outcome"`
 	Verdict runner.Verdict `json:"verdict"`
 	Reason  string         `json:"reason,omitempty"` // why it is not Built
+	Cause   *cause.Cause   `json:"cause,omitempty"`  // if it is Failed
 	Targets []string       `json:"targets,omitempty"`
 	Files   []string       `json:"files,omitempty"` // folders and links too
 	// XFailTargets are the targets that its XFAIL kept out of a build for several.

@@ -41,8 +41,14 @@ type Cause struct {
 	Message string `json:"message,omitempty"`
 }
 
-// Key is equal for failures that belong in one group.
-func (c *Cause) Key() string { return string(c.Phase) + ": " + c.Signature }
+// Key is equal for failures that belong in one group. The phase is only a guess in lit's reports, so it
+// counts only where the signature says nothing else.
+func (c *Cause) Key() string {
+	if c.Kind == Timeout {
+		return c.Signature + " in " + string(c.Phase)
+	}
+	return c.Signature
+}
 
 // Of returns the cause of a failure whose log is in result.Log. If the build left nothing usable to run,
 // unbuilt says how, as in "build failed".
@@ -76,7 +82,8 @@ func find(result *runner.Result, unbuilt string) *Cause {
 
 // A reader finds causes in the logs of one test.
 type reader struct {
-	testFile string // without its folder
+	testFile   string // without its folder
+	hasFaulted bool   // the program crashed, and not by calling abort
 }
 
 // ofUnresolved takes the first line or, of Python's traceback and the runner's notes, the last.
@@ -105,12 +112,14 @@ func (r reader) ofCommands(commands []command) *Cause {
 		output = append(output, checkedInput(later.output)...)
 		check = cmp.Or(check, r.failedCheck(later.output))
 	}
+	crash := first.crash()
+	r.hasFaulted = crash != "" && !strings.Contains(strings.ToLower(crash), "abort")
 	for _, rule := range rules {
 		if c := rule(r, output); c != nil {
 			return c
 		}
 	}
-	if crash := first.crash(); crash != "" {
+	if crash != "" {
 		return r.ofCrash(crash, output)
 	}
 	if check != nil && len(output) > 0 && firstComplaint(output) == "" {

@@ -83,6 +83,14 @@ var signatures = map[string]string{
 		"prog # RUN: at line 2\n+ prog error\nwrong sum\n--\n": "exit status 1: wrong sum",
 	"Script:\n--\np --gtest_filter=A.b\n--\n/s/a.cc:7\nExpected equality of these values:\n  f()\n    Which is: 3\n" +
 		"  size\n": "Expected equality of these values: f() size",
+
+	program(-11, "as expected: UR_RESULT_ERROR_A"):         "signal SIGSEGV (segmentation fault)",
+	program(1, "as expected: UR_RESULT_ERROR_A\nMismatch"): "exit status 1: Mismatch",
+
+	line(step("FileCheck t", 1, "t:1:1: error: CHECK: expected string not found\n// CHECK: 0 1")): "FileCheck: " +
+		"CHECK: 0 1",
+	line(step("c++ -Xclang -verify", 1, "error: 'expected-error' diagnostics seen but not expected: \n"+
+		"  File /s/t.cpp Line 3: no 'x'")): "error: 'expected-error' diagnostics seen but not expected: no 'x'",
 	"": "failed",
 }
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/e2elit/e2elit/internal/shell"
 )
@@ -65,7 +66,10 @@ func (r reader) failedCheck(lines []string) *Cause {
 			text = strings.TrimSpace(after)
 		}
 	}
-	signature := fmt.Sprintf("FileCheck: %s: %s", directive, r.generalize(text))
+	signature := "FileCheck: " + directive + ": " + text
+	if strings.ContainsFunc(text, unicode.IsLetter) { // otherwise its numbers are all that it has
+		signature = "FileCheck: " + directive + ": " + r.generalize(text)
+	}
 	return &Cause{Kind: FailedCheck, Signature: signature, Message: lines[at] + ": " + text}
 }
 
@@ -163,11 +167,10 @@ var (
 
 // runtimeError prefers the code in an uncaught exception to those of errors that the program survived.
 func (r reader) runtimeError(lines []string) *Cause {
-	if at, _ := firstMatch(lines, uncaught); at >= 0 {
-		lines = lines[at:]
-	}
+	thrownAt, _ := firstMatch(lines, uncaught)
+	lines = lines[max(thrownAt, 0):]
 	at, match := firstMatch(lines, errorCode)
-	if at < 0 {
+	if at < 0 || thrownAt < 0 && (r.hasFaulted || firstWith(lines[at+1:], wrongResults) != "") {
 		return nil
 	}
 	if c := r.failedJIT(lines); c != nil {
@@ -214,11 +217,19 @@ var compileErrors = []pattern{
 		`(?:fatal )?(error: .*)`),
 }
 
+// failedVerify matches the line before a list of the diagnostics that differ from those that -verify expects.
+var failedVerify = newPattern("' diagnostics ", `^error: '[\w-]+' diagnostics (?:seen|expected) but not \w+:$`)
+
 // toolError matches what a tool behind the driver prints, such as ocloc or ptxas.
 var toolError = newPattern("rror", `(?i)^(?:ptxas .*?)?(error *: .*)`)
 
 func (r reader) compileError(lines []string) *Cause {
 	at, match := firstMatch(lines, compileErrors...)
+	if verified, _ := firstMatch(lines[:max(len(lines)-1, 0)], failedVerify); verified >= 0 {
+		_, difference, _ := strings.Cut(lines[verified+1], ": ") // after its file and line
+		signature := lines[verified] + " " + r.generalize(difference)
+		return &Cause{Kind: CompileError, Signature: signature, Message: lines[verified+1]}
+	}
 	if at < 0 {
 		return nil
 	}
@@ -230,18 +241,21 @@ func (r reader) compileError(lines []string) *Cause {
 	return &Cause{Kind: CompileError, Signature: r.generalize(match[1]), Message: lines[at]}
 }
 
-var expectationPlace = newPattern(":", `^\S.*\.\w+:\d+(?:: Failure)?$`)
+var expectationPlace = newPattern("", `^(?:\S.*\.\w+:\d+|unknown file)(?:: Failure)?$`)
 
 // failedExpectation reads GoogleTest's message, without the values that it quotes.
 func (r reader) failedExpectation(lines []string) *Cause {
+	if firstWith(lines, []string{"--gtest_"}) == "" {
+		return nil
+	}
 	at, _ := firstMatch(lines, expectationPlace)
-	if at < 0 || !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "--gtest_") }) {
+	if at < 0 {
 		return nil
 	}
 	const mostLines = 5
 	var parts []string
 	for _, line := range lines[at+1 : min(at+1+mostLines, len(lines))] {
-		if line == "Output:" || expectationPlace.expression.MatchString(line) {
+		if line == "Output:" || strings.HasPrefix(line, "[  ") || expectationPlace.expression.MatchString(line) {
 			break
 		}
 		if line = strings.TrimSpace(line); !strings.HasPrefix(line, "Which is:") {
@@ -267,13 +281,20 @@ func (r reader) ofCrash(crash string, lines []string) *Cause {
 	return c
 }
 
-var complaints = []string{"fail", "error", "mismatch", "wrong", "incorrect", "unexpected", "exception"}
+var (
+	wrongResults = []string{"mismatch", "wrong", "incorrect"}
+	complaints   = []string{"fail", "error", "unexpected", "exception"}
+)
 
-// firstComplaint returns the first line that sounds like a failure, or "".
+// firstComplaint returns the first line that sounds like a wrong result or else like a failure, or "".
 func firstComplaint(lines []string) string {
+	return cmp.Or(firstWith(lines, wrongResults), firstWith(lines, complaints))
+}
+
+func firstWith(lines, words []string) string {
 	for _, line := range lines {
 		lower := strings.ToLower(line)
-		if slices.ContainsFunc(complaints, func(word string) bool { return strings.Contains(lower, word) }) {
+		if slices.ContainsFunc(words, func(word string) bool { return strings.Contains(lower, word) }) {
 			return line
 		}
 	}

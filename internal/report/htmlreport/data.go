@@ -43,10 +43,11 @@ type pageVerdict struct {
 }
 
 type pageCause struct {
-	Key       string       `json:"key"`
-	Signature string       `json:"signature"`
-	Phase     runner.Phase `json:"phase"`
-	Where     string       `json:"where,omitempty"`
+	Key         string       `json:"key"`
+	Signature   string       `json:"signature"`
+	Phase       runner.Phase `json:"phase"`
+	Quarantined bool         `json:"quarantined,omitempty"`
+	Where       string       `json:"where,omitempty"`
 }
 
 // writeData streams the page's data. The encoder escapes "<", so no text can end the element that holds it.

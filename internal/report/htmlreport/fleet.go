@@ -53,7 +53,7 @@ func WriteFleet(out io.Writer, t *triage.Triage) error {
 	}
 	head.Facts = []string{report.Count(len(t.Machines), "machine"), report.Count(runs, "run")}
 	for _, c := range t.Causes {
-		head.Causes = append(head.Causes, pageCause{c.Key(), c.Signature, c.Phase, t.Where(c)})
+		head.Causes = append(head.Causes, pageCause{c.Key(), c.Signature, c.Phase, c.Quarantined, t.Where(c)})
 	}
 	head.Findings = slices.DeleteFunc(t.Sections(), func(s triage.Section) bool {
 		return s.ID == triage.MachinesSection || s.ID == triage.CausesSection

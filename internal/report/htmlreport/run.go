@@ -22,6 +22,7 @@ func writeRun(out io.Writer, r *report.Run) error {
 	}
 	for _, group := range report.GroupByCause(r.Tests) {
 		c := pageCause{Key: group.Cause.Key(), Signature: group.Cause.Signature, Phase: group.Cause.Phase}
+		c.Quarantined = group.IsQuarantined()
 		if devices := group.Devices(); len(devices) > 0 {
 			c.Where = "on " + diag.ListSome(devices)
 		}

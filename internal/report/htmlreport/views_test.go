@@ -163,6 +163,10 @@ func fleetPage(b *browser) {
 	b.choose("column", "hip")
 	b.expect("#verdicts [data-kind=FAIL]", "Failed6")
 	b.click("#show-findings")
+	if strings.Contains(b.text("#findings"), "driver of") {
+		b.t.Error("the findings of hip have the driver of bmg")
+	}
+	b.choose("column", "bmg")
 	findings := b.text("#findings")
 	if !strings.Contains(findings, "driver of level_zero:gpu: 1.6.33578 -> 1.6.34666") {
 		b.t.Errorf("the findings lack the new driver: %s", findings)

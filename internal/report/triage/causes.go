@@ -44,7 +44,7 @@ func (t *Triage) findCauses() {
 		c := Cause{
 			Cause: *group.Cause, Tests: group.Files(), Devices: group.Devices(), NotOn: []string{},
 			Example:     Example{example.Name(), machineOf[example].Name, example.Rerun},
-			Quarantined: !slices.ContainsFunc(group.Tests, func(test *report.Test) bool { return test.FailsRun() }),
+			Quarantined: group.IsQuarantined(),
 		}
 		for _, m := range t.Machines {
 			if slices.ContainsFunc(group.Tests, func(test *report.Test) bool { return machineOf[test] == m }) {

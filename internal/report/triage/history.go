@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/e2elit/e2elit/internal/report"
+	"github.com/e2elit/e2elit/internal/report/cause"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -15,11 +16,13 @@ type Breakage struct {
 	RunsAgo     int    `json:"runs_ago"` // 0 if that is the latest run
 	// Before is the last run in which the tests passed or, if there is none, the one before FirstFailed.
 	// It is empty for fixed tests that failed from the first report on.
-	Before  string               `json:"before,omitempty"`
-	Changes []report.SetupChange `json:"changes"` // from Before to FirstFailed
-	FixedIn string               `json:"fixed_in,omitempty"`
-	Tests   []string             `json:"tests"`
-	Causes  []string             `json:"causes"` // the signatures in FirstFailed
+	Before string `json:"before,omitempty"`
+	// PassedBefore is false for tests that had no result until they failed.
+	PassedBefore bool                 `json:"passed_before"`
+	Changes      []report.SetupChange `json:"changes"` // from Before to FirstFailed
+	FixedIn      string               `json:"fixed_in,omitempty"`
+	Tests        []string             `json:"tests"`
+	Causes       []string             `json:"causes"` // the signatures in FirstFailed
 }
 
 // A Flaky is a test that fails and passes by turns. Its figures are those of the machines where it does.
@@ -53,13 +56,17 @@ type MachineRate struct {
 // An episode is a stretch of failures with no pass between them. Its runs are indexes into the machine's.
 type episode struct {
 	lastPass, first, nextPass int // -1 where there is none
-	failures                  int
-	failuresOnDevice          int // those that were not failures of the build
-	cause                     int32
+	// spread, unless it is 0, is when the test last began to fail on a device where it had passed in beforeSpread.
+	beforeSpread, spread int
+	failures             int
+	failuresOnDevice     int // those that were not failures of the build
+	cause                int32
 }
 
 // A history is what one test did on one machine.
 type history struct {
+	index        *index
+	test         int
 	machine      *Machine
 	episodes     []episode
 	runs, failed int // without the runs in which the build failed
@@ -67,9 +74,9 @@ type history struct {
 	latest       outcome
 }
 
-func historyOf(m *Machine, test int) history {
-	h := history{machine: m, latest: m.Latest().outcomeOf(test)}
-	lastPass, failing := -1, false
+func (t *Triage) historyOf(m *Machine, test int) history {
+	h := history{index: t.index, test: test, machine: m, latest: m.Latest().outcomeOf(test)}
+	lastPass, lastRun, failing := -1, -1, false
 	for i, run := range m.Runs {
 		o := run.outcomeOf(test)
 		if !o.ran() {
@@ -79,11 +86,15 @@ func historyOf(m *Machine, test int) history {
 			h.episodes = append(h.episodes, episode{lastPass: lastPass, first: i, nextPass: -1})
 		}
 		if o.failed() {
-			h.episodes[len(h.episodes)-1].add(o)
+			e := &h.episodes[len(h.episodes)-1]
+			e.add(o)
+			if failing && o.failedOn&m.Runs[lastRun].outcomeOf(test).passedOn != 0 {
+				e.beforeSpread, e.spread = lastRun, i
+			}
 		} else if lastPass = i; failing {
 			h.episodes[len(h.episodes)-1].nextPass = i
 		}
-		failing = o.failed()
+		lastRun, failing = i, o.failed()
 		h.count(o)
 	}
 	return h
@@ -126,11 +137,17 @@ func (h *history) isFlaky() bool {
 }
 
 // endedByItself reports whether a single failure was followed by a pass at the same commit, with nothing changed.
+// A failure that many tests shared, or a missing program, is more likely a bad night of the machine.
 func (h *history) endedByItself(e episode) bool {
 	if e.failures > 1 || e.nextPass < 0 {
 		return false
 	}
 	failed, passed := h.machine.Runs[e.first], h.machine.Runs[e.nextPass]
+	const manyTests = 5
+	isOfMachine := h.index.kinds[e.cause] == cause.MissingProgram || failed.testsByCause[e.cause] >= manyTests
+	if isOfMachine || passed.outcomeOf(h.test).verdict() != runner.Pass {
+		return false
+	}
 	changes := report.SetupChanges(failed.header(), passed.header())
 	changes = slices.DeleteFunc(changes, func(c report.SetupChange) bool { return c.What == report.HostFact })
 	return failed.Setup.Commit != "" && failed.Setup.Commit == passed.Setup.Commit && len(changes) == 0
@@ -142,7 +159,7 @@ func (t *Triage) readHistories() {
 	for _, name := range t.TestNames() {
 		flaky := Flaky{Test: name}
 		for _, m := range t.Machines {
-			h := historyOf(m, t.index.numbers[name])
+			h := t.historyOf(m, t.index.numbers[name])
 			isFlaky := h.isFlaky()
 			if isFlaky {
 				rate := MachineRate{Machine: m.Name}
@@ -170,6 +187,7 @@ func (t *Triage) readHistories() {
 type breakageKey struct {
 	machine                *Machine
 	before, first, fixedIn int
+	passedBefore           bool
 }
 
 type breakageSet map[breakageKey][]string
@@ -180,13 +198,19 @@ func (set breakageSet) add(test string, h *history, isFlaky bool) {
 		return
 	}
 	e := h.episodes[len(h.episodes)-1]
-	key := breakageKey{h.machine, e.lastPass, e.first, e.nextPass}
+	key := breakageKey{h.machine, e.lastPass, e.first, e.nextPass, e.lastPass >= 0}
+	if e.spread > 0 && e.nextPass < 0 {
+		key = breakageKey{h.machine, e.beforeSpread, e.spread, -1, true}
+	}
 	for i := e.first - 1; i >= 0 && key.before < 0; i-- {
 		if h.machine.Runs[i].complete { // so the test was not just left unfinished
 			key.before = i
 		}
 	}
-	mayBeChance := isFlaky && e.failures <= longestFlake && !h.latest.inBuild
+	isFamiliar := h.unsteady || slices.ContainsFunc(h.episodes[:len(h.episodes)-1], func(earlier episode) bool {
+		return earlier.cause == e.cause
+	})
+	mayBeChance := isFlaky && isFamiliar && e.failures <= longestFlake && !h.latest.inBuild
 	isNew := h.latest.failed() && key.before >= 0 && !mayBeChance
 	isFixed := h.latest.verdict() == runner.Pass && !isFlaky
 	if isNew || isFixed {
@@ -200,7 +224,7 @@ func (t *Triage) sortedBreakages(set breakageSet) (list []Breakage) {
 		runs := key.machine.Runs
 		b := Breakage{
 			Machine: key.machine.Name, FirstFailed: runs[key.first].Name(), RunsAgo: len(runs) - 1 - key.first,
-			Changes: []report.SetupChange{}, Tests: tests,
+			Changes: []report.SetupChange{}, Tests: tests, PassedBefore: key.passedBefore,
 		}
 		if key.before >= 0 {
 			b.Before = runs[key.before].Name()

@@ -2,84 +2,19 @@ package triage
 
 import (
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/report"
+	"github.com/e2elit/e2elit/runner"
 )
-
-func (t *Triage) warnf(format string, args ...any) {
-	t.Warnings = append(t.Warnings, fmt.Sprintf(format, args...))
-}
-
-// checkSources refuses reports that do not belong together, and drops those that are given twice.
-func (t *Triage) checkSources(sources []*source) (kept []*source, err error) {
-	if err := checkSuites(sources); err != nil {
-		return nil, err
-	}
-	for _, s := range sources {
-		at := slices.IndexFunc(kept, s.repeats)
-		if at < 0 {
-			kept = append(kept, s)
-			continue
-		}
-		first := kept[at]
-		sameFile := os.SameFile(s.file, first.file)
-		switch {
-		case sameFile && s.machine != first.machine:
-			return nil, fmt.Errorf("%s is given for both %s and %s; a report is of one machine",
-				s.Name(), first.machine, s.machine)
-		case sameFile || s.machine == first.machine && !s.Start.IsZero():
-			t.warnf("%s is the same run as %s, and counts once", s.Name(), first.Name())
-			if s.whole != nil { // of two reports with one time, the later argument was kept
-				kept[at] = s
-			}
-		default: // lit's reports have too little to be sure
-			t.warnf("%s looks like a copy of %s, but counts as another run", s.Name(), first.Name())
-			kept = append(kept, s)
-		}
-	}
-	return kept, nil
-}
-
-func (s *source) repeats(other *source) bool {
-	hasTimes := !s.Start.IsZero() || s.elapsed > 0
-	sameTimes := hasTimes && s.Start.Equal(other.Start) && s.elapsed == other.elapsed
-	return os.SameFile(s.file, other.file) ||
-		sameTimes && s.Setup.Host == other.Setup.Host && slices.Equal(s.outcomes, other.outcomes)
-}
-
-// checkSuites requires that common suites connect all reports that have tests.
-func checkSuites(sources []*source) error {
-	others := slices.DeleteFunc(slices.Clone(sources), func(s *source) bool { return len(s.suites) == 0 })
-	if len(others) == 0 {
-		return nil
-	}
-	first := others[0]
-	suites := slices.Clone(first.suites)
-	for i := 0; i < len(suites); i++ {
-		others = slices.DeleteFunc(others, func(s *source) bool {
-			connected := slices.Contains(s.suites, suites[i])
-			for _, suite := range s.suites {
-				if connected && !slices.Contains(suites, suite) {
-					suites = append(suites, suite)
-				}
-			}
-			return connected
-		})
-	}
-	if len(others) > 0 {
-		return fmt.Errorf("%s is a report of the suite %s, but %s is one of %s; triage each suite by itself",
-			others[0].Name(), diag.ListSome(others[0].suites), first.Name(), diag.ListSome(first.suites))
-	}
-	return nil
-}
 
 // addMachines makes each machine's history, in the order in which the machines were first named.
 func (t *Triage) addMachines(sources []*source) {
+	settleNames(sources)
 	byMachine := map[string][]*source{}
 	for _, s := range sources {
 		if byMachine[s.machine] == nil {
@@ -89,6 +24,7 @@ func (t *Triage) addMachines(sources []*source) {
 	}
 	for _, m := range t.Machines {
 		groups := groupShards(inOrderOfTime(byMachine[m.Name]))
+		t.warnIfSeveralMachines(groups)
 		for _, group := range groups {
 			m.Runs = append(m.Runs, t.joinShards(group))
 		}
@@ -99,8 +35,76 @@ func (t *Triage) addMachines(sources []*source) {
 		}
 		// --ignore-fail is for a job whose verdict comes later, which is now.
 		m.Red = m.Latest().ExitStatus != 0 || m.Latest().Failures > 0
+		t.warnOfVanishedFailures(m)
 	}
 	t.warnOfSilentMachines()
+}
+
+// settleNames corrects the machines' names that one report cannot decide by itself.
+func settleNames(sources []*source) {
+	for _, s := range sources {
+		// A run that could not start has seen no device.
+		isOfSameHost := func(other *source) bool { return !other.couldNotStart && other.Setup.Host == s.Setup.Host }
+		var names []string
+		for _, other := range sources {
+			if s.couldNotStart && !s.isNamed && isOfSameHost(other) {
+				names = appendNew(names, other.machine)
+			}
+		}
+		if len(names) == 1 {
+			s.machine = names[0]
+		}
+	}
+	// A run of the tests is not the next night of their build, and must not hide its failures.
+	runsTests := features.NewSet()
+	for _, s := range sources {
+		if !s.buildOnly && !s.couldNotStart {
+			runsTests.Add(s.machine)
+		}
+	}
+	for _, s := range sources {
+		if s.buildOnly && runsTests.Has(s.machine) {
+			s.machine += " (build)"
+		}
+	}
+}
+
+// warnIfSeveralMachines takes the runs of one machine.
+func (t *Triage) warnIfSeveralMachines(runs [][]*source) {
+	for i := 1; i < len(runs); i++ {
+		earlier, later := runs[i-1][0], runs[i][0]
+		overlap := !later.Start.IsZero() && later.Start.Before(earlier.Start.Add(earlier.elapsed))
+		if !earlier.isNamed && !later.isNamed && (later.machine == unnamed || overlap && later.shard == nil) {
+			t.warnf("%s and %s are taken for an earlier and a later run of one machine; if they are of two, "+
+				"put MACHINE= before each", earlier.Name(), later.Name())
+			return
+		}
+	}
+}
+
+// lastOutcome returns that of the last run in which a machine ran the test.
+func (m *Machine) lastOutcome(test int) outcome {
+	for _, run := range slices.Backward(m.Runs) {
+		if o := run.outcomeOf(test); o.ran() {
+			return o
+		}
+	}
+	return outcome{}
+}
+
+func (t *Triage) warnOfVanishedFailures(m *Machine) {
+	var vanished []string
+	for test, name := range t.index.names {
+		now := m.Latest().outcomeOf(test).verdict()
+		if (now == "" || now == runner.Excluded) && !m.Red && m.lastOutcome(test).failed() {
+			vanished = append(vanished, name)
+		}
+	}
+	if len(vanished) > 0 {
+		slices.Sort(vanished)
+		t.warnf("%s is green, but %s lacks %s that failed when last run there: %s",
+			m.Name, m.Latest().Name(), report.Count(len(vanished), "test"), diag.ListSome(vanished))
+	}
 }
 
 // inOrderOfTime sorts the reports that have a time. The others keep their places.
@@ -115,25 +119,30 @@ func inOrderOfTime(sources []*source) []*source {
 	return sources
 }
 
+// longestRun is how far apart the shards of one run may start.
+const longestRun = 12 * time.Hour
+
 // groupShards puts consecutive shards of one selection and commit together, until a shard's number repeats.
+// It begins with the newest, so that a shard which was run again joins the others in place of its first attempt.
 func groupShards(sources []*source) (groups [][]*source) {
-	for _, s := range sources {
+	for _, s := range slices.Backward(sources) {
 		excludes := func(other *source) bool {
 			a, b := s.shard, other.shard
 			return a == nil || b == nil || a.Index == b.Index || a.Count != b.Count || a.Digest != b.Digest ||
-				s.Setup.Commit != other.Setup.Commit
+				s.Setup.Commit != other.Setup.Commit || other.Start.Sub(s.Start) > longestRun
 		}
 		if last := len(groups) - 1; last >= 0 && !slices.ContainsFunc(groups[last], excludes) {
-			groups[last] = append(groups[last], s)
+			groups[last] = slices.Insert(groups[last], 0, s)
 		} else {
 			groups = append(groups, []*source{s})
 		}
 	}
+	slices.Reverse(groups)
 	return groups
 }
 
 func (t *Triage) joinShards(group []*source) *Run {
-	run := &Run{Start: group[0].Start, buildOnly: group[0].buildOnly, complete: true}
+	run := &Run{Start: group[0].Start, buildOnly: group[0].buildOnly, complete: true, testsByCause: map[int32]int{}}
 	for _, s := range group {
 		run.Reports = append(run.Reports, s.Name())
 		run.ExitStatus = max(run.ExitStatus, s.ExitStatus)
@@ -162,6 +171,7 @@ func (t *Triage) joinShards(group []*source) *Run {
 		run.complete = false
 	}
 	for _, o := range run.outcomes {
+		run.testsByCause[o.cause]++
 		if o.failed() && !o.quarantined {
 			run.Failures++
 		}

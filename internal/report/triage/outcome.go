@@ -13,15 +13,17 @@ import (
 type outcome struct {
 	cause                int32  // a number that is equal for equal causes
 	rounds, failedRounds uint16 // of --repeat
-	rank                 uint8  // from 1, in report.BySeverity
-	unsteady             bool   // it both failed and passed within the run
-	inBuild              bool   // it failed in the build
-	quarantined          bool
+	// Each device of the machine is a bit in these. Devices may share one, which can only hide a difference.
+	failedOn, passedOn uint16
+	rank               uint8 // from 1, in report.BySeverity
+	unsteady           bool  // it both failed and passed within the run
+	inBuild            bool  // it failed in the build
+	quarantined        bool
 }
 
-func outcomeOf(t *report.Test, cause int32) outcome {
-	return outcome{
-		cause:        cause,
+func (x *index) outcomeOf(t *report.Test) outcome {
+	o := outcome{
+		cause:        x.causeOf(t),
 		rounds:       uint16(min(t.Repeats, math.MaxUint16)),
 		failedRounds: uint16(min(t.FailedRepeats, math.MaxUint16)),
 		rank:         uint8(slices.Index(report.BySeverity, t.Verdict) + 1),
@@ -29,6 +31,17 @@ func outcomeOf(t *report.Test, cause int32) outcome {
 		inBuild:      t.Cause != nil && t.Cause.Phase == runner.PhaseBuild,
 		quarantined:  t.Quarantined,
 	}
+	for _, d := range t.Devices {
+		if x.devices[d.Device] == 0 {
+			x.devices[d.Device] = 1 << (len(x.devices) % 16)
+		}
+		if d.Verdict.IsFailure() {
+			o.failedOn |= x.devices[d.Device]
+		} else if d.Verdict.Executed() {
+			o.passedOn |= x.devices[d.Device]
+		}
+	}
+	return o
 }
 
 func (o outcome) verdict() runner.Verdict {
@@ -48,6 +61,8 @@ func (o outcome) with(other outcome) outcome {
 	if report.MoreSevere(other.verdict(), o.verdict()) {
 		o, other = other, o
 	}
+	o.failedOn |= other.failedOn
+	o.passedOn |= other.passedOn
 	o.unsteady = o.unsteady || other.unsteady
 	o.quarantined = o.quarantined && (other.quarantined || !other.failed())
 	return o

@@ -13,27 +13,30 @@ import (
 
 	"github.com/e2elit/e2elit/internal/base/hostinfo"
 	"github.com/e2elit/e2elit/internal/report"
+	"github.com/e2elit/e2elit/internal/report/cause"
 )
 
 // A source is one report that has been read.
 type source struct {
 	Run
-	machine      string
-	position     int // on the command line
-	file         os.FileInfo
-	elapsed      time.Duration
-	shard        *report.Shard
-	suites       []string
-	failuresOnly bool
-	whole        *report.Run // nil once a later report has taken its place
+	machine       string
+	isNamed       bool
+	couldNotStart bool
+	position      int // on the command line
+	file          os.FileInfo
+	elapsed       time.Duration
+	shard         *report.Shard
+	suites        []string
+	failuresOnly  bool
+	whole         *report.Run // nil once a later report has taken its place
 }
 
 // A slot holds the latest of some reports. Those without a time cannot be ordered against the others until all
 // have been read, so they have slots of their own.
 type slot struct {
-	machine       string
-	shard, shards int
-	timed         bool
+	machine          string
+	shard, shards    int
+	timed, buildOnly bool
 }
 
 // An index numbers the tests and causes of all reports, and keeps the reports that may be a machine's latest.
@@ -42,13 +45,16 @@ type index struct {
 	names      []string
 	numbers    map[string]int
 	causes     map[string]int32
-	signatures []string // by a cause's number, which is never 0
+	devices    map[string]uint16 // the bit of each
+	kinds      []cause.Kind      // like signatures
+	signatures []string          // by a cause's number, which is never 0
 	latest     map[slot]*source
 }
 
 func newIndex() *index {
 	return &index{
 		numbers: map[string]int{}, causes: map[string]int32{}, signatures: []string{""},
+		kinds: []cause.Kind{""}, devices: map[string]uint16{},
 		latest: map[slot]*source{},
 	}
 }
@@ -89,6 +95,7 @@ func (x *index) read(input Input, position int) (*source, error) {
 	s := &source{
 		machine: cmp.Or(input.Machine, defaultName(r)), position: position, file: file, elapsed: r.Elapsed,
 		shard: r.Shard, failuresOnly: r.FailuresOnly, whole: r,
+		isNamed: input.Machine != "", couldNotStart: !r.GaveUp.IsZero(),
 		Run: Run{
 			Reports: []string{input.Path}, Start: cmp.Or(r.Start, r.GaveUp), ExitStatus: r.ExitStatus(),
 			Setup: r.Setup, Devices: r.Devices, Problems: r.Problems(),
@@ -98,7 +105,7 @@ func (x *index) read(input Input, position int) (*source, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	for _, t := range r.Tests {
-		s.addOutcome(x.numberOf(t.FileName()), outcomeOf(t, x.causeOf(t)))
+		s.addOutcome(x.numberOf(t.FileName()), x.outcomeOf(t))
 		if !slices.Contains(s.suites, t.Test.Suite) {
 			s.suites = append(s.suites, t.Test.Suite)
 		}
@@ -123,13 +130,14 @@ func (x *index) causeOf(t *report.Test) int32 {
 	}
 	if x.causes[t.Cause.Signature] == 0 {
 		x.causes[t.Cause.Signature] = int32(len(x.signatures))
+		x.kinds = append(x.kinds, t.Cause.Kind)
 		x.signatures = append(x.signatures, t.Cause.Signature)
 	}
 	return x.causes[t.Cause.Signature]
 }
 
 func (x *index) keepIfLatest(s *source) {
-	key := slot{machine: s.machine, timed: !s.Start.IsZero()}
+	key := slot{machine: s.machine, timed: !s.Start.IsZero(), buildOnly: s.buildOnly}
 	if s.shard != nil {
 		key.shard, key.shards = s.shard.Index, s.shard.Count
 	}
@@ -147,6 +155,8 @@ func (x *index) keepIfLatest(s *source) {
 
 func byTime(a, b *source) int { return cmp.Or(a.Start.Compare(b.Start), a.position-b.position) }
 
+const unnamed = "unnamed"
+
 // defaultName goes by the devices rather than the host, because a CI job's container has a new name each time.
 func defaultName(r *report.Run) string {
 	var devices []string
@@ -162,5 +172,5 @@ func defaultName(r *report.Run) string {
 	if name != "" && r.Setup.System != "" && r.Setup.System != "linux" {
 		name += " on " + r.Setup.System
 	}
-	return cmp.Or(name, r.Setup.Host, "unnamed")
+	return cmp.Or(name, r.Setup.Host, unnamed)
 }

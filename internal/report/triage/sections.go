@@ -2,6 +2,7 @@ package triage
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,6 +23,7 @@ type Item struct {
 	Headline string   `json:"headline"`
 	Details  []string `json:"details,omitempty"`
 	Tests    []string `json:"tests,omitempty"`
+	Machines []string `json:"machines,omitempty"` // empty if it is about the whole fleet
 	// ListsTests says that the text does not name the tests, so they should follow it.
 	ListsTests bool `json:"-"`
 }
@@ -89,7 +91,16 @@ func machineItem(m *Machine) Item {
 }
 
 // Where says whether a cause is everywhere or only on certain machines.
+// Where a machine has several devices, it names those with the failure too.
 func (t *Triage) Where(c Cause) string {
+	hasSeveral := func(m *Machine) bool { return len(m.Latest().Devices) > 1 && slices.Contains(c.Machines, m.Name) }
+	if len(c.Devices) > 0 && slices.ContainsFunc(t.Machines, hasSeveral) {
+		return t.onWhichMachines(c) + ", with " + diag.ListSome(c.Devices)
+	}
+	return t.onWhichMachines(c)
+}
+
+func (t *Triage) onWhichMachines(c Cause) string {
 	machines := diag.ListSome(c.Machines)
 	switch {
 	case len(t.Machines) == 1:
@@ -125,7 +136,7 @@ func (t *Triage) causeItem(c Cause) Item {
 func joinAlike(breakages []Breakage) (groups [][]Breakage) {
 	positions := map[string]int{}
 	for _, b := range breakages {
-		key := fmt.Sprint(b.RunsAgo, b.Tests, b.Causes, b.Changes)
+		key := fmt.Sprint(b.RunsAgo, b.Tests, b.Causes, b.Changes, b.PassedBefore)
 		if _, known := positions[key]; !known {
 			positions[key] = len(groups)
 			groups = append(groups, nil)
@@ -155,9 +166,13 @@ func breakageItem(alike []Breakage) Item {
 	if len(alike) > 1 {
 		runs = "on " + b.Machine + ", " + runs
 	}
+	what := " began to fail "
+	if !b.PassedBefore {
+		what = ", with no earlier pass, first failed "
+	}
 	item := Item{
-		Headline: report.Count(len(b.Tests), "test") + " on " + diag.ListSome(machines) + " began to fail " + when,
-		Details:  []string{runs}, Tests: b.Tests, ListsTests: true,
+		Headline: report.Count(len(b.Tests), "test") + " on " + diag.ListSome(machines) + what + when,
+		Details:  []string{runs}, Tests: b.Tests, ListsTests: true, Machines: machines,
 	}
 	for _, change := range b.Changes {
 		item.Details = append(item.Details, "changed: "+change.String())
@@ -176,6 +191,7 @@ func flakyItem(f Flaky) Item {
 		f.Test, f.Failed, report.Count(f.Runs, "run"), 100*f.Share)}
 	var rates []string
 	for _, rate := range f.Machines {
+		item.Machines = append(item.Machines, rate.Machine)
 		rates = append(rates, fmt.Sprintf("%d of %d on %s", rate.Failed, rate.Runs, rate.Machine))
 	}
 	if len(rates) == 1 {

@@ -51,9 +51,10 @@ type Run struct {
 	Devices    []report.Device `json:"devices,omitempty"`
 	Problems   []string        `json:"problems,omitempty"`
 
-	buildOnly bool
-	complete  bool      // it reached its end, and has all its shards
-	outcomes  []outcome // by the test's number in the index; may be shorter than the index
+	buildOnly    bool
+	testsByCause map[int32]int
+	complete     bool      // it reached its end, and has all its shards
+	outcomes     []outcome // by the test's number in the index; may be shorter than the index
 }
 
 // Facts lists what ran the tests.

@@ -16,7 +16,8 @@ import (
 
 // nights returns the triage of one test on one machine. Each letter is a night: . passes, r passes on a retry,
 // R fails 3 of 10 rounds, a and b fail for two causes, c fails to compile, - lacks the test,
-// and s is cut short before it. Each night has a new commit, unless its letter is followed by =.
+// x is XFAIL, and s is cut short before it.
+// Each night has a new commit, unless its letter is followed by =.
 func nights(t *testing.T, letters string) *Triage {
 	var inputs []Input
 	commit := 0
@@ -29,7 +30,9 @@ func nights(t *testing.T, letters string) *Triage {
 		}
 		r := &report.Run{Start: time.Unix(int64(i+1)*86400, 0), Setup: report.Setup{Commit: fmt.Sprint(commit)}}
 		test := &report.Test{Result: runner.Result{Test: runner.Test{Suite: "s", Path: "t"}, Attempts: 1}}
-		test.Verdict = map[rune]runner.Verdict{'.': runner.Pass, 'r': runner.FlakyPass, 's': runner.Skipped}[letter]
+		test.Verdict = map[rune]runner.Verdict{
+			'.': runner.Pass, 'r': runner.FlakyPass, 's': runner.Skipped, 'x': runner.XFail,
+		}[letter]
 		switch letter {
 		case 'a', 'b', 'c':
 			test.Verdict = runner.Fail
@@ -75,6 +78,8 @@ func TestHistories(t *testing.T) {
 		".a..a":      "flaky 2/5",
 		".a..b":      "new in 4 after 3",
 		".a.b.a":     "flaky 3/6",
+		".a.=b":      "new in 3 after 2; flaky 2/4",
+		".ax=":       "",
 		".aaa..aaa.": "fixed in 9",
 		".a.a.aaa":   "new in 5 after 4; flaky 5/8",
 		".c.c.c.":    "fixed in 6",

@@ -27,6 +27,16 @@ func (t *Triage) flakyNames() features.Set {
 	return names
 }
 
+// isInDoubt reports whether a machine's latest run did not get to a test that was not passing there before.
+func (t *Triage) isInDoubt(name string) bool {
+	test := t.index.numbers[name]
+	return slices.ContainsFunc(t.Machines, func(m *Machine) bool {
+		now, last := m.Latest().outcomeOf(test), m.lastOutcome(test).verdict()
+		wasNotPassing := last == runner.XFail || last.IsFailure() && last != runner.XPass
+		return !now.ran() && now.verdict() != runner.Unsupported && wasNotPassing
+	})
+}
+
 func (t *Triage) findPassingXFails() {
 	type key struct {
 		test, condition string // not the line, which differs if the machines are at different commits
@@ -57,7 +67,7 @@ func (t *Triage) findPassingXFails() {
 	flaky := t.flakyNames()
 	for k, found := range passing {
 		mayBeNeeded := needed[key{test: k.test}] || k.condition == "" && neededByTest.Has(k.test) // an unnamed entry
-		if !needed[k] && !mayBeNeeded && !flaky.Has(k.test) {
+		if !needed[k] && !mayBeNeeded && !flaky.Has(k.test) && !t.isInDoubt(k.test) {
 			t.XFails = append(t.XFails, *found)
 		}
 	}
@@ -85,7 +95,7 @@ func (t *Triage) findUnneededEntries() {
 			}
 			for _, entry := range entries {
 				switch name := test.FileName(); {
-				case test.Verdict.IsFailure() || test.Verdict == runner.Skipped || flaky.Has(name):
+				case test.Verdict.IsFailure() || test.Verdict == runner.Skipped || flaky.Has(name) || t.isInDoubt(name):
 					needed.Add(entry.Text)
 				case test.Verdict.Executed() && !m.Latest().buildOnly:
 					passes := t.passesInARow(m, name)

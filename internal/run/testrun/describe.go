@@ -32,6 +32,9 @@ func (r *recorder) describe(t *report.Test, test *suite.Test, p *plan.Plan) {
 	}
 	t.Rerun = r.rerunCommand(test, t.Test.Variant)
 	t.Cause = cause.Of(&t.Result, unbuilt)
+	if t.Cause.Kind == cause.NotBuilt && p != nil && p.BuildCause != nil {
+		t.Cause = p.BuildCause
+	}
 	if t.Cause.Phase == runner.PhaseBuild && !r.record.BuildOnly { // where the candidates are targets
 		for i, d := range t.Devices {
 			if d.Verdict.IsFailure() {

@@ -90,7 +90,7 @@ function showDetail(row, close) {
     element("h2", {}, marked(row.name)),
     ...articles(cell.results.filter(hasMore)),
     fleet && machineTable(state.column ? [cell] : [...row.cells.values()]),
-    ...row.findings.map(faint),
+    ...findingsOf(row, state.column).map(faint),
   ];
   panel.replaceChildren(...parts.filter(Boolean));
   panel.scrollTop = 0;

@@ -35,10 +35,11 @@ function showCauses(choose) {
   const countOf = ({ key }) => counts.get(key) ?? 0;
   const causes = [...CAUSES.values()].filter((cause) => countOf(cause) > 0 || cause.key === state.cause);
   const draw = (cause) => {
+    const notes = [cause.quarantined && "in quarantine", cause.phase === "build" && "in the build", cause.where];
     const button = element("button", { "data-cause": cause.key, "aria-pressed": cause.key === state.cause },
-      element("b", {}, counted(countOf(cause), "test")),
+      element("b", { class: cause.quarantined ? "warn" : "bad" }, counted(countOf(cause), "test")),
       element("code", { title: cause.signature }, cause.signature),
-      element("span", { class: "faint" }, [cause.phase === "build" && "in the build", cause.where].filter(Boolean).join(", ")));
+      element("span", { class: "faint" }, notes.filter(Boolean).join(", ")));
     button.addEventListener("click", () => choose(cause.key === state.cause ? "" : cause.key));
     return [button];
   };
@@ -52,7 +53,7 @@ const TESTS_OF_A_FINDING = 8;
 
 function drawItem({ headline, details, tests: names }) {
   const link = (name) =>
-    [element("a", { href: addressOf({ view: "findings", test: name }) }, shownName(rowsByName.get(name)))];
+    [element("a", { href: addressOf({ view: "findings", column: state.column, test: name }) }, shownName(rowsByName.get(name)))];
   return [
     element("div", {}, headline),
     ...(details ?? []).map((detail) => element("div", { class: "faint" }, detail)),
@@ -61,9 +62,12 @@ function drawItem({ headline, details, tests: names }) {
 }
 
 function fillList(id, sections, emptyText) {
-  if (!sections?.length) byId(id).append(element("p", { class: "empty" }, emptyText));
-  for (const { title, items } of sections ?? []) {
+  byId(id).replaceChildren();
+  for (const { title, items: all } of sections ?? []) {
+    const items = all.filter((item) => isAbout(item, state.column));
+    if (items.length === 0) continue;
     const heading = element("h2", {}, id === "findings" ? `${title} (${formatCount(items.length)})` : title);
     byId(id).append(heading, growingList({}, items, drawItem, 20));
   }
+  if (!byId(id).firstChild) byId(id).append(element("p", { class: "empty" }, emptyText));
 }

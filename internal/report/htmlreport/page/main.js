@@ -55,7 +55,7 @@ function showState() {
   showSelected();
 }
 
-let columnOfCauses;
+let columnOfLists;
 
 function showControls(kinds, counts) {
   for (const button of byId("verdicts").children) {
@@ -68,8 +68,11 @@ function showControls(kinds, counts) {
     byId(view).hidden = view !== state.view;
     byId(`show-${view}`).setAttribute("aria-pressed", view === state.view);
   }
-  if (columnOfCauses !== state.column) showCauses((cause) => filter({ cause, kinds: "" }));
-  columnOfCauses = state.column;
+  if (columnOfLists !== state.column) {
+    showCauses((cause) => filter({ cause, kinds: "" }));
+    fillList("findings", head.findings, "Nothing is new, flaky or left over.");
+  }
+  columnOfLists = state.column;
   for (const button of document.querySelectorAll("[data-cause]")) {
     button.setAttribute("aria-pressed", button.dataset.cause === state.cause);
   }
@@ -112,7 +115,8 @@ function connectControls() {
     ...columns.map((column) => element("option", { value: column }, column)));
   byId("column").setAttribute("aria-label", `Show one ${noun}`);
   byId("column").hidden = columns.length === 0;
-  for (const id of ["column", "order"]) byId(id).addEventListener("input", () => filter({ [id]: byId(id).value }));
+  byId("column").addEventListener("input", () => choose({ column: byId("column").value, test: "" }));
+  byId("order").addEventListener("input", () => filter({ order: byId("order").value }));
   byId("search").addEventListener("input", () => filter({ q: byId("search").value }, { stepping: state.q !== "" }));
   byId(fleet ? "show-timeline" : "show-findings").remove();
   for (const view of views) {
@@ -141,7 +145,6 @@ function showAddress() {
 }
 
 fillHeader();
-fillList("findings", head.findings, "Nothing is new, flaky or left over.");
 fillList("setup", head.setup, "This report does not say what ran its tests.");
 connectControls();
 connectKeys();

@@ -102,9 +102,12 @@ const columns = fleet?.machines.map(({ name }) => name) ?? [...new Set(rows.flat
 for (const { title, items } of head.findings ?? []) {
   for (const item of items) {
     const text = `${title}: ${[item.headline, ...(item.details ?? [])].join("; ")}`;
-    for (const name of item.tests) rowsByName.get(name).findings.push(text);
+    for (const name of item.tests) rowsByName.get(name).findings.push({ text, machines: item.machines });
   }
 }
+
+const isAbout = (finding, column) => !column || !finding.machines || finding.machines.includes(column);
+const findingsOf = (row, column) => row.findings.filter((finding) => isAbout(finding, column)).map(({ text }) => text);
 
 // cellOf returns a row's cell in a column, or without a column the one for all. It may be undefined.
 const cellOf = (row, column) => (column ? row.cells.get(column) : row.all);

@@ -12,8 +12,8 @@ const hasPhrase = (text) => phrase?.test(text) ?? false;
 
 function textsOf(result) {
   return [
-    result.code, result.variant, result.reason, CAUSES.get(result.cause)?.signature, result.rerun,
-    ...(result.notes ?? []), ...(result.metrics ?? []).flat(), ...(result.log ?? []),
+    result.code, result.log && result.machine, result.variant, result.reason, CAUSES.get(result.cause)?.signature,
+    result.rerun, ...(result.notes ?? []), ...(result.metrics ?? []).flat(), ...(result.log ?? []),
     ...result.devices.flatMap(({ device, code, reason }) => [device, code, reason]),
   ];
 }
@@ -23,7 +23,7 @@ const joinTexts = (texts) => texts.filter(Boolean).join("\0");
 
 function matchesPhrase(row, cell) {
   if (!phrase) return true;
-  cell.text ??= joinTexts([row.name, ...row.findings, cell.code, ...cell.results.flatMap(textsOf)]);
+  cell.text ??= joinTexts([row.name, ...findingsOf(row, state.column), cell.code, ...cell.results.flatMap(textsOf)]);
   return hasPhrase(cell.text);
 }
 
