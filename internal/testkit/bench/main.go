@@ -13,11 +13,19 @@ import (
 	"strings"
 )
 
+const allParts = "sycl,targets,fast,memory,start,overhead,gtest,python,triage,loop"
+
+var parts = map[string]func(work string){
+	"sycl": measureSYCL, "targets": measureTargets, "fast": measureFast, "memory": measureServerMemory,
+	"start": measureStart, "overhead": measureOverhead, "gtest": measureGoogleTest, "python": measurePythonFormat,
+	"triage": measureTriage, "loop": measureLoop,
+}
+
 var (
 	e2elit    = flag.String("e2elit", "bin/e2elit", "the program to measure")
 	toolchain = flag.String("toolchain", "", "the root that scripts/toolchain.sh prints")
 	gpuSDKs   = flag.String("gpu-sdks", "", "the root that scripts/gpu-sdks.sh prints")
-	only      = flag.String("only", "sycl,targets,fast,memory,start,overhead,formats,triage", "the parts to run")
+	only      = flag.String("only", allParts, "the parts to run")
 	rounds    = flag.Int("rounds", 5, "rounds of each quick measurement")
 	slow      = flag.Int("compile-rounds", 2, "rounds of each measurement that compiles the whole suite")
 	workers   = flag.Int("j", 2, "workers")
@@ -38,30 +46,11 @@ func main() {
 	check(os.Setenv("E2ELIT_PYTHON", filepath.Join(*toolchain, "bin", "python3")))
 
 	fmt.Println("| Work | Beside | e2elit | Result | Target | Met |\n|---|---|---|---|---|---|")
-	if strings.Contains(*only, "sycl") {
-		measureSYCL(work)
-	}
-	if strings.Contains(*only, "targets") {
-		measureTargets(work)
-	}
-	if strings.Contains(*only, "fast") {
-		measureFast(work)
-	}
-	if strings.Contains(*only, "memory") {
-		measureServerMemory(work)
-	}
-	if strings.Contains(*only, "start") {
-		measureStart(work)
-	}
-	if strings.Contains(*only, "overhead") {
-		measureOverhead(work)
-	}
-	if strings.Contains(*only, "formats") {
-		measureGoogleTest(work)
-		measurePythonFormat(work)
-	}
-	if strings.Contains(*only, "triage") {
-		measureTriage(work)
+	for _, name := range strings.Split(*only, ",") {
+		if parts[name] == nil {
+			log.Fatalf("-only: there is no part %q among %s", name, allParts)
+		}
+		parts[name](work)
 	}
 	check(os.RemoveAll(work))
 }
