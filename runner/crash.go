@@ -11,10 +11,32 @@ import (
 	"time"
 
 	"github.com/e2elit/e2elit/internal/base/activetime"
+	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/proc/debugger"
 	"github.com/e2elit/e2elit/internal/shell"
 )
+
+// A Debugger gets the stack of a crash.
+type Debugger interface {
+	// Backtrace returns a command that runs the program until it gets the signal, and prints its stack.
+	// The program is to read the file input, unless that is empty.
+	Backtrace(crashed Command, signal int, input string) Command
+	// Stack returns the part of that command's output that shows the crash, or "" if there was none.
+	Stack(output string) string
+}
+
+// WithoutLauncher returns the program that a command starts through the plan's launcher, or else the command itself.
+func (p *Plan) WithoutLauncher(cmd Command) Command {
+	length := len(p.Launcher)
+	if length == 0 || length >= len(cmd.Args) || filepath.Base(p.Launcher[0]) != filepath.Base(cmd.Args[0]) {
+		return cmd
+	}
+	pathList, _ := environ.Lookup(cmd.Env, "PATH")
+	if path, found := proc.LookPath(cmd.Args[length], pathList, cmd.Dir); found {
+		cmd.Path, cmd.Args = path, cmd.Args[length:]
+	}
+	return cmd
+}
 
 // A crash is a program that ended an attempt, with the devices that it was using.
 type crash struct {
@@ -26,8 +48,9 @@ var notInFileName = regexp.MustCompile(`[^\w.-]`)
 
 // explainFailedLine adds to the log what a failed line has hidden: which program crashed, and what went into its pipes.
 func (a *attempt) explainFailedLine(failure shell.Failure, step *Step, held *lease) {
-	for _, crashed := range failure.Crashes {
-		name := filepath.Base(crashed.Command.Path)
+	for i, crashed := range failure.Crashes {
+		failure.Crashes[i].Command = a.plan.WithoutLauncher(crashed.Command)
+		name := filepath.Base(failure.Crashes[i].Command.Path)
 		a.output.addNote("Crashed: " + name + ", with " + proc.DescribeCrash(int64(crashed.Status)))
 	}
 	if len(failure.Crashes) > 0 {
@@ -35,6 +58,8 @@ func (a *attempt) explainFailedLine(failure shell.Failure, step *Step, held *lea
 		for _, d := range cmp.Or(held, &lease{}).devices {
 			a.result.crash.devices = append(a.result.crash.devices, d.spec.ID)
 		}
+	} else {
+		a.noteLikelyCrash()
 	}
 	if a.plan.ExpectFailure {
 		return
@@ -57,25 +82,29 @@ func (a *attempt) explainFailedScript() {
 	status := int64(a.output.status)
 	if crash := proc.DescribeCrash(status); crash != "" {
 		a.output.addNote("Crashed: with " + crash)
-	} else if crash := proc.DescribeShellCrash(status); crash != "" {
-		a.output.addNote(fmt.Sprintf("Crashed: probably with %s, which a shell reports as %d", crash, status))
 	}
+	a.noteLikelyCrash()
 	if a.plan.Interpreter == Executable && proc.DescribeCrash(status) != "" {
 		file := a.execution.test.File
 		cmd := Command{Path: file, Args: []string{file}, Dir: a.plan.Dir, Env: a.plan.Env}
-		a.result.crash = &crash{Crash: shell.Crash{Command: cmd}}
+		a.result.crash = &crash{Crash: shell.Crash{Command: cmd, Status: a.output.status}}
 	}
 }
 
-const (
-	// backtraceTimeout applies to a test that has no time limit.
-	backtraceTimeout = 10 * time.Minute
-	maxBacktrace     = 256 << 10
-)
+func (a *attempt) noteLikelyCrash() {
+	if crash := proc.DescribeShellCrash(int64(a.output.status)); crash != "" {
+		a.output.addNote(fmt.Sprintf("Crashed: probably with %s, which a shell reports as %d", crash, a.output.status))
+	}
+}
+
+const maxBacktrace = 256 << 10
 
 // backtrace runs a crashed program again under the debugger, and returns the lines for the log.
 // It comes after the last attempt, so that nothing it does can change the verdict.
-func (x *execution) backtrace(ctx context.Context, c *crash) string {
+func (x *execution) backtrace(ctx context.Context, c *crash, testTime time.Duration) string {
+	if c.InputIsCut {
+		return "No backtrace: the program's input was too large to keep; try `e2elit debug`\n"
+	}
 	if len(c.devices) > 0 {
 		held := x.acquire(request{allOf: c.devices})
 		if held == nil || held.lost != nil {
@@ -90,13 +119,16 @@ func (x *execution) backtrace(ctx context.Context, c *crash) string {
 			return fmt.Sprintf("No backtrace: %v\n", err)
 		}
 	}
-	limit := cmp.Or(x.plan.Timeout, backtraceTimeout)
+	// A debugger needs time to read symbols, and slows the program down. Beyond that, the program hangs.
+	limit := (time.Minute + 3*testTime).Round(time.Second)
+	limit = min(limit, cmp.Or(x.plan.Timeout, limit))
 	ctx, cancel := activetime.WithTimeoutCause(ctx, limit, fmt.Errorf("the debugger took more than %v", limit))
 	defer cancel()
 	tree := proc.NewTree()
 	defer tree.Close()
 	span := Span{Phase: PhaseCheck, Worker: x.worker.number, Start: time.Now()}
-	output, err := proc.Record(ctx, tree.Run, x.scheduler.options.Backtrace(c.Command, input), maxBacktrace)
+	debugger := x.scheduler.options.Debugger
+	output, err := proc.Record(ctx, tree.Run, debugger.Backtrace(c.Command, -c.Status, input), maxBacktrace)
 	span.Elapsed = time.Since(span.Start)
 	x.addSpan(span)
 	if stack := debugger.Stack(output.Stdout); stack != "" {

@@ -51,11 +51,11 @@ func (x *execution) execute(ctx context.Context) (flakyOn []string) {
 	if reported.verdict == Skipped && reported.skipReason == "" {
 		markStopped(ctx, result)
 	}
-	if reported.verdict == Fail && reported.crash != nil && x.scheduler.options.Backtrace != nil {
+	if reported.verdict == Fail && reported.crash != nil && x.scheduler.options.Debugger != nil {
 		if reported.cause == testBrokeDevice {
 			result.Log += "No backtrace: the test broke its device, and is not run again\n"
 		} else {
-			result.Log += x.backtrace(ctx, reported.crash)
+			result.Log += x.backtrace(ctx, reported.crash, result.Elapsed)
 		}
 	}
 	if x.plan.FailureHint != "" && reported.verdict.commandsFailed() {

@@ -69,6 +69,7 @@ type Plan struct {
 	Dir          string   // the working directory
 	TempBase     string   // %t without ".tmp"; its directory is created
 	Env          []string // NAME=value; the whole environment
+	Launcher     []string // the words that the steps put in front of the test's programs
 
 	ExpectFailure bool
 	Unexcused     bool          // a failure is FAIL in spite of ExpectFailure; a pass is still XPASS

@@ -52,9 +52,8 @@ type Options struct {
 	// the attempt printed, without the command lines, and without the output of devices that passed.
 	RetryOn func(output string) bool
 
-	// Backtrace, if set, has a program that crashed run again once its test has failed. It returns the command of
-	// gdb or lldb that does so and prints the stack. The program is to read the file input, unless that is empty.
-	Backtrace func(crashed Command, input string) Command
+	// Debugger, if set, runs a program that crashed again once its test has failed, and the log gets the stack.
+	Debugger Debugger
 
 	// Intercept, if set, is called for each program that a test starts.
 	Intercept Interceptor

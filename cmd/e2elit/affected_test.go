@@ -58,6 +58,10 @@ var versions = map[string][]string{
 	"suite/c/tools/some.txt":  {"yes\n", "no\n"},
 	"suite/c/tool.cpp":        {"// RUN: %{run} helper\n"},
 	"outside/bin/helper":      {"#!/bin/sh\n", "#!/bin/sh\nexit 1\n"},
+	"suite/c/indirect.cpp":    {"// RUN: %{run} outer\n"},
+	"outside/bin/outer":       {"#!/bin/sh\ninner\n"},
+	"outside/bin/inner":       {"#!/bin/sh\n", "#!/bin/sh\nexit 1\n"},
+	"suite/c/scans.cpp":       {"// RUN: %{run} sh -c '! grep -q \"} false\" %S/n*.cpp'\n"},
 	"suite/c/Inputs/fresh.md": {absent, "text\n"},
 }
 
@@ -140,5 +144,25 @@ func TestAffectedTestsIncludeEveryChangedVerdict(t *testing.T) {
 	t.Logf("%d verdicts changed; %d of %d tests were chosen", changed, chosen, total)
 	if changed < *affectedEdits/2 || chosen > total/2 {
 		t.Error("the edits changed too little, or too many tests were chosen, for this to show anything")
+	}
+}
+
+func TestAHeaderMayAffectTestsThroughALibrary(t *testing.T) {
+	t.Parallel()
+	s := editedSuite{t, t.TempDir(), testenv.Program(t, "icpx")}
+	s.write("suite/e2elit.toml", syclConfig)
+	s.write("suite/includes.cpp", program("", "#include \"../outside/value.hpp\"\n"+returnsIt))
+	s.write("suite/loads.cpp", program("", "int main() {}"))
+	s.write("outside/value.hpp", "#define VALUE 0\n")
+	s.write("lib/libloaded.so", "old")
+	options := []string{"--env", "LD_LIBRARY_PATH=" + filepath.Join(s.dir, "lib") + ":" + testenv.Toolchain(t) + "/lib"}
+	s.run("root", options...)
+	options = append(options, "--affected-by", "outside/value.hpp")
+	if chosen := s.run("root", options...); len(chosen) != 1 {
+		t.Errorf("with the old library, these are chosen: %v", chosen)
+	}
+	s.write("lib/libloaded.so", "rebuilt")
+	if chosen := s.run("root", options...); len(chosen) != 2 {
+		t.Errorf("with a new library, these are chosen: %v", chosen)
 	}
 }

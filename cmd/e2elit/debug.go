@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/e2elit/e2elit/internal/proc/debugger"
@@ -23,6 +25,12 @@ the word "debug" can be put into a "To rerun:" line.`,
   e2elit debug --with 'valgrind -q' --line 4 sycl/test-e2e/USM/fill.cpp`,
 		Args: needArguments("the path or the name of a test", 1, -1),
 		RunE: func(command *cobra.Command, paths []string) (err error) {
+			if err := f.complete(command, paths); err != nil {
+				return err
+			}
+			if f.suite.workspace.Plan.NoExecute {
+				return usageError{errors.New("debug executes the test, so it is not allowed with --no-execute")}
+			}
 			if len(with) > 0 {
 				options.Tool, err = debugger.Named(with)
 			} else {

@@ -46,9 +46,6 @@ It takes all options of a run, so the word "explain" can be put into a "To rerun
 }
 
 func explainTests(ctx context.Context, options *testrun.Options) (*explain.Report, error) {
-	if err := options.ReadChoices(); err != nil {
-		return nil, err
-	}
 	s, err := testrun.Open(ctx, options)
 	if errors.Is(err, suite.ErrNoTests) {
 		return nil, errors.New("there is no test to explain; " +
@@ -57,7 +54,7 @@ func explainTests(ctx context.Context, options *testrun.Options) (*explain.Repor
 		return nil, err
 	}
 	defer s.Close()
-	reasons, err := s.Affected(ctx)
+	affected, err := s.Affected(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -68,8 +65,8 @@ func explainTests(ctx context.Context, options *testrun.Options) (*explain.Repor
 	var subjects []explain.Subject
 	for _, item := range items {
 		subject := explain.Subject{Test: item.Test, Results: item.Results}
-		if reasons != nil {
-			subject.Change = &explain.Change{Affected: reasons[item.Test] != "", Reason: reasons[item.Test]}
+		if affected != nil {
+			subject.Change = &explain.Change{Affected: affected.Include(item.Test), Reason: affected[item.Test]}
 		}
 		subjects = append(subjects, subject)
 	}

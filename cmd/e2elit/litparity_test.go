@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -129,6 +130,10 @@ func keepTypesOfTimes(value any) {
 		delete(value, "e2elit")
 		for key, item := range value {
 			keepTypesOfTimes(item)
+			if key == "contents" { // ResultDB's log
+				log, _ := base64.StdEncoding.DecodeString(fmt.Sprint(item))
+				value[key] = string(log)
+			}
 			if slices.Contains([]string{"elapsed", "duration", "start_time", "ts", "dur", "pid"}, key) {
 				value[key] = fmt.Sprintf("%T", item)
 			}

@@ -92,12 +92,7 @@ func execute(ctx context.Context, args []string) error {
 		printMessage(fmt.Sprintf("%s: note: %s exists here, so it is taken for a path; "+
 			"for the subcommand, work in another folder", programName(), args[0]))
 	} else if isSubcommand {
-		root.SetArgs(args)
-		err := root.ExecuteContext(ctx)
-		if isUsageError(err) && (args[0] == "merge" || args[0] == "report") {
-			return errors.Join(err, removeOldOutputsOfReplay(args[1:]))
-		}
-		return err
+		return executeSubcommand(ctx, root, args)
 	}
 	err := executeRun(ctx, root, args, asLit)
 	if isUsageError(err) {
@@ -107,6 +102,23 @@ func execute(ctx context.Context, args []string) error {
 	if err != nil && !isStatus && ctx.Err() == nil && isBisecting(root, args) {
 		printError(err)
 		return exitStatus(report.CannotBeTested)
+	}
+	return err
+}
+
+func executeSubcommand(ctx context.Context, root *cobra.Command, args []string) (err error) {
+	name := args[0]
+	// These two read a run's command line. explain goes without LIT_OPTS, whose filters could hide its test.
+	if litOpts, isLikeRun := map[string]string{"debug": os.Getenv("LIT_OPTS"), "explain": ""}[name]; isLikeRun {
+		command, _, _ := root.Find(args[:1])
+		if args, err = litargs.Normalize(args, litOpts, command.Flags()); err != nil {
+			return usageError{err}
+		}
+	}
+	root.SetArgs(args)
+	err = root.ExecuteContext(ctx)
+	if isUsageError(err) && (name == "merge" || name == "report") {
+		return errors.Join(err, removeOldOutputsOfReplay(args[1:]))
 	}
 	return err
 }

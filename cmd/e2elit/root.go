@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -58,11 +59,8 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 		fmt.Fprintln(standardOutput, versionLine())
 		return nil
 	}
-	if err := applyVariables(command.Flags()); err != nil {
-		return usageError{err}
-	}
-	if err := f.check(paths); err != nil {
-		return usageError{err}
+	if err := f.complete(command, paths); err != nil {
+		return err
 	}
 	if f.incremental {
 		fmt.Fprintln(standardOutput, "WARNING: --incremental is deprecated. Failing tests now always run first.")
@@ -73,7 +71,7 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 		if err != nil {
 			return usageError{fmt.Errorf("--backtrace: %w", err)}
 		}
-		options.Runner.Backtrace = tool.Backtrace
+		options.Runner.Debugger = tool
 	}
 	ctx := command.Context()
 	switch {
@@ -92,7 +90,15 @@ func (f *runFlags) run(command *cobra.Command, paths []string) error {
 	return asError(record.ExitStatus(), nil)
 }
 
-// runOptions completes the options that the flags have set.
+// complete takes the defaults from lit's variables, and checks that the options fit together.
+func (f *runFlags) complete(command *cobra.Command, paths []string) error {
+	if err := cmp.Or(applyVariables(command.Flags()), f.check(paths)); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+// runOptions returns the options that the flags have set.
 func (f *runFlags) runOptions(paths []string) *testrun.Options {
 	options := f.options
 	options.Paths = paths

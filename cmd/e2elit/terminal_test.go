@@ -169,6 +169,16 @@ func TestWatch(t *testing.T) {
 		t.Error("the test that was cut short is still running")
 	}
 
+	// A hidden file counts if a test names it, and so does one in a folder that is deleted and made again.
+	outside := filepath.Join(t.TempDir(), "deep")
+	writeTree(t, outside, map[string]string{".data": "yes"})
+	save("a.test", "RUN: grep yes "+outside+"/.data")
+	term.wantRound("a.test=PASS")
+	must(t, os.RemoveAll(outside))
+	term.wantRound("a.test=FAIL")
+	writeTree(t, outside, map[string]string{".data": "yes"})
+	term.wantRound("a.test=PASS")
+
 	// A configuration with a mistake does not end it.
 	save("e2elit.toml", "name = ")
 	term.await("error: .*e2elit.toml")
@@ -178,14 +188,30 @@ func TestWatch(t *testing.T) {
 	term.wantRound("only.none=PASS")
 
 	// Nor does a test that writes among the sources keep it running.
-	save("only.none", "RUN: sh -c 'echo $$ >written.txt; sleep 0.2'")
-	term.wantRound("only.none=PASS")
+	save("only.none", "RUN: sh -c 'echo $$ >written.txt; echo same >same.txt; sleep 0.2'")
+	term.await("note: written.txt changes during every run")
+	term.await("Watching for changes")
 	save("notes.md", "again")
 	if text := term.await("Changed: notes.md"); strings.Contains(text, "PASS") {
 		t.Errorf("it ran again by itself:\n%s", text)
 	}
 	term.press(controlC)
 	term.wantStatus(130)
+}
+
+func TestWatchTakesEverySaveDuringARun(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	writeTree(t, dir, map[string]string{
+		"e2elit.toml": "name = \"s\"\nprofile = \"shtest\"\n", "data.txt": "1",
+		"a.test": "RUN: not grep last %S/data.txt\nRUN: sleep 600",
+	})
+	term := startOnTerminal(t, dir, "--watch", ".")
+	for _, text := range []string{"2", "3", "last"} {
+		term.await("-- Testing")
+		writeTree(t, dir, map[string]string{"data.txt": text})
+	}
+	term.await("FAIL: s :: a.test")
 }
 
 func TestWatchFollowsHeadersAndLibraries(t *testing.T) {

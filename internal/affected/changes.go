@@ -2,6 +2,7 @@ package affected
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -25,6 +26,9 @@ func (c Changes) AreGiven() bool { return len(c.Paths)+len(c.Refs) > 0 }
 // Files returns the absolute paths of the files that have changed.
 func (c Changes) Files(ctx context.Context, suites []*suite.Suite, log *diag.Log) (changed []string, err error) {
 	for _, path := range c.Paths {
+		if path == "" {
+			return nil, errors.New("--affected-by needs the path of a file, but its value is empty")
+		}
 		if _, err := os.Lstat(path); err != nil {
 			log.Warnf("--affected-by: %s does not exist, so it is taken for a file that was deleted", path)
 		}

@@ -1,5 +1,5 @@
 // Package affected finds the tests whose verdict a change to some files may alter. It errs on the side of
-// running a test. docs/choosing.md lists its rules.
+// running a test. docs/reference/choosing.md lists its rules.
 package affected
 
 import (
@@ -23,13 +23,15 @@ import (
 
 // An Index holds what each test is known to depend on. It stays usable after its workspace is closed.
 type Index struct {
-	suites     []*suiteIndex
-	tests      []*testIndex
-	sources    map[string]bool // those of the tests
-	paths      resolver
-	knownPaths func() map[string]bool
-	named      sync.Map // a path as a command has it, to its namedPath
-	found      sync.Map // PATH and a program's name, to where that is
+	suites      []*suiteIndex
+	tests       []*testIndex
+	sources     map[string]bool // those of the tests
+	paths       resolver
+	knownPaths  func() map[string]bool
+	folders     func() map[string]bool
+	named       sync.Map // a path as a command has it, to its namedPath
+	found       sync.Map // PATH and a program's name, to where that is
+	searchPaths sync.Map // a suite and the values of two variables, to their *searchPaths
 }
 
 type suiteIndex struct {
@@ -46,9 +48,10 @@ type testIndex struct {
 	suite  *suiteIndex
 	source []string // its forms
 	// executes is false if the verdict follows from the directives and the configuration alone.
-	executes bool
-	named    []namedPath
-	compiled *compiled // nil if it compiles nothing, or if unknown is set
+	executes    bool
+	named       []namedPath
+	searchPaths *searchPaths // set if it executes
+	compiled    *compiled    // nil if it compiles nothing, or if unknown is set
 	// unknown says why e2elit cannot tell what the test reads.
 	unknown string
 	hasRun  bool
@@ -58,16 +61,26 @@ type testIndex struct {
 
 // A namedPath is a file or folder that a command names.
 type namedPath struct {
-	forms     []string
-	isFolder  bool
-	isScript  bool
-	byCompile bool // the record says which sources in such a folder are read
+	forms    []string
+	isFolder bool
+	isScript bool
+	by       namer
 }
+
+// A namer is what names a path.
+type namer int
+
+const (
+	byCommand namer = iota
+	byCompile
+	byVariable
+)
 
 // NewIndex plans all tests, and reads what earlier runs have recorded.
 func NewIndex(found *suite.Found, planner *plan.Planner) *Index {
 	x := &Index{tests: make([]*testIndex, len(found.Tests)), sources: map[string]bool{}}
 	x.knownPaths = sync.OnceValue(x.findKnownPaths)
+	x.folders = sync.OnceValue(x.findFolders)
 	suites := map[*suite.Suite]*suiteIndex{}
 	for _, s := range found.Suites {
 		suites[s] = &suiteIndex{
@@ -141,6 +154,7 @@ func (x *Index) newTestIndex(test *suite.Test, s *suiteIndex, plans []*plan.Plan
 			continue
 		}
 		t.executes = true
+		t.searchPaths = x.searchPathsOf(s, p)
 		wasBuiltEarlier = p.HasBuildLines && s.Machine != nil && s.Machine.Mode == sycl.RunOnly
 		if p.Verdict != "" || p.Interpreter == runner.Executable || p.Interpreter == runner.Delegated {
 			t.unknown = "e2elit cannot see what it reads"
@@ -169,6 +183,10 @@ func (x *Index) newTestIndex(test *suite.Test, s *suiteIndex, plans []*plan.Plan
 }
 
 func (x *Index) addStep(t *testIndex, p *plan.Plan, step runner.Step) {
+	by := byCommand
+	if step.Compiles {
+		by = byCompile
+	}
 	commands, err := shell.Split(step.Command)
 	if err != nil { // as a line for the external shell may be
 		commands = []shell.Command{{Words: []shell.Word{{Text: step.Command}}}}
@@ -184,7 +202,7 @@ func (x *Index) addStep(t *testIndex, p *plan.Plan, step runner.Step) {
 		for _, word := range words {
 			for _, path := range pathsIn(word) {
 				t.readsSources = t.readsSources || IsSource(path) && !step.Compiles && !isCheck
-				x.addPath(t, proc.Resolve(p.Dir, path), step.Compiles)
+				x.addPath(t, proc.Resolve(p.Dir, path), by)
 			}
 		}
 	}
@@ -211,14 +229,14 @@ func (x *Index) addVariables(t *testIndex, p *plan.Plan) {
 		if strings.Contains(variable, t.suite.SourceRoot) {
 			for _, path := range pathsIn(variable) {
 				if isWithin(path, t.suite.SourceRoot) {
-					x.addPath(t, path, false)
+					x.addPath(t, path, byVariable)
 				}
 			}
 		}
 	}
 }
 
-func (x *Index) addPath(t *testIndex, path string, byCompile bool) {
+func (x *Index) addPath(t *testIndex, path string, by namer) {
 	if x.IsOutput(path) || filepath.Dir(path) == path {
 		return
 	}
@@ -231,7 +249,7 @@ func (x *Index) addPath(t *testIndex, path string, byCompile bool) {
 		cached, _ = x.named.LoadOrStore(path, named)
 	}
 	named := cached.(namedPath)
-	named.byCompile = byCompile
+	named.by = by
 	t.named = append(t.named, named)
 }
 

@@ -26,6 +26,9 @@ func isScript(path string) bool {
 
 func isDocument(path string) bool { return hasExtension(path, ".md", ".rst") }
 
+// isData reports whether a file is one that programs may read or start, rather than the compiler or people.
+func isData(path string) bool { return !IsSource(path) && !isDocument(path) }
+
 // mayBeBuilt reports whether a toolchain or a library may be built from the file.
 func mayBeBuilt(path string) bool {
 	return IsSource(path) || isScript(path) || filepath.Base(path) == "CMakeLists.txt" ||

@@ -71,8 +71,8 @@ func (r *Recorder) observedOf(test *suite.Test) *observed {
 	return r.running[test]
 }
 
-// Finished takes the result of one of a test's plans. Once all are in, it is time for [Recorder.Done].
-func (r *Recorder) Finished(test *suite.Test, p *plan.Plan, result *runner.Result) {
+// AddResult takes the result of one of a test's plans.
+func (r *Recorder) AddResult(test *suite.Test, p *plan.Plan, result *runner.Result) {
 	if p.Compiles() == 0 {
 		return
 	}
@@ -86,9 +86,9 @@ func (r *Recorder) Finished(test *suite.Test, p *plan.Plan, result *runner.Resul
 		slices.ContainsFunc(p.Steps, isUnreached)
 }
 
-// Done records a test under the digest of its compiles. With a gap, its earlier entry stands: that is either
-// still true, or older than one of its inputs.
-func (r *Recorder) Done(test *suite.Test, compiles string) {
+// RecordTest follows a test's last result, and takes the digest of its compiles. With a gap, its earlier entry
+// stands: that is either still true, or older than one of its inputs.
+func (r *Recorder) RecordTest(test *suite.Test, compiles string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if o := r.running[test]; o != nil && !o.hasGap {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/e2elit/e2elit/internal/cache/host"
@@ -18,7 +17,7 @@ type change struct {
 	mentions  *change // nil if it has changed itself
 	isTest    bool
 	isInSuite bool
-	isUsed    atomic.Bool // some test or support file is known to depend on it
+	isUsed    atomic.Bool // some test or support file is known to depend on it, which leaves less doubt
 }
 
 // A query applies the rules to one set of changes.
@@ -37,12 +36,18 @@ type inputState struct {
 	changedAt int64 // in nanoseconds
 }
 
-// Affected returns, for each test that the changed files may affect, the reason. The paths must be absolute.
-func (x *Index) Affected(changed []string) map[*suite.Test]string {
+// Tests holds the reason why each test is affected. Nil stands for all tests.
+type Tests map[*suite.Test]string
+
+// Include reports whether a test is among them.
+func (tests Tests) Include(test *suite.Test) bool { return tests == nil || tests[test] != "" }
+
+// Affected returns the tests that the changed files may affect, and never nil. The paths must be absolute.
+func (x *Index) Affected(changed []string) Tests {
 	q := x.newQuery(changed)
-	reasons := map[*suite.Test]string{}
+	affected := Tests{}
 	if len(q.changes) == 0 {
-		return reasons
+		return affected
 	}
 	q.addMentionsBySupport()
 	q.addMentionsOfTests()
@@ -51,17 +56,23 @@ func (x *Index) Affected(changed []string) map[*suite.Test]string {
 	for _, s := range x.suites {
 		q.inputs[s] = q.statesOfInputs(s)
 	}
-	certain := make([]string, len(x.tests))
-	inParallel(len(x.tests), func(i int) { certain[i] = q.certainReason(x.tests[i]) })
-	for i, t := range x.tests {
-		if certain[i] == "" {
-			certain[i] = q.doubt(t)
-		}
-		if certain[i] != "" {
-			reasons[t.test] = certain[i]
+	ties := make([]tie, len(x.tests))
+	inParallel(len(x.tests), func(i int) { ties[i] = q.findTie(x.tests[i]) })
+	for _, found := range ties {
+		if found.change != nil {
+			found.change.isUsed.Store(true)
 		}
 	}
-	return reasons
+	for i, t := range x.tests {
+		reason := ties[i].how + t.describe(ties[i].change)
+		if reason == "" {
+			reason = q.doubt(t)
+		}
+		if reason != "" {
+			affected[t.test] = reason
+		}
+	}
+	return affected
 }
 
 func (x *Index) newQuery(changed []string) *query {
@@ -132,39 +143,45 @@ func (q *query) changeAt(forms []string) (c *change) {
 
 func (t *testIndex) nameOf(path string) string { return plan.Relative(t.suite.SourceRoot, path) }
 
-// describe names a change for a test's reason.
+// describe names a change, which may be nil, for a test's reason.
 func (t *testIndex) describe(c *change) string {
-	c.isUsed.Store(true)
-	name := t.nameOf(c.path)
-	if c.mentions != nil {
-		return name + ", which mentions " + t.describe(c.mentions)
+	switch {
+	case c == nil:
+		return ""
+	case c.mentions != nil:
+		return t.nameOf(c.path) + ", which mentions " + t.describe(c.mentions)
 	}
-	return name
+	return t.nameOf(c.path)
 }
 
-// certainReason returns a reason that ties the test to one of the changes, or "".
-func (q *query) certainReason(t *testIndex) string {
+// A tie is a known way in which a test depends on a change. It is zero if there is none.
+type tie struct {
+	how    string  // the start of a sentence that the change's name ends
+	change *change // nil if how is the whole sentence
+}
+
+func (q *query) findTie(t *testIndex) tie {
 	if c := q.changeAt(t.source); c != nil {
 		if c.mentions != nil {
-			return "it mentions " + t.describe(c.mentions)
+			return tie{"it mentions ", c.mentions}
 		}
-		return "its source has changed"
+		return tie{how: "its source has changed"}
 	}
 	for _, c := range q.changes {
 		switch folder := t.suite.configuredFolder(c); {
 		case isWithin(t.source[0], folder) || folder == t.suite.SourceRoot:
-			return "it is configured by " + t.describe(c)
+			return tie{"it is configured by ", c}
 		case t.suite.isOfToolchain(c.path):
-			return "its toolchain has " + t.describe(c)
+			return tie{"its toolchain has ", c}
 		case IsLibrary(c.path) && t.executes:
-			return "its programs may load " + t.describe(c)
+			return tie{"its programs may load ", c}
 		}
 	}
 	if !t.executes {
-		return ""
+		return tie{}
 	}
-	if reason := cmp.Or(q.readByCompile(t), q.namedByCommand(t)); reason != "" {
-		return reason
+	if found := cmp.Or(q.readByCompile(t), q.namedByCommand(t)); found.how != "" {
+		return found
 	}
 	// A source's name in the text is most likely an #include of another file with that name.
 	isUnexplained := func(path string) bool {
@@ -173,9 +190,9 @@ func (q *query) certainReason(t *testIndex) string {
 		})
 	}
 	if path := firstMention(t.source[0], q.byWord, isUnexplained); path != "" {
-		return "it mentions " + t.describe(q.byPath[path])
+		return tie{"it mentions ", q.byPath[path]}
 	}
-	return ""
+	return tie{}
 }
 
 // configuredFolder returns the folder whose tests a file configures, or "".
@@ -212,27 +229,27 @@ func (q *query) hasInput(t *testIndex, matches func(inputState) bool) bool {
 }
 
 // readByCompile also takes any input that has changed since it was recorded, because the test may now read others.
-func (q *query) readByCompile(t *testIndex) (reason string) {
+func (q *query) readByCompile(t *testIndex) (found tie) {
 	if t.compiled == nil {
-		return ""
+		return tie{}
 	}
+	const how = "its compiles depend on "
 	recordedAt := t.compiled.Time.UnixNano()
 	q.hasInput(t, func(in inputState) bool {
 		if in.change != nil {
-			reason = "its compiles depend on " + t.describe(in.change)
-		} else if in.changedAt > recordedAt && reason == "" {
-			reason = "its compiles depend on " + t.nameOf(in.path) +
-				", which has changed since they were recorded"
+			found = tie{how, in.change}
+		} else if in.changedAt > recordedAt && found.how == "" {
+			found.how = how + t.nameOf(in.path) + ", which has changed since they were recorded"
 		}
 		return in.change != nil
 	})
-	return reason
+	return found
 }
 
-func (q *query) namedByCommand(t *testIndex) string {
+func (q *query) namedByCommand(t *testIndex) tie {
 	for _, named := range t.named {
 		if c := q.changeAt(named.forms); c != nil {
-			return "its commands name " + t.describe(c)
+			return tie{"its commands name ", c}
 		}
 	}
 	for _, named := range t.named {
@@ -241,37 +258,25 @@ func (q *query) namedByCommand(t *testIndex) string {
 		}
 		path := named.forms[len(named.forms)-1]
 		for _, c := range q.changes {
-			switch isSource := IsSource(c.path); {
-			case c.isTest || isConfig(c.path):
-			case named.isFolder && isWithin(c.path, path) && (!isSource || !named.byCompile):
-				return "its commands name a folder that holds " + t.describe(c)
-			case named.isScript && isWithin(c.path, filepath.Dir(path)) && !isSource && !isDocument(c.path):
-				return "it runs " + t.nameOf(path) + ", which may read " + t.describe(c)
+			switch {
+			case isConfig(c.path):
+			case named.isFolder && isWithin(c.path, path) && named.by.mayRead(c):
+				return tie{"its commands name a folder that holds ", c}
+			case named.isScript && isWithin(c.path, filepath.Dir(path)) && !c.isTest && isData(c.path):
+				return tie{"it runs " + t.nameOf(path) + ", which may read ", c}
 			}
 		}
 	}
-	return ""
+	return tie{}
 }
 
-// doubt returns why a test may be affected although nothing ties it to a change, or "".
-// It needs to know which changes the certain reasons have used.
-func (q *query) doubt(t *testIndex) string {
-	for _, c := range q.changes {
-		owner, _, isInInputs := strings.Cut(c.path, inputsFolder)
-		switch isUnused := !c.isUsed.Load(); {
-		case !c.isInSuite && isUnused && mayBeBuilt(c.path):
-			return "its tools or libraries may be built from " + t.nameOf(c.path)
-		case !t.executes:
-		case t.unknown != "" && !t.hasRun:
-			return t.unknown
-		case c.isTest || isConfig(c.path) || isDocument(c.path):
-		case t.unknown != "":
-			return t.unknown
-		case t.readsSources && IsSource(c.path):
-			return "it gives C++ code to a program that may include " + t.nameOf(c.path)
-		case isInInputs && c.isInSuite && isUnused && !IsSource(c.path) && isWithin(t.source[0], owner):
-			return "it may read " + t.nameOf(c.path) + ", which no test is known to read"
-		}
+// mayRead reports whether naming a folder in this way may lead to reading a file in it.
+func (by namer) mayRead(c *change) bool {
+	switch by {
+	case byCompile: // the record says which sources are read
+		return !c.isTest && !IsSource(c.path)
+	case byVariable:
+		return !c.isTest
 	}
-	return ""
+	return true
 }

@@ -11,25 +11,41 @@ import (
 
 // Folders returns the existing folders in which a change could affect a test.
 func (x *Index) Folders() (existing []string) {
-	folders := map[string]bool{}
-	for _, s := range x.suites {
-		for _, dir := range slices.Concat(s.folders, s.toolchain, []string{s.Home}) {
-			folders[dir] = true
-		}
-	}
-	for path, isFolder := range x.knownPaths() {
-		if !isFolder {
-			path = filepath.Dir(path)
-		}
-		folders[path] = true
-	}
-	for dir := range folders {
-		if _, state := x.paths.forms(dir); state != nil && !x.IsOutput(dir) && !facts.IsSpecial(dir+"/") {
+	for dir := range x.folders() {
+		if _, state := x.paths.forms(dir); state != nil && state.IsDir() {
 			existing = append(existing, dir)
 		}
 	}
 	slices.Sort(existing)
 	return existing
+}
+
+// findFolders includes the folders above the others, which show when one is deleted and made again.
+func (x *Index) findFolders() map[string]bool {
+	folders := map[string]bool{}
+	add := func(dirs ...string) {
+		for _, dir := range dirs {
+			if folders[dir] || x.IsOutput(dir) || facts.IsSpecial(dir+"/") {
+				continue
+			}
+			for ; !folders[dir]; dir = filepath.Dir(dir) {
+				folders[dir] = true
+			}
+		}
+	}
+	for _, s := range x.suites {
+		add(slices.Concat(s.folders, s.toolchain, []string{s.Home})...)
+	}
+	for _, paths := range x.searchPaths.Range {
+		add(paths.(*searchPaths).programs...)
+	}
+	for path, isFolder := range x.knownPaths() {
+		if !isFolder {
+			path = filepath.Dir(path)
+		}
+		add(path)
+	}
+	return folders
 }
 
 // findKnownPaths returns all that the tests are known to read. The value says that the path is a folder.
@@ -57,23 +73,30 @@ func (x *Index) findKnownPaths() map[string]bool {
 	return known
 }
 
+// IsKnown reports whether a test is known to read a path.
+func (x *Index) IsKnown(path string) bool {
+	_, isKnown := x.knownPaths()[path]
+	return isKnown
+}
+
 // MayMatter reports whether a path in one of [Index.Folders] is worth asking about. A folder outside the suites,
 // such as /tmp, is only watched for the sake of a few of its files.
 func (x *Index) MayMatter(path string) bool {
-	_, isKnown := x.knownPaths()[path]
-	return isKnown || x.knownPaths()[filepath.Dir(path)] || IsLibrary(path) ||
+	for _, paths := range x.searchPaths.Range {
+		if paths.(*searchPaths).holdProgram(path) {
+			return true
+		}
+	}
+	return x.IsKnown(path) || x.knownPaths()[filepath.Dir(path)] || x.folders()[path] || IsLibrary(path) ||
 		slices.ContainsFunc(x.suites, func(s *suiteIndex) bool {
 			return isWithin(path, s.SourceRoot) || s.isOfToolchain(path) ||
 				isConfig(path) && filepath.Dir(path) == s.Home
 		})
 }
 
-// IsTestOrConfig reports whether a file is a test's source or a configuration.
-func (x *Index) IsTestOrConfig(path string) bool { return x.sources[path] || isConfig(path) }
-
 // MayBeWrittenByTests reports whether a file could be what a test leaves in its working directory.
 func (x *Index) MayBeWrittenByTests(path string) bool {
-	return !x.IsTestOrConfig(path) && !strings.Contains(path, inputsFolder) &&
+	return !x.sources[path] && !isConfig(path) && !strings.Contains(path, inputsFolder) &&
 		(!isScript(path) && !IsLibrary(path) && !IsSource(path) ||
 			slices.ContainsFunc(x.suites, func(s *suiteIndex) bool { return isWithin(path, s.ExecRoot) }))
 }

@@ -123,6 +123,7 @@ func (d *draft) finishSYCL(machine *sycl.Machine) error {
 	if err := d.checkSyntax(); err != nil {
 		return err
 	}
+	d.plan.Launcher = MachineOf(d.test).Launcher()
 	d.plan.AllowsFastBuilds = d.planner.options.AllowsFastBuilds(d.test.Suite.File)
 	d.failWithoutCompiler(machine)
 	if d.plan.Verdict != "" {

@@ -21,6 +21,7 @@ type Crash struct {
 	Status  int
 	// It read InputFile or, if that is empty, Input.
 	InputFile, Input string
+	InputIsCut       bool // Input is only the two ends
 }
 
 // Piped is what a program wrote into the pipe to the next command.
@@ -41,6 +42,8 @@ func failureOf(stages []*stage) (f Failure) {
 			crash := Crash{Command: st.started, Status: st.programStatus, Input: input}
 			if redirected := st.streams[stdin].file; redirected != nil {
 				crash.InputFile = redirected.path
+			} else if i > 0 {
+				crash.InputIsCut = stages[i-1].piped.Len() > PipeLimit
 			}
 			f.Crashes = append(f.Crashes, crash)
 		}

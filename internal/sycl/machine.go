@@ -7,6 +7,7 @@ import (
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/substitutions"
 )
@@ -45,6 +46,12 @@ func (m *Machine) Saved() bool { return m.open != nil }
 
 // HasCompiler reports whether a line can compile.
 func (m *Machine) HasCompiler() bool { return m.Values["dpcpp_compiler"] != NoCompiler }
+
+// Launcher returns the words of run_launcher.
+func (m *Machine) Launcher() []string {
+	launcher, _ := words.Split(m.Values["run_launcher"]) // a mistake in it has ended the run already
+	return launcher
+}
 
 // Record describes this run for the manifest.
 func (m *Machine) Record() *Build {

@@ -74,9 +74,9 @@ func (t Tool) Start(cmd proc.Command, input string) (started proc.Command, ownsI
 
 const maxFrames = "100"
 
-// Backtrace returns the command that runs cmd without its output, and prints the stack if it crashes.
-// The tool must be one from [Find].
-func (t Tool) Backtrace(cmd proc.Command, input string) proc.Command {
+// Backtrace returns the command that runs cmd without its output, and prints the stack when it gets the signal.
+// The tool must be one from [Find]. lldb also stops at another signal that the program would have handled.
+func (t Tool) Backtrace(cmd proc.Command, signal int, input string) proc.Command {
 	streams := redirections{input: input, silent: true}
 	if input == "" {
 		streams.input = os.DevNull
@@ -84,13 +84,17 @@ func (t Tool) Backtrace(cmd proc.Command, input string) proc.Command {
 	if t.is("lldb") {
 		return t.lldb(cmd, streams, "--batch", "--no-lldbinit", "-k", "bt "+maxFrames, "-k", "quit 0")
 	}
-	wrapped := t.gdb(cmd, streams, "-batch", "-nx", "-iex", "set debuginfod enabled off")
+	options := []string{"-batch", "-nx", "-iex", "set debuginfod enabled off"}
+	if name := signalName(signal); name != "" {
+		options = append(options, "-iex", "handle all nostop noprint pass", "-iex", "handle "+name+" stop print")
+	}
+	wrapped := t.gdb(cmd, streams, options...)
 	wrapped.Args = append(wrapped.Args, "-ex", "bt "+maxFrames)
 	return wrapped
 }
 
 // Stack returns the part of a [Tool.Backtrace]'s output that shows the crash, or "" if there was none.
-func Stack(output string) string {
+func (Tool) Stack(output string) string {
 	for _, marker := range []string{" received signal ", "stop reason = signal", "stop reason = EXC_"} {
 		if at := strings.Index(output, marker); at >= 0 {
 			return strings.TrimSpace(output[strings.LastIndexByte(output[:at], '\n')+1:])
@@ -138,8 +142,15 @@ func (t Tool) gdb(cmd proc.Command, streams redirections, options ...string) pro
 	}
 	// These come before the user's own commands, which may start the program.
 	options = append(options, "-iex", "set confirm off", "-iex", "unset environment", "-iex", "set confirm on")
+	var padded []string
 	for _, variable := range cmd.Env {
 		options = append(options, "-iex", "set environment "+variable)
+		if _, value, _ := strings.Cut(variable, "="); value != strings.TrimSpace(value) {
+			padded = append(padded, variable)
+		}
+	}
+	if len(padded) > 0 { // gdb trims the values
+		options = append(options, "-iex", "set exec-wrapper /usr/bin/env "+words.Join(padded))
 	}
 	return t.withTool(cmd, append(options, "-iex", "set args "+line, "-ex", "run", program))
 }
@@ -156,12 +167,16 @@ func (t Tool) lldb(cmd proc.Command, streams redirections, options ...string) pr
 	if streams.silent {
 		launch += " --stdout /dev/null --stderr /dev/null"
 	}
+	launch += " --" // arguments on lldb's own command line would lose the empty ones
+	for _, arg := range args {
+		launch += " " + quoteForLLDB(arg)
+	}
 	options = append(options, "-O", "settings set target.inherit-env false",
 		"-O", "settings set target.process.stop-on-exec false")
 	if streams.silent { // turning it off needs a right that containers lack
 		options = append(options, "-O", "settings set target.disable-aslr false")
 	}
-	return t.withTool(cmd, slices.Concat(options, []string{"-Q", "-o", launch, "--", program}, args))
+	return t.withTool(cmd, append(options, "-Q", "-o", launch, "--", program))
 }
 
 // quoteForLLDB uses single quotes, in which lldb gives no character a meaning.

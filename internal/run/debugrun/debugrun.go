@@ -37,9 +37,6 @@ type job struct {
 
 // Run returns the tool's exit status, or 1 if a line before the chosen one fails.
 func Run(ctx context.Context, run *testrun.Options, options Options) (status int, err error) {
-	if err := run.ReadChoices(); err != nil {
-		return 0, err
-	}
 	s, err := testrun.Open(ctx, run)
 	if err != nil {
 		return 0, err

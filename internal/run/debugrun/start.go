@@ -9,15 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"sync"
 	"syscall"
 	"time"
 
-	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/words"
-	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/proc"
 	"github.com/e2elit/e2elit/internal/shell"
 	"github.com/e2elit/e2elit/runner"
@@ -55,8 +51,12 @@ func (j *job) runUpTo(ctx context.Context, t target) (status int, err error) {
 			}
 			once.Do(func() {
 				started = true
-				j.announce(last, cmd)
-				status, startErr = j.start(ctx, j.withoutLauncher(cmd))
+				program := p.WithoutLauncher(cmd)
+				if len(program.Args) < len(cmd.Args) {
+					j.log.Notef("run_launcher is left out")
+				}
+				j.announce(last, program)
+				status, startErr = j.start(ctx, program)
 				endLine()
 			})
 			return 0, "", context.Canceled
@@ -72,7 +72,7 @@ func (j *job) runUpTo(ctx context.Context, t target) (status int, err error) {
 			continue
 		}
 		if i == t.step {
-			isWanted = wantedProgram(t)
+			isWanted = t.programMatcher()
 		}
 		line, err := shell.Parse(commandOf(step))
 		if err != nil {
@@ -91,62 +91,6 @@ func (j *job) runUpTo(ctx context.Context, t target) (status int, err error) {
 		}
 	}
 	return 0, fmt.Errorf("line %d starts no program; give another with --line N", last.Line)
-}
-
-// wantedProgram chooses among the programs of the target's line. It prefers one that the test has built to one
-// that merely runs on the device, and that to any other. Among equals, it prefers one that has failed.
-func wantedProgram(t target) func(args []string) bool {
-	commands, _ := shell.Split(commandOf(t.plan.Steps[t.step])) // an error is reported when the line is run
-	var best []string
-	bestRank := 0
-	for _, command := range commands {
-		_, program := shell.CutPrefixes(command.Words)
-		args := shell.Texts(program)
-		if len(args) == 0 {
-			continue
-		}
-		rank := 1
-		switch {
-		case isOwnProgram(t.plan, args[0]):
-			rank = 7
-		case slices.ContainsFunc(shell.Texts(command.Words), setsDevice):
-			rank = 5
-		case !shell.IsBuiltin(args) && !strings.HasPrefix(filepath.Base(args[0]), "FileCheck"):
-			rank = 3
-		}
-		if slices.ContainsFunc(t.failed, func(failed []string) bool { return slices.Equal(failed, args) }) {
-			rank++
-		}
-		if rank > bestRank {
-			best, bestRank = args, rank
-		}
-	}
-	// A glob or %{readfile:} changes the arguments, so then the program alone has to do.
-	changesArguments := slices.ContainsFunc(best, func(arg string) bool { return strings.ContainsAny(arg, "*?[%") })
-	return func(args []string) bool {
-		return slices.Equal(args, best) || changesArguments && args[0] == best[0]
-	}
-}
-
-func setsDevice(word string) bool { return strings.HasPrefix(word, "ONEAPI_DEVICE_SELECTOR=") }
-
-// withoutLauncher takes off run_launcher, which would otherwise be what is debugged.
-func (j *job) withoutLauncher(cmd proc.Command) proc.Command {
-	machine := plan.MachineOf(j.test)
-	if machine == nil {
-		return cmd
-	}
-	launcher, _ := words.Split(machine.Values["run_launcher"]) // sycl-ls has been run with it
-	if len(launcher) == 0 || len(launcher) >= len(cmd.Args) ||
-		filepath.Base(launcher[0]) != filepath.Base(cmd.Args[0]) {
-		return cmd
-	}
-	pathList, _ := environ.Lookup(cmd.Env, "PATH")
-	if path, found := proc.LookPath(cmd.Args[len(launcher)], pathList, cmd.Dir); found {
-		j.log.Notef("run_launcher is left out")
-		cmd.Path, cmd.Args = path, cmd.Args[len(launcher):]
-	}
-	return cmd
 }
 
 func (j *job) announce(step runner.Step, cmd proc.Command) {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/proc"
-	"github.com/e2elit/e2elit/internal/shell"
 	"github.com/e2elit/e2elit/runner"
 )
 
@@ -22,8 +21,8 @@ type target struct {
 	failed [][]string
 }
 
-// startsProgram reports whether a step is one that a test is about, and not part of its build or its checks.
-func (j *job) startsProgram(step runner.Step) bool {
+// isForDebugging reports whether a step is one that a test is about, and not part of its build or its checks.
+func (j *job) isForDebugging(step runner.Step) bool {
 	return plan.MachineOf(j.test) == nil || step.Phase == runner.PhaseRun && !step.Compiles
 }
 
@@ -34,7 +33,7 @@ func (j *job) chooseTarget(ctx context.Context, plans []*plan.Plan) (target, err
 		for i, step := range p.Steps {
 			all = append(all, target{plan: p, step: i})
 			lines = append(lines, fmt.Sprint(step.Line))
-			if j.startsProgram(step) {
+			if j.isForDebugging(step) {
 				candidates = append(candidates, target{plan: p, step: i})
 			}
 		}
@@ -47,12 +46,14 @@ func (j *job) chooseTarget(ctx context.Context, plans []*plan.Plan) (target, err
 		return target{}, fmt.Errorf("--line %d: the commands of %s begin at the lines %s",
 			line, j.test.Name(), strings.Join(slices.Compact(lines), ", "))
 	}
-	switch len(candidates) {
-	case 0:
+	if len(candidates) == 0 {
 		return target{}, fmt.Errorf("%s has no %%{run} line that this mode executes, so there is no program to debug; "+
 			"for another of its lines, give --line N", j.test.Name())
-	case 1: // trying it first would only cost time, all of it if the test hangs
-		return candidates[0], nil
+	}
+	if t := candidates[0]; len(candidates) == 1 {
+		if programs, _ := likeliestPrograms(t.plan, t.plan.Steps[t.step]); len(programs) <= 1 {
+			return t, nil // trying it first would only cost time, all of it if the test hangs
+		}
 	}
 	j.log.Notef("running %s to see which line fails", j.test.Name())
 	for _, p := range plans {
@@ -72,7 +73,7 @@ func (j *job) chooseTarget(ctx context.Context, plans []*plan.Plan) (target, err
 func (j *job) try(ctx context.Context, p *plan.Plan) (t target, failed bool, err error) {
 	var mu sync.Mutex
 	options := j.runner
-	options.Repeat, options.RetryRuns, options.Backtrace = 0, 0, nil
+	options.Repeat, options.RetryRuns, options.Debugger = 0, 0, nil
 	options.Intercept = func(ctx context.Context, cmd proc.Command, next proc.Exec) (int, string, error) {
 		status, note, err := j.intercept(ctx, cmd, next)
 		mu.Lock()
@@ -104,26 +105,16 @@ func (j *job) try(ctx context.Context, p *plan.Plan) (t target, failed bool, err
 		return t, true, lineFailed{failure.Line, result.Log}
 	}
 	for i := t.step; i >= 0 && !startsOwnProgram(p, p.Steps[t.step]); i-- {
-		if j.startsProgram(p.Steps[i]) && (p.Steps[i].Device != "" || startsOwnProgram(p, p.Steps[i])) {
+		if j.isForDebugging(p.Steps[i]) && (p.Steps[i].Device != "" || startsOwnProgram(p, p.Steps[i])) {
 			t.step = i
 			break
 		}
 	}
-	if !j.startsProgram(p.Steps[t.step]) {
+	if !j.isForDebugging(p.Steps[t.step]) {
 		return t, true, lineFailed{failure.Line, result.Log}
 	}
 	return t, true, nil
 }
-
-// startsOwnProgram reports whether a step starts a program that the test has built.
-func startsOwnProgram(p *plan.Plan, step runner.Step) bool {
-	commands, _ := shell.Split(step.Command) // it has been run
-	return slices.ContainsFunc(commands, func(command shell.Command) bool {
-		return isOwnProgram(p, shell.ProgramOf(shell.Texts(command.Words)))
-	})
-}
-
-func isOwnProgram(p *plan.Plan, path string) bool { return strings.HasPrefix(path, p.TempBase+".tmp") }
 
 // intercept puts compiles through the cache, if there is one.
 func (j *job) intercept(ctx context.Context, cmd proc.Command, next proc.Exec) (status int, note string, err error) {

@@ -70,7 +70,9 @@ func Named(tests []suite.Test, names []string) (named map[*suite.Test]bool, unkn
 		}
 		for program := name; found == nil && strings.Contains(program, "/"); {
 			program = program[:strings.LastIndexByte(program, '/')]
-			found = byName[program]
+			if made := byName[program]; made != nil && made[0].Made != nil {
+				found = made
+			}
 		}
 		if found == nil {
 			unknown = append(unknown, name)

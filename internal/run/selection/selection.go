@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/e2elit/e2elit/internal/affected"
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
 	"github.com/e2elit/e2elit/internal/directives"
@@ -32,13 +33,12 @@ type Item struct {
 type Options struct {
 	Filter, FilterOut *pyregex.Pattern
 	FailedOnly        bool
-	Queries           []*Query // all must hold
-	// Named, unless it is nil, holds the only tests that are wanted. So does Affected, but in each shard.
-	Named         map[*suite.Test]bool
-	Affected      map[*suite.Test]string
-	Shard, Shards int // 0 without sharding
-	MaxTests      int
-	Order         Order
+	Queries           []*Query             // all must hold
+	Named             map[*suite.Test]bool // nil, or the only tests that are wanted
+	Affected          affected.Tests       // applied within the shard
+	Shard, Shards     int                  // 0 without sharding
+	MaxTests          int
+	Order             Order
 }
 
 // A Source holds the tests to select from, and what else selecting needs to know.
@@ -77,8 +77,13 @@ func (s *Selection) Results() (count int) {
 // ErrNoMatch says that the filters left nothing.
 var ErrNoMatch = errors.New("filter did not match any tests")
 
+// A NothingChosen error says that there is rightly no test to run.
+type NothingChosen string
+
+func (e NothingChosen) Error() string { return string(e) }
+
 // ErrNoneAffected says that the filters left tests, but none that is affected.
-var ErrNoneAffected = errors.New("no test is affected")
+const ErrNoneAffected NothingChosen = "no test is affected by the changes"
 
 // Filter applies the filters alone, and keeps the order.
 func Filter(from Source, options Options) ([]*Item, error) {
@@ -207,7 +212,7 @@ func (s *selector) decline() (declined []*Item, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if !wanted || s.options.Affected != nil && s.options.Affected[item.Test] == "" {
+		if !wanted || !s.options.Affected.Include(item.Test) {
 			item.Declined = true
 			declined = append(declined, item)
 		}

@@ -21,15 +21,19 @@ type Choices struct {
 	Changes  affected.Changes
 	Balance  string // a report
 
-	// ReadChoices fills these in.
-	failed []string
-	times  selection.Times
+	areRead bool
+	failed  []string
+	times   selection.Times
 }
 
 // ReadChoices takes the names out of the paths, finds their suite if no path is left, and reads the reports that
-// choose tests. It must be called before the old outputs are removed, because those may be the same files.
+// choose tests. [Open] calls it, unless a caller that may overwrite those reports has done so earlier.
 func (o *Options) ReadChoices() (err error) {
 	c := &o.Choices
+	if c.areRead {
+		return nil
+	}
+	c.areRead = true
 	o.Paths, c.Names = selection.SplitArguments(o.Paths, func(path string) bool {
 		_, err := os.Lstat(path)
 		return err == nil
@@ -57,14 +61,6 @@ func (o *Options) ReadChoices() (err error) {
 	return err
 }
 
-// A NothingChosen error says that there is rightly no test to run.
-type NothingChosen string
-
-func (e NothingChosen) Error() string { return string(e) }
-
-// ErrNoneAffected is for changes that matter to no test.
-const ErrNoneAffected NothingChosen = "no test is affected by the changes"
-
 // Select applies every option that chooses tests. It returns nil if the filters match nothing and that is allowed.
 func (s *Session) Select(ctx context.Context) (_ *selection.Selection, err error) {
 	log := s.options.log()
@@ -78,8 +74,6 @@ func (s *Session) Select(ctx context.Context) (_ *selection.Selection, err error
 	selected, err := selection.Select(s.source(), options)
 	discovered := len(s.Found.Tests)
 	switch {
-	case errors.Is(err, selection.ErrNoneAffected):
-		return nil, ErrNoneAffected
 	case errors.Is(err, selection.ErrNoMatch) && s.options.AllowEmptyRuns:
 		log.Warnf("%v (of %d discovered), which --allow-empty-runs permits", err, discovered)
 		return nil, nil
@@ -90,6 +84,8 @@ func (s *Session) Select(ctx context.Context) (_ *selection.Selection, err error
 	}
 	if len(selected.Chosen) == 0 {
 		log.Warnf("shard does not contain any tests; consider decreasing the number of shards")
+	} else if options.Affected != nil && selected.Chosen[0].Declined {
+		log.Notef("no test of this shard is affected by the changes")
 	}
 	return selected, nil
 }
@@ -118,7 +114,7 @@ func (s *Session) namedTests() (map[*suite.Test]bool, error) {
 		return nil, nil
 	}
 	if len(c.Names)+len(c.failed) == 0 {
-		return nil, NothingChosen("no test failed in " + diag.ListSome(c.FailedIn))
+		return nil, selection.NothingChosen("no test failed in " + diag.ListSome(c.FailedIn))
 	}
 	paths := strings.Join(s.options.Paths, ", ")
 	named, unknown := selection.Named(s.Found.Tests, slices.Concat(c.Names, c.failed))
@@ -138,11 +134,11 @@ func (s *Session) namedTests() (map[*suite.Test]bool, error) {
 	return named, nil
 }
 
-// Affected returns the reason of each affected test, or nil if the run is not limited to such tests.
-func (s *Session) Affected(ctx context.Context) (map[*suite.Test]string, error) {
+// Affected returns nil if the run is not limited to affected tests.
+func (s *Session) Affected(ctx context.Context) (affected.Tests, error) {
 	changes := s.options.Choices.Changes
-	if s.only != nil || !changes.AreGiven() {
-		return s.only, nil
+	if s.limit != nil || !changes.AreGiven() {
+		return s.limit, nil
 	}
 	changed, err := changes.Files(ctx, s.Found.Suites, s.options.log())
 	if err != nil {
@@ -152,4 +148,4 @@ func (s *Session) Affected(ctx context.Context) (map[*suite.Test]string, error) 
 }
 
 // LimitTo replaces --affected-by and --affected-since.
-func (s *Session) LimitTo(tests map[*suite.Test]string) { s.only = tests }
+func (s *Session) LimitTo(tests affected.Tests) { s.limit = tests }

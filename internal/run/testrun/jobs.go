@@ -76,7 +76,7 @@ func (q *jobQueue) nextPlan(job int) *plan.Plan {
 func (q *jobQueue) dropPlan(job int) {
 	q.pending[job] = slices.Delete(q.pending[job], 0, 1)
 	if len(q.pending[job]) == 0 {
-		q.inputs.Done(q.items[job].Test, q.digests[job])
+		q.inputs.RecordTest(q.items[job].Test, q.digests[job])
 		q.locks.Unlock(q.items[job].Test)
 	}
 }

@@ -25,9 +25,6 @@ type Listing struct{ Suites, Tests, UsedFeatures bool }
 
 // List shows what Options.Listing asks for. As in lit, it ignores --filter and the shards.
 func List(ctx context.Context, options *Options) error {
-	if err := options.ReadChoices(); err != nil {
-		return err
-	}
 	s, err := Open(ctx, options)
 	if err != nil {
 		return err
@@ -39,22 +36,22 @@ func List(ctx context.Context, options *Options) error {
 		}
 	}
 	items, err := s.filter(selection.Options{Queries: options.Selection.Queries})
-	nothing, isFine := errors.AsType[NothingChosen](err)
+	nothing, isFine := errors.AsType[selection.NothingChosen](err)
 	if err != nil && !isFine && !errors.Is(err, selection.ErrNoMatch) {
 		return err
 	}
-	reasons, err := s.Affected(ctx)
+	affected, err := s.Affected(ctx)
 	if err != nil {
 		return err
 	}
 	var tests []suite.Test
 	for _, item := range items {
-		if reasons == nil || reasons[item.Test] != "" {
+		if affected.Include(item.Test) {
 			tests = append(tests, *item.Test)
 		}
 	}
 	if len(tests) == 0 && len(items) > 0 {
-		nothing = ErrNoneAffected
+		nothing = selection.ErrNoneAffected
 	}
 	if nothing != "" {
 		options.log().Notef("%s", nothing)

@@ -101,7 +101,7 @@ func (r *recorder) handleResult(finished runner.Finished) {
 	}
 	if p != nil {
 		r.warnings.Add(p)
-		r.queue.inputs.Finished(item.Test, p, finished.Result)
+		r.queue.inputs.AddResult(item.Test, p, finished.Result)
 		r.queue.dropPlan(finished.Job)
 	}
 	// The result is stored first, because the console may block.

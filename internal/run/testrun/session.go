@@ -23,11 +23,14 @@ type Session struct {
 
 	options    *Options
 	quarantine *quarantine
-	only       map[*suite.Test]string // may be nil
+	limit      affected.Tests // nil unless LimitTo was called
 }
 
-// Open finds the tests. It returns an error if the paths name none. The options' choices must have been read.
+// Open finds the tests. It returns an error if the paths name none.
 func Open(ctx context.Context, options *Options) (*Session, error) {
+	if err := options.ReadChoices(); err != nil {
+		return nil, err
+	}
 	quarantine, err := readQuarantine(options.QuarantineFile)
 	if err != nil {
 		return nil, fmt.Errorf("--quarantine: %w", err)

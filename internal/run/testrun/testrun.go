@@ -89,7 +89,7 @@ func run(ctx context.Context, options *Options) (*report.Run, error) {
 	}
 	defer s.Close()
 	selected, err := s.Select(ctx)
-	if nothing, isFine := errors.AsType[NothingChosen](err); isFine {
+	if nothing, isFine := errors.AsType[selection.NothingChosen](err); isFine {
 		fmt.Fprintf(options.Stdout, "Nothing to run: %s.\n", nothing)
 	} else if err != nil {
 		return nil, err

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,9 +33,11 @@ type fileWatcher struct {
 	index    *affected.Index
 	ownFiles []string
 	ownDirs  []string
-	// pending has the paths that have not been delivered. The value says that the first event created the file.
-	pending map[string]bool
+	pending  map[string]events // the paths that have not been delivered
 }
+
+// events holds what has happened to one path.
+type events struct{ first, all fsnotify.Op }
 
 func newFileWatcher(ownFiles []string) (*fileWatcher, error) {
 	// The buffer holds what happens while the suites are opened.
@@ -42,7 +45,7 @@ func newFileWatcher(ownFiles []string) (*fileWatcher, error) {
 	if err != nil {
 		return nil, explainLimit(err, "files")
 	}
-	w := &fileWatcher{notifier: notifier, pending: map[string]bool{}}
+	w := &fileWatcher{notifier: notifier, pending: map[string]events{}}
 	for _, path := range ownFiles {
 		if path != "" {
 			w.ownFiles = append(w.ownFiles, files.RealPath(path))
@@ -95,7 +98,7 @@ func (w *fileWatcher) await(ctx context.Context) ([]string, error) {
 				return nil, explainLimit(err, "files")
 			}
 			for _, path := range w.index.RootFiles() { // so that everything runs
-				w.pending[path] = false
+				w.pending[path] = events{}
 			}
 			quiet.Reset(pause)
 		case event := <-w.notifier.Events:
@@ -130,22 +133,21 @@ func (w *fileWatcher) note(event fsnotify.Event) bool {
 	isOwn := slices.Contains(w.ownFiles, path) || slices.ContainsFunc(w.ownDirs, func(dir string) bool {
 		return strings.HasPrefix(path+string(filepath.Separator), dir)
 	})
-	if isOfEditor || isOwn || w.index.IsOutput(path) || !w.index.MayMatter(path) {
+	if isOfEditor && !w.index.IsKnown(path) || isOwn || w.index.IsOutput(path) || !w.index.MayMatter(path) {
 		return false
 	}
-	if _, known := w.pending[path]; !known {
-		w.pending[path] = event.Has(fsnotify.Create)
-	}
+	before := w.pending[path]
+	w.pending[path] = events{cmp.Or(before.first, event.Op), before.all | event.Op}
 	return true
 }
 
 func (w *fileWatcher) takePending() (saved []string) {
 	for _, path := range slices.Sorted(maps.Keys(w.pending)) {
 		info, err := os.Stat(path)
-		switch wasCreated := w.pending[path]; {
-		case err != nil && wasCreated: // a temporary file
+		switch seen := w.pending[path]; {
+		case err != nil && seen.first.Has(fsnotify.Create): // a temporary file
 		case err == nil && isOurOutput(info):
-		case err == nil && info.IsDir() && !wasCreated: // only its times or permissions
+		case err == nil && info.IsDir() && !seen.all.Has(fsnotify.Create): // only its times or permissions
 		case err == nil && info.IsDir():
 			saved = append(saved, w.enterFolder(path)...)
 		default:
@@ -156,7 +158,7 @@ func (w *fileWatcher) takePending() (saved []string) {
 	return saved
 }
 
-// enterFolder watches a new folder of a suite, and returns the files that it has already.
+// enterFolder watches a new folder, and returns the files that it has already.
 func (w *fileWatcher) enterFolder(path string) []string {
 	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {

@@ -43,8 +43,9 @@ func Run(ctx context.Context, options *testrun.Options) error {
 		return err
 	}
 	defer files.close()
+	log := options.Workspace.Suite.Log
 	l := &loop{
-		options: *options, log: options.Workspace.Suite.Log, files: files, outputs: newOutputGuesser(),
+		options: *options, log: log, files: files, outputs: &outputGuesser{log, map[string]suspect{}},
 		shown: map[string]bool{}, changed: map[string]bool{}, unfinished: map[string]bool{},
 	}
 	defer l.closeSession()
@@ -147,7 +148,7 @@ func (l *loop) limitSession() bool {
 // runRound runs the session's tests until they end, or until a save affects a test.
 func (l *loop) runRound(ctx context.Context) error {
 	selected, err := l.session.Select(ctx)
-	_, isFine := errors.AsType[testrun.NothingChosen](err)
+	_, isFine := errors.AsType[selection.NothingChosen](err)
 	l.rounds++
 	switch {
 	case err != nil && !isFine && l.rounds == 1:

@@ -1,0 +1,3 @@
+package debugger
+
+func signalName(int) string { return "" }
