@@ -16,7 +16,7 @@ demo: build
 	scripts/demo.sh bin/e2elit $(ARGS)
 
 test:
-	GO='$(GO)' scripts/test.sh $(TESTFLAGS) ./...
+	$(GO) run ./internal/testkit/runtests $(TESTFLAGS) ./...
 
 # scripts/tools.sh installs the linters.
 lint: export PATH := $(CACHE)/tools/bin:$(PATH)

@@ -50,24 +50,47 @@ func spelling(flag *pflag.Flag) string {
 	return text
 }
 
+// commonOptions are those that --help lists for a run.
+var commonOptions = []string{
+	"param", "verbose", "succinct", "workers", "filter", "failed-in", "affected-since", "watch", "timeout",
+	"backtrace", "strict", "output",
+}
+
 func printHelp(command *cobra.Command, _ []string) {
+	if command.HasParent() {
+		printSections(command, helpSections(command))
+		return
+	}
+	common := helpSection{title: "Common options"}
+	for _, name := range commonOptions {
+		common.flags = append(common.flags, command.Flags().Lookup(name))
+	}
+	printSections(command, []helpSection{common})
+	fmt.Fprintf(command.OutOrStdout(), "\n`%s --help-all` lists every option, and `%[1]s COMMAND --help` those of a "+
+		"command.\n", programName())
+}
+
+func printSections(command *cobra.Command, sections []helpSection) {
 	out := command.OutOrStdout()
 	fmt.Fprintf(out, "%s\n\nUsage:\n  %s\n", cmp.Or(command.Long, command.Short), command.UseLine())
 	if command.HasAvailableSubCommands() {
-		fmt.Fprintf(out, "  %s COMMAND ...\n\nCommands:\n", command.CommandPath())
-		for _, sub := range command.Commands() {
-			if sub.IsAvailableCommand() {
-				printEntry(out, sub.Name(), sub.Short, 14)
-			}
-		}
+		fmt.Fprintf(out, "  %s COMMAND ...\n", command.CommandPath())
 	}
 	if command.Example != "" {
 		fmt.Fprintf(out, "\nExamples:\n%s\n", command.Example)
 	}
-	for _, section := range helpSections(command) {
+	for _, section := range sections {
 		fmt.Fprintf(out, "\n%s:\n", section.title)
 		for _, flag := range section.flags {
 			printEntry(out, spelling(flag), flag.Usage, helpIndent)
+		}
+	}
+	if command.HasAvailableSubCommands() {
+		fmt.Fprintln(out, "\nCommands:")
+		for _, sub := range command.Commands() {
+			if sub.IsAvailableCommand() {
+				printEntry(out, sub.Name(), sub.Short, 14)
+			}
 		}
 	}
 }

@@ -18,27 +18,6 @@ import (
 	"github.com/e2elit/e2elit/internal/report/github"
 )
 
-// An exitStatus ends the program without a message.
-type exitStatus int
-
-func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
-
-const (
-	statusFindings exitStatus = 1
-	statusSetUp    exitStatus = 2
-	statusSignal   exitStatus = 128
-)
-
-// asError turns the status of a run into what a command returns.
-func asError(status int, err error) error {
-	if status >= int(statusSignal) && err != nil { // the signal is what a script needs to know
-		printError(err)
-	} else if err != nil || status == 0 {
-		return err
-	}
-	return exitStatus(status)
-}
-
 // subcommands holds the constructor of each subcommand. Each file adds its own.
 var subcommands []func() *cobra.Command
 

@@ -25,21 +25,7 @@ func newManCommand() *cobra.Command {
 	}
 }
 
-// manEnding holds what the commands' definitions do not say.
-const manEnding = `.SH EXIT STATUS
-.TP
-0
-Every selected test reached a verdict, and none is a failure.
-.TP
-1
-A test failed, the run was cut short, or a check has findings.
-.TP
-2
-An error of usage, configuration or infrastructure.
-.TP
-128+N
-Stopped by signal N; reports were still written.
-.SH SEE ALSO
+const seeAlso = `.SH SEE ALSO
 .BR lit (1),
 .BR FileCheck (1),
 and the manual in
@@ -62,7 +48,11 @@ func manPage(root *cobra.Command) string {
 	}
 	page.WriteString(".SH COMMANDS\n")
 	commandsInRoff(&page, root)
-	return page.String() + manEnding
+	fmt.Fprintf(&page, ".SH EXIT STATUS\n%s\n", roff(aboutExitStatuses))
+	for _, exit := range exitStatuses {
+		fmt.Fprintf(&page, ".TP\n%s\n%s\n", exit.status, roff(exit.meaning))
+	}
+	return page.String() + seeAlso
 }
 
 func commandsInRoff(page io.Writer, parent *cobra.Command) {

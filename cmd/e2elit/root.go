@@ -20,6 +20,7 @@ type runFlags struct {
 	options                  testrun.Options // Workspace is filled in from the suite flags
 	suite                    suiteFlags
 	showVersion              bool
+	showAllOptions           bool
 	incremental              bool
 	backtrace, watch, bisect bool
 }
@@ -55,6 +56,10 @@ in each of its spellings; $LIT_OPTS adds options, and @FILE one argument a line.
 }
 
 func (f *runFlags) run(command *cobra.Command, paths []string) error {
+	if f.showAllOptions {
+		printSections(command, helpSections(command))
+		return nil
+	}
 	if f.showVersion {
 		fmt.Fprintln(standardOutput, versionLine())
 		return nil

@@ -43,7 +43,7 @@ func (f *runFlags) addTo(command *cobra.Command) {
 	addReportFlags(command, &o.Reports)
 	groupOf(command, reportsHeading).text("events FILE",
 		"Stream JSON lines as things happen; `e2elit report` reads them.", &o.EventsFile)
-	f.addInformation(groupOf(command, "Information").ofLit())
+	f.addInformation(groupOf(command, "Information"))
 }
 
 // addHiddenTo gives a subcommand the options of a run. Its help lists only those that are named.
@@ -239,7 +239,8 @@ func (f *runFlags) addArchives(ours flagGroup) {
 	ours.text("archive FILE", "In run-only, unpack from FILE what the selected tests need.", &a.In)
 }
 
-func (f *runFlags) addInformation(lit flagGroup) {
+func (f *runFlags) addInformation(ours flagGroup) {
+	lit := ours.ofLit()
 	listing := &f.options.Listing
 	lit.on("show-suites", "List the suites with their features and substitutions, and exit.", &listing.Suites)
 	lit.on("show-tests", "List the tests, and exit.", &listing.Tests)
@@ -248,6 +249,7 @@ func (f *runFlags) addInformation(lit flagGroup) {
 		diag.Names[diag.Error:diag.Debug], func(at int) { f.suite.level = diag.Error + diag.Level(at) })
 	lit.on("debug", "Show each configuration file and probe.", &f.suite.debug)
 	lit.on("version", "Print the version, and exit.", &f.showVersion)
-	lit.set.BoolP("help", "h", false, "Print this text, and exit.")
+	lit.set.BoolP("help", "h", false, "List the common options and the commands, and exit.")
 	lit.set.Lookup("help").Annotations = lit.set.Lookup("version").Annotations
+	ours.on("help-all", "List every option, and exit.", &f.showAllOptions)
 }

@@ -47,7 +47,7 @@ func isConfig(path string) bool {
 	return name == config.FileName || configName.MatchString(name)
 }
 
-// isWithin reports whether a clean path is dir, or is below it.
+// isWithin is files.IsWithin for clean paths. It allocates nothing, since it runs for each test and change.
 func isWithin(path, dir string) bool {
 	rest, found := strings.CutPrefix(path, dir)
 	return found && dir != "" && (rest == "" || rest[0] == filepath.Separator || filepath.Dir(dir) == dir)

@@ -40,14 +40,8 @@ func (c *Cache) isCompiler(cmd proc.Command) bool {
 			return true
 		}
 		related := name == filepath.Base(compiler) || isDriverName(name)
-		return related && sameFile(filepath.Dir(compiler), filepath.Dir(facts.Join(cmd.Dir, cmd.Path)))
+		return related && files.AreSame(filepath.Dir(compiler), filepath.Dir(facts.Join(cmd.Dir, cmd.Path)))
 	})
-}
-
-func sameFile(a, b string) bool {
-	first, errA := os.Stat(a)
-	second, errB := os.Stat(b)
-	return errA == nil && errB == nil && os.SameFile(first, second)
 }
 
 // wrappedDriver returns the name of the driver that a program starts, if it is intel/llvm's dpllvm or a copy of it.
@@ -63,7 +57,7 @@ func wrappedDriver(path string) string {
 
 // checkCompiler decides, without running it, whether a program is a clang driver in its installation, or starts one.
 func checkCompiler(path string) error {
-	if facts.IsScript(path) {
+	if files.IsScript(path) {
 		return refusal.New("the compiler is a script", path)
 	}
 	if driver := wrappedDriver(path); driver != "" {

@@ -87,11 +87,11 @@ func (b *jobBuild) listJobs(ctx context.Context) (jobs [][]string, err error) {
 		return nil, cmp.Or(ctx.Err(), errors.New("the driver has diagnostics"))
 	}
 	for _, line := range entries[1:] {
-		isOneLine := strings.HasPrefix(line, ` "`) && strings.HasSuffix(line, "\"\n") && strings.Count(line, "\n") == 1
-		if !isOneLine || strings.Contains(line, ` ""`) { // Split would drop an empty argument
+		job, isWhole := cmdline.SplitJob(line)
+		if !isWhole {
 			return nil, errors.New("the driver's list of jobs is not understood")
 		}
-		jobs = append(jobs, cmdline.Split(line))
+		jobs = append(jobs, job)
 	}
 	return jobs, nil
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/e2elit/e2elit/internal/base/activetime"
 	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
 )
@@ -101,8 +102,7 @@ var (
 // parseList passes over other lines, because programs may print anything before and after their list.
 func parseList(text string) (cases []Case) {
 	suite := ""
-	for line := range strings.Lines(text) {
-		line = strings.TrimRight(line, "\r\n")
+	for line := range strings.SplitSeq(files.UnixLineEnds(text), "\n") { // a progress meter ends in a bare CR
 		if name := caseLine.FindStringSubmatch(line); name != nil && suite != "" {
 			cases = append(cases, Case{suite, name[1]})
 		} else if name := suiteLine.FindStringSubmatch(line); name != nil {

@@ -46,15 +46,9 @@ func operands(args []string) []string {
 }
 
 func (s *Shell) noteSplit(names []string) {
-	if len(names) >= 2 && s.splitDir == "" && sameFile(proc.Resolve(s.dir, names[0]), s.options.UpdateTest) {
+	if len(names) >= 2 && s.splitDir == "" && files.AreSame(proc.Resolve(s.dir, names[0]), s.options.UpdateTest) {
 		s.splitDir = proc.Resolve(s.dir, names[1])
 	}
-}
-
-func sameFile(a, b string) bool {
-	first, err := os.Stat(a)
-	second, _ := os.Stat(b)
-	return err == nil && second != nil && os.SameFile(first, second)
 }
 
 // A part is a section of the test's file that split-file extracted. It holds the text around that section.
@@ -75,7 +69,7 @@ func (s *Shell) findPart(path string) *part {
 			break
 		}
 		offset += len(line)
-		if starts && sameFile(path, proc.Resolve(s.splitDir, name)) {
+		if starts && files.AreSame(path, proc.Resolve(s.splitDir, name)) {
 			found = &part{before: strings.TrimSuffix(text[:offset], "\n") + "\n"}
 		}
 	}

@@ -35,7 +35,7 @@ func (m *Machine) OpenInListing(d *Device, name string) bool {
 	if d != nil {
 		known = d.Features
 	}
-	return matchesAny(name, m.open.names) && !matchesAny(name, known)
+	return MatchesAny(name, m.open.names) && !MatchesAny(name, known)
 }
 
 // UnknownOn is [Machine.Unknown] for one device, which may be nil.
@@ -46,8 +46,8 @@ func (m *Machine) UnknownOn(d *Device, name string) bool {
 	return m.OpenInListing(d, name)
 }
 
-// matchesAny is false for a faulty pattern, which the evaluation of the condition reports.
-func matchesAny(pattern string, names features.Set) bool {
+// MatchesAny reports whether a name, which may hold a {{regex}}, matches one of the names.
+func MatchesAny(pattern string, names features.Set) bool {
 	expr, err := features.Parse(pattern)
 	if err != nil {
 		return false

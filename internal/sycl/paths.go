@@ -29,11 +29,6 @@ func exists(parts ...string) bool {
 	return err == nil
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.Mode().IsRegular()
-}
-
 func absoluteIn(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/config"
 	"github.com/e2elit/e2elit/internal/config/pyconfig"
@@ -55,7 +56,7 @@ func newPortableCompile(call pyconfig.CompileCall) *portableCompile {
 			if err != nil || localInclude.Match(c.text) {
 				return nil
 			}
-		case isSource, isRelativeFolder, !strings.HasPrefix(arg, "-") && isFile(path):
+		case isSource, isRelativeFolder, !strings.HasPrefix(arg, "-") && files.IsRegular(path):
 			return nil
 		}
 	}

@@ -49,16 +49,10 @@ func deriveFromProgram(v Values, in Inputs, program string) {
 	linkRoot := filepath.Dir(filepath.Dir(program))
 	for name, header := range derivedSiteValues {
 		isFromSite := in.Site[name] != "" && in.Params[name] == ""
-		isMisplaced := root != linkRoot && isBelow(linkRoot, v[name]) && !isBelow(root, v[name])
+		isMisplaced := root != linkRoot && files.IsWithin(v[name], linkRoot) && !files.IsWithin(v[name], root)
 		if isFromSite && isMisplaced && (header == "" || !exists(v[name], header)) {
 			delete(v, name)
 		}
 	}
 	v.deriveFrom(root)
-}
-
-// isBelow reports whether a path, as it is spelt, is root or lies in it.
-func isBelow(root, path string) bool {
-	inside, err := filepath.Rel(root, path)
-	return err == nil && filepath.IsLocal(inside)
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
 	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
@@ -130,7 +131,7 @@ func isPlain(arg string) bool {
 	if len(arg) > 3 && arg[1] == 'W' && arg[3] == ',' { // -Wl, -Wa, and -Wp, pass options to other tools
 		return false
 	}
-	return plainOptions[arg] || isFeature(arg) || hasAnyPrefix(arg, plainPrefixes)
+	return plainOptions[arg] || isFeature(arg) || textmatch.HasAnyPrefix(arg, plainPrefixes...)
 }
 
 func isFeature(arg string) bool {
@@ -141,10 +142,6 @@ func isFeature(arg string) bool {
 func optionName(arg string) string {
 	name, _, _ := strings.Cut(arg, "=")
 	return name
-}
-
-func hasAnyPrefix(text string, prefixes []string) bool {
-	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
 }
 
 func unknown(words ...string) error {
@@ -167,7 +164,7 @@ func (p *parser) input(path string) error {
 func (p *parser) findOutputs() error {
 	switch {
 	case p.output == os.DevNull || p.output == "-" && !p.line.Links || slices.Contains(p.stages, "-fsyntax-only"):
-	case hasAnyPrefix(p.output, []string{"/dev/std", "/dev/fd/", "/proc/"}):
+	case textmatch.HasAnyPrefix(p.output, "/dev/std", "/dev/fd/", "/proc/"):
 		return refusal.New("the output is not a plain file", p.output)
 	case p.output != "":
 		p.line.Outputs = []string{p.output}

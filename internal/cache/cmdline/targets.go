@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/textmatch"
 	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
 
@@ -24,9 +25,9 @@ const (
 // TargetOf returns the target that a triple, an alias such as amd_gpu_gfx1030 or a GPU's name stands for, or "".
 func TargetOf(name string) Target {
 	switch {
-	case hasAnyPrefix(name, []string{"nvptx", "nvidia_gpu_", "sm_"}):
+	case textmatch.HasAnyPrefix(name, "nvptx", "nvidia_gpu_", "sm_"):
 		return NVIDIA
-	case hasAnyPrefix(name, []string{"amdgcn", "amd_gpu_", "gfx"}) || strings.Contains(name, "-amdhsa"):
+	case textmatch.HasAnyPrefix(name, "amdgcn", "amd_gpu_", "gfx") || strings.Contains(name, "-amdhsa"):
 		return AMD
 	case strings.HasPrefix(name, "native_cpu"):
 		return NativeCPU

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/base/textmatch"
 )
 
 // A form says how an option's value is written.
@@ -109,7 +111,7 @@ func (p *parser) setLanguage(language string) error {
 }
 
 func (p *parser) addIncludeDir(dir string) error {
-	if hasAnyPrefix(dir, []string{"=", "-", "$SYSROOT"}) {
+	if textmatch.HasAnyPrefix(dir, "=", "-", "$SYSROOT") {
 		return unknown("-I", dir)
 	}
 	return add(&p.line.IncludeDirs, dir)
@@ -133,7 +135,8 @@ func checkFrontendOption(_ *parser, option string) error {
 }
 
 func checkBackendOption(_ *parser, option string) error {
-	if hasAnyPrefix(strings.TrimLeft(option, "-"), backendPrefixes) && !strings.Contains(option, "debugify") {
+	if textmatch.HasAnyPrefix(strings.TrimLeft(option, "-"), backendPrefixes...) &&
+		!strings.Contains(option, "debugify") {
 		return nil
 	}
 	return unknown("-mllvm", option)
@@ -174,7 +177,7 @@ func usesHostCPU(options string) bool {
 
 func (p *parser) checkLinkerArgs() error {
 	for args := p.linkerArgs; len(args) > 0; args = args[1:] {
-		if hasAnyPrefix(args[0], []string{"-L", "-l"}) && len(args[0]) > 2 {
+		if textmatch.HasAnyPrefix(args[0], "-L", "-l") && len(args[0]) > 2 {
 			continue
 		}
 		name, value, hasValue := strings.Cut(strings.TrimLeft(args[0], "-"), "=")

@@ -30,16 +30,6 @@ type Binary struct {
 // interfacePrefix tells an Interface from the digest of a file's bytes.
 const interfacePrefix = "interface "
 
-// IsScript reports whether the file at path starts with "#!".
-func IsScript(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close() //nolint:errcheck // only read
-	return startsWith(file, "#!")
-}
-
 func startsWith(file io.ReaderAt, magic string) bool {
 	start := make([]byte, len(magic))
 	_, err := file.ReadAt(start, 0)

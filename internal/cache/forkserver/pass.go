@@ -5,6 +5,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/base/textmatch"
+	"github.com/e2elit/e2elit/internal/cache/cmdline"
 )
 
 // A Pass is a `clang -cc1` job that parses a SYCL source, for a device or for the host.
@@ -111,12 +114,11 @@ var folderOptions = []string{
 // check returns an error if a forked compiler could give another result than the pass.
 func (p *Pass) check() error {
 	for _, flag := range p.Flags {
-		begins := func(prefix string) bool { return strings.HasPrefix(flag, prefix) }
-		if slices.ContainsFunc(unforkablePrefixes, begins) {
+		if textmatch.HasAnyPrefix(flag, unforkablePrefixes...) {
 			return fmt.Errorf("it has the option %s", flag)
 		}
 	}
-	for _, folder := range p.values(folderOptions...) {
+	for _, folder := range cmdline.Values(p.Flags, folderOptions...) {
 		if !filepath.IsAbs(folder) {
 			return fmt.Errorf("%s is a relative path", folder)
 		}
@@ -128,19 +130,6 @@ func (p *Pass) check() error {
 		return fmt.Errorf("the host pass of %s has no integration header", p.Source)
 	}
 	return nil
-}
-
-// values returns the word after each mention of the options. For CPATH, the driver joins -I and its value.
-func (p *Pass) values(options ...string) (values []string) {
-	for i := 1; i < len(p.Flags); i++ {
-		joined, isJoined := strings.CutPrefix(p.Flags[i], "-I")
-		if slices.Contains(options, p.Flags[i-1]) {
-			values = append(values, p.Flags[i])
-		} else if isJoined && joined != "" && slices.Contains(options, "-I") {
-			values = append(values, joined)
-		}
-	}
-	return values
 }
 
 // serverArgs returns the command line of a server for passes like this one.

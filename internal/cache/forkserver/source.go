@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/scan"
 )
 
@@ -47,7 +48,9 @@ func readSource(p *Pass) (source, error) {
 	if !strings.HasSuffix(text, "\n") || strings.HasSuffix(strings.TrimSpace(text), `\`) {
 		return source{}, errors.New("its last line has no end") // which the blank text after it would hide
 	}
-	finder := prefixFinder{userDirs: p.values("-I", "-iquote"), defined: p.values("-D")}
+	finder := prefixFinder{
+		userDirs: cmdline.Values(p.Flags, "-I", "-iquote"), defined: cmdline.Values(p.Flags, "-D"),
+	}
 	rest, err := finder.takeFrom(text, p.Source, 0)
 	if err != nil {
 		return source{}, err

@@ -45,17 +45,16 @@ var untrackedOptions = []string{
 	"-include-pch", "-plugin", "-load", "-fmodules", "-dependency-file", "-split-dwarf-output", "-ivfsoverlay",
 }
 
-var escapeRemover = strings.NewReplacer(`\\`, "", `\"`, "")
-
 // parseJobListing returns an empty listing if a job is cut in two by a line break in an argument.
 func parseJobListing(text string) jobListing {
 	var l jobListing
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(strings.TrimLeft(line, " "), `"`) {
-			if strings.Count(escapeRemover.Replace(line), `"`)%2 != 0 {
+			words, isWhole := cmdline.SplitJob(line)
+			if !isWhole {
 				return jobListing{}
 			}
-			l.addJob(cmdline.Split(line))
+			l.addJob(words)
 			continue
 		}
 		name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
@@ -98,25 +97,7 @@ func (j job) links() bool {
 
 func (j job) linksDeviceCode() bool { return j.name() == "sycl-post-link" || j.name() == linkerWrapper }
 
-// values returns what follows each of the options, as the next word or joined to it.
-func (j job) values(options ...string) []string {
-	var values []string
-	for i := 1; i < len(j); i++ {
-		if slices.Contains(options, j[i]) && i+1 < len(j) {
-			i++
-			values = append(values, j[i])
-			continue
-		}
-		for _, option := range options {
-			// Only one-letter options and those with an equals sign have a joined form.
-			canJoin := len(option) == 2 || strings.HasSuffix(option, "=")
-			if value, ok := strings.CutPrefix(j[i], option); ok && canJoin {
-				values = append(values, value)
-			}
-		}
-	}
-	return values
-}
+func (j job) values(options ...string) []string { return cmdline.Values(j[1:], options...) }
 
 // paths returns the arguments, and the parts of arguments such as --name=a,b, that may be the path of a file.
 func (j job) paths() []string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/refusal"
 )
@@ -18,7 +19,7 @@ func (c *collector) recordProgram(path string) {
 	c.programs[path] = true
 	c.recorder.Candidate("/", path) // whether it may be executed
 	c.recorder.Locate(path)
-	if facts.IsScript(path) {
+	if files.IsScript(path) {
 		c.recorder.Fail(refusal.New("a helper of the compiler is a script", path))
 	}
 	c.recordLoaded(path, nil)

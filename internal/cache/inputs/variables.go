@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/cache/facts"
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // RunsOnlyKnownPrograms reports whether the JobListing shows that every program is one whose variables are known.
@@ -18,7 +18,7 @@ func (c *Compile) RunsOnlyKnownPrograms() bool {
 	return len(listing.jobs) > 0 && !slices.ContainsFunc(listing.jobs, func(j job) bool {
 		_, isKnown := helpers[j.name()]
 		programs := c.resolve(append(j.values("--linker-path="), j[0]))
-		return !isKnown || slices.ContainsFunc(programs, facts.IsScript)
+		return !isKnown || slices.ContainsFunc(programs, files.IsScript)
 	})
 }
 

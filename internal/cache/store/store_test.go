@@ -96,7 +96,7 @@ func TestOnlyOwnFilesAreDeleted(t *testing.T) {
 
 func TestLockWaitsAndCanBeCancelled(t *testing.T) {
 	if !host.Supported {
-		t.Skip("left out: needs Linux")
+		t.Skip("it needs Linux")
 	}
 	s := At(t.TempDir())
 	unlock, err := s.Lock(t.Context(), "a", "b")

@@ -45,7 +45,7 @@ func (t *Tree) digestOf(name string) Digest {
 // A link that leaves the root gets no digest, because what it leads to may rightly differ on another machine.
 func (m *Manifest) AddDigests(tree *Tree) {
 	names := slices.DeleteFunc(m.Files(), func(name string) bool {
-		return !within(tree.ExecRoot, files.RealPath(tree.Path(name)))
+		return !files.IsWithin(files.RealPath(tree.Path(name)), tree.ExecRoot)
 	})
 	digests := make([]Digest, len(names))
 	var group errgroup.Group

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // outputName is the folder beside each test that holds its %t.
@@ -113,7 +115,7 @@ func (t *Tree) MayBeSource(name string) bool {
 
 // inSourceTree is false for all of a build folder that lies in the source tree.
 func (t *Tree) inSourceTree(name string) bool {
-	return within(t.ExecRoot, t.SourceRoot) && within(t.SourceRoot, t.Path(name))
+	return files.IsWithin(t.SourceRoot, t.ExecRoot) && files.IsWithin(t.Path(name), t.SourceRoot)
 }
 
 var sourceSuffixes = strings.Fields(`.c .cc .cpp .cxx .cl .cu .h .hpp .inc .def
@@ -122,11 +124,6 @@ var sourceSuffixes = strings.Fields(`.c .cc .cpp .cxx .cl .cu .h .hpp .inc .def
 func looksLikeSource(name string) bool {
 	return slices.Contains(sourceSuffixes, path.Ext(name)) || strings.Contains("/"+name, "/.") ||
 		strings.Contains("/"+name, "/Inputs/") || path.Base(name) == "CMakeLists.txt"
-}
-
-func within(dir, file string) bool {
-	relative, err := filepath.Rel(dir, file)
-	return err == nil && filepath.IsLocal(relative)
 }
 
 func changed(before, after fs.FileInfo) bool {

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/environ"
+	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/words"
 	"github.com/e2elit/e2elit/internal/proc"
 )
@@ -111,12 +112,7 @@ type redirections struct {
 // loadable returns the program and its arguments. A debugger cannot load a script, but it follows env into the
 // script's interpreter, and from there into a program that the script replaces itself with.
 func loadable(cmd proc.Command) (program string, args []string) {
-	start := make([]byte, 2)
-	if file, err := os.Open(cmd.Path); err == nil {
-		_, _ = file.Read(start) // the debugger reports a file that cannot be read
-		_ = file.Close()
-	}
-	if string(start) == "#!" {
+	if files.IsScript(cmd.Path) {
 		return "/usr/bin/env", append([]string{cmd.Path}, cmd.Args[1:]...)
 	}
 	return cmd.Path, cmd.Args[1:]

@@ -2,10 +2,11 @@ package triage
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/e2elit/e2elit/internal/base/files"
 )
 
 // An Input is a report, and the name of the machine that it is from. The name may be empty.
@@ -16,11 +17,11 @@ type Input struct{ Machine, Path string }
 func ParseInputs(arguments []string) (inputs []Input, err error) {
 	for _, argument := range arguments {
 		machine, pattern, named := strings.Cut(argument, "=")
-		if !named || exists(argument) {
+		if !named || files.Exists(argument) {
 			machine, pattern = "", argument
 		}
 		paths := []string{pattern}
-		if !exists(pattern) {
+		if !files.Exists(pattern) {
 			paths, _ = doublestar.FilepathGlob(pattern, doublestar.WithFilesOnly()) // a bad pattern matches nothing
 		}
 		if len(paths) == 0 {
@@ -31,9 +32,4 @@ func ParseInputs(arguments []string) (inputs []Input, err error) {
 		}
 	}
 	return inputs, nil
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }

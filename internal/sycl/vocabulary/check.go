@@ -9,6 +9,7 @@ import (
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/sycl"
 )
 
 // A Kind says what an unknown name was meant to be.
@@ -109,22 +110,13 @@ func (v *Vocabulary) checkPattern(name string, defined []features.Set) *Unknown 
 			return nil
 		}
 	}
-	matches := func(set features.Set) bool { return matchesAny(name, set) }
+	matches := func(set features.Set) bool { return sycl.MatchesAny(name, set) }
 	if matches(v.names) || slices.ContainsFunc(defined, matches) {
 		return nil
 	}
 	kind := v.kindOf(name)
 	message := fmt.Sprintf("%s matches no known %s; a pattern has to match a whole name", name, kind)
 	return &Unknown{Kind: kind, Message: message}
-}
-
-func matchesAny(pattern string, names features.Set) bool {
-	expr, err := features.Parse(pattern)
-	if err != nil {
-		return false
-	}
-	matches, _ := expr.Eval(names) // a pattern that takes too long matches nothing
-	return matches
 }
 
 // deviceNameFeature is the form of a feature that is made from the name of a device or a platform.
@@ -156,7 +148,7 @@ func MatchesCPU(pattern string) bool {
 	if !strings.HasPrefix(pattern, namePrefix) || !strings.Contains(pattern, "{{") {
 		return false
 	}
-	return matchesAny(pattern, features.NewSet(tables().CPUNames...))
+	return sycl.MatchesAny(pattern, features.NewSet(tables().CPUNames...))
 }
 
 // CheckTarget returns nil unless an entry of -fsycl-targets names a GPU architecture that does not exist.

@@ -3,7 +3,6 @@
 package testenv
 
 import (
-	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -21,7 +20,7 @@ func GPUSDKs(t testing.TB) string {
 	t.Helper()
 	root := filepath.Join(cacheRoot, "gpu-sdks")
 	if _, err := os.Stat(filepath.Join(root, "amdgcn", "bitcode")); err != nil {
-		Missing(t, "CUDA and ROCm build tools, which scripts/gpu-sdks.sh installs")
+		missing(t, "the CUDA and ROCm build tools", "scripts/gpu-sdks.sh")
 	}
 	return root
 }
@@ -36,7 +35,8 @@ func Program(t testing.TB, name string) string {
 	}
 	path, err := exec.LookPath(name)
 	if err != nil {
-		Missing(t, name)
+		component, install := componentOf(name)
+		missing(t, component, install)
 	}
 	return path
 }
@@ -46,17 +46,9 @@ func Permitted(t testing.TB, component string, trial ...string) {
 	t.Helper()
 	out, err := exec.Command(Program(t, trial[0]), trial[1:]...).CombinedOutput()
 	if err != nil {
-		Missing(t, fmt.Sprintf("%s (%s: %v: %q)", component, trial[0], err, out))
+		t.Logf("%s: %v: %q", trial[0], err, out)
+		missing(t, component, "run as root, outside a container that forbids this")
 	}
-}
-
-// Missing ends a test that lacks the named component. `make test` lists these messages.
-func Missing(t testing.TB, component string) {
-	t.Helper()
-	if os.Getenv("CI") != "" {
-		t.Fatalf("CI needs the real %s", component)
-	}
-	t.Skipf("left out: needs the real %s", component)
 }
 
 // cacheRoot is read at start-up, before any test points XDG_CACHE_HOME elsewhere.
