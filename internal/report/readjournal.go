@@ -103,3 +103,25 @@ func (j *journalReader) skipUnfinished() {
 		j.run.Add(&Test{Order: position, Result: runner.Result{Test: test, Verdict: runner.Skipped, Reason: reason}})
 	}
 }
+
+// Progress is what one line of a journal tells someone who follows a run. Most lines leave it zero.
+type Progress struct {
+	Shard   *Shard
+	Workers int
+	Result  *Test
+}
+
+// ReadProgress passes over a damaged line, which [Read] reports later.
+func ReadProgress(text []byte) (p Progress) {
+	var line journalLine
+	if json.Unmarshal(text, &line) != nil {
+		return p
+	}
+	if line.Run != nil {
+		p.Shard, p.Workers = line.Run.Shard, line.Run.Workers
+	}
+	if line.Test != nil {
+		p.Result, _ = line.Test.test(0)
+	}
+	return p
+}

@@ -60,7 +60,7 @@ func Of(result *runner.Result, unbuilt string) *Cause {
 	if failure.Phase == runner.PhaseBuild || c.Kind == NotBuilt || compiles && failure.Device == "" {
 		c.Phase = runner.PhaseBuild
 	}
-	c.Signature = shorten(c.Signature, maxSignature)
+	c.Signature = shorten(cmp.Or(c.Signature, string(c.Kind)), maxSignature) // generalizing may leave nothing
 	c.Message = shorten(strings.TrimSpace(c.Message), maxMessage)
 	return c
 }

@@ -1,7 +1,6 @@
 package slurm
 
 import (
-	"encoding/json"
 	"strings"
 	"time"
 
@@ -9,45 +8,9 @@ import (
 	"github.com/e2elit/e2elit/runner"
 )
 
-// An event is the part of a journal's line that the console shows.
-// The final verdicts and reports come from [report.Read].
-type event struct {
-	Run *struct {
-		Workers int
-		Shard   report.Shard
-	}
-	Test *struct {
-		Code   runner.Verdict
-		Output string
-		Facts  struct {
-			runner.Test
-			Start       time.Time
-			Attempts    int
-			MaxAttempts int `json:"max_attempts"`
-			Quarantined bool
-			Failure     *runner.Failure
-			Rerun       string
-			Case        string
-			CountsAs    runner.Verdict `json:"counts_as"`
-		} `json:"e2elit"`
-	}
-}
-
-// result returns the result in the event, or nil if there is none or its test is not in this shard.
-func (e *event) result() *report.Test {
-	if e.Test == nil || e.Test.Code == runner.Excluded && e.Test.Facts.Start.IsZero() {
-		return nil
-	}
-	f := e.Test.Facts
-	t := &report.Test{Rerun: f.Rerun, Result: runner.Result{
-		Test: f.Test, Verdict: e.Test.Code, Log: e.Test.Output, CaseName: f.Case,
-		Attempts: f.Attempts, MaxAttempts: f.MaxAttempts, Quarantined: f.Quarantined, Failure: f.Failure,
-	}}
-	if f.CountsAs != "" {
-		t.Verdict = f.CountsAs
-		t.Extras = &runner.Extras{Code: &runner.Code{Name: string(e.Test.Code)}}
-	}
-	return t
+// isShown leaves out unfinished tests, GoogleTest's cases, and the tests of other shards.
+func isShown(t *report.Test) bool {
+	return t.Verdict != runner.Skipped && !t.IsCase() && (t.Verdict != runner.Excluded || !t.Start.IsZero())
 }
 
 // An attempt is one start of a shard, and what has been read from its files so far.
@@ -86,14 +49,11 @@ func (a *attempt) follow(p *progress) (grew bool) {
 	})
 	a.journal.read(func(line []byte) {
 		grew = true
-		var e event
-		if json.Unmarshal(line, &e) != nil {
-			return // the merge reports a damaged journal
+		news := report.ReadProgress(line)
+		if news.Shard != nil {
+			p.begin(*news.Shard, news.Workers)
 		}
-		if e.Run != nil {
-			p.begin(e.Run.Shard, e.Run.Workers)
-		}
-		if t := e.result(); t != nil && t.Verdict != runner.Skipped && !t.IsCase() {
+		if t := news.Result; t != nil && isShown(t) {
 			a.finishedTests++
 			p.result(t)
 		}
