@@ -19,7 +19,7 @@ for suite in "$kits"/lit/suites/*; do
 done
 litdiff "$@"
 
-# Each of these differences has a row in docs/compatibility.md or docs/shell.md.
+# Each of these differences has a row in docs/reference/differences.md.
 deliberate='bare-env cat-newlines echo-glob glob-half-quoted marker'
 deliberate=$deliberate' readfile-same-line rm-directory rm-follows-link to-stderr'
 found=$(litdiff "$kits/lit/suites/quirks" | sed -n 's/^DIFF quirks: //p' |

@@ -78,7 +78,7 @@ func TestImportsPointDown(t *testing.T) {
 		case path.Ext(file) != ".go":
 			return nil
 		case layerOf(file) < 0 && !isIn(testkit, file):
-			t.Errorf("%s is in no layer; add its folder here and to docs/architecture.md", file)
+			t.Errorf("%s is in no layer; add its folder here and to docs/contributing/architecture.md", file)
 		}
 		for _, imported := range ownImports(t, file) {
 			checked++
@@ -109,7 +109,7 @@ func ownImports(t *testing.T, file string) (names []string) {
 }
 
 func TestArchitecturePageListsTheLayersInOrder(t *testing.T) {
-	page, err := os.ReadFile("../../docs/architecture.md")
+	page, err := os.ReadFile("../../docs/contributing/architecture.md")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -23,7 +23,7 @@ func TestPinRelease(t *testing.T) {
 	writeLines := func(name string, lines []string) error {
 		return os.WriteFile(filepath.Join(*pinFolder, name), []byte(strings.Join(lines, "\n")+"\n"), 0o666)
 	}
-	must(t, writeLines("config-keys.txt", configKeys(t, filepath.Join(*pinCheckout, "docs", "reference.md"))))
+	must(t, writeLines("config-keys.txt", configKeys(t, filepath.Join(*pinCheckout, "docs/reference/options.md"))))
 
 	keep := func(ts *testscript.TestScript, keys []string) {
 		ts.Check(writeLines("json-keys.txt", keys))

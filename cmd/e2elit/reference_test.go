@@ -20,13 +20,18 @@ import (
 	"github.com/e2elit/e2elit/substitutions"
 )
 
-var update = flag.Bool("update", false, "rewrite docs/reference.md")
+var update = flag.Bool("update", false, "rewrite docs/reference/options.md")
 
 func TestReferenceIsCurrent(t *testing.T) {
-	const path = "../../docs/reference.md"
+	const path = "../../docs/reference/options.md"
 	var page reference
-	page.text("# Reference\n\n`make docs` generates this page from the code.")
+	page.text("# Options, statuses, keys and names\n\n`make docs` generates this page from the code.")
 	page.commands()
+	page.text("## Exit statuses\n\n" + aboutExitStatuses)
+	page.table("Status", "Meaning")
+	for _, exit := range exitStatuses {
+		page.row(exit.status, exit.meaning)
+	}
 	page.configuration()
 	profile := sycl.NewProfile(config.SYCL{})
 	page.features(t, profile)
@@ -94,7 +99,7 @@ func (r *reference) commands() {
 			r.row(code(option[0]), option[1])
 		}
 		if len(shared) > 0 {
-			r.text("As for a run: " + code(shared...) + ".")
+			r.text("These options are as for a run: " + code(shared...) + ".")
 		}
 	}
 }
@@ -116,15 +121,16 @@ func (r *reference) features(t *testing.T, profile *sycl.Profile) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.text("## Features\n\n[sycl.md](sycl.md#features) says when each holds.")
+	r.text("## Features\n\n[The SYCL profile](sycl.md#features) says when each holds.")
 	r.table("Kind", "Names")
-	r.row("Decided in build-only too", code(features.NewSet(profile.BuildFeatures...).Sorted()...))
-	r.row("Of a run on devices", code(profile.RunFeatures...))
+	r.row("Features that build-only can decide too", code(features.NewSet(profile.BuildFeatures...).Sorted()...))
+	r.row("Features of a run on devices", code(profile.RunFeatures...))
 	r.row("Parameters that add their name", code(slices.Concat(profile.Flags, profile.DeviceFlags)...))
 	r.row("Tools that add their name", code(profile.FeatureTools...))
 	r.row("Backends and types, also after `any-device-is-`", code(slices.Concat(names.Backends, names.Types)...))
-	r.row("Of one device", code(slices.Concat(names.Device, slices.Sorted(maps.Values(profile.Catalog.DeviceIDs)))...))
-	r.row("After `aspect-`", code(names.Aspects...))
+	r.row("Features of one device",
+		code(slices.Concat(names.Device, slices.Sorted(maps.Values(profile.Catalog.DeviceIDs)))...))
+	r.row("Aspects, each after `aspect-`", code(names.Aspects...))
 	r.table("Probed feature", "The compiler succeeds with")
 	for _, probe := range profile.Probes {
 		r.row(code(probe.Feature), code(probe.Arguments))
@@ -136,10 +142,10 @@ func (r *reference) features(t *testing.T, profile *sycl.Profile) {
 }
 
 func (r *reference) substitutions(profile *sycl.Profile) {
-	r.text("## Substitutions\n\nIn the order in which they apply. " +
+	r.text("## Substitutions\n\nThe rows are in the order in which they apply. " +
 		"Of the rows for one key, the first whose condition holds is taken.\n" +
 		"`{{.name}}` is a [parameter or site value](sycl.md#parameters). " +
-		"[sycl.md](sycl.md#run-lines) has `%{run}`, and the keys that depend on the test.")
+		"[The SYCL profile](sycl.md#run-lines) has `%{run}`, and the keys that depend on the test.")
 	r.table("Key of the sycl profile", "When", "Value")
 	for _, row := range profile.Substitutions {
 		if row.Tools {
@@ -148,7 +154,8 @@ func (r *reference) substitutions(profile *sycl.Profile) {
 			r.row(code(row.Key), code(row.When), code(row.Value))
 		}
 	}
-	r.text("Then lit's own, in every suite. The values are for `/src/a/b.cpp`, run in `/build/a`.")
+	r.text("After these come lit's own, which every suite has. " +
+		"The values are for `/src/a/b.cpp`, run in `/build/a`.")
 	r.table("Key", "Value")
 	builtins := substitutions.Builtins(substitutions.Paths{Source: "/src/a/b.cpp", TempBase: "/build/a/Output/b.cpp"})
 	for _, entry := range builtins {

@@ -61,7 +61,7 @@ func TestReleasedOptionsExist(t *testing.T) {
 	})
 }
 
-// configKeys returns the names and types in the table of a docs/reference.md, which is generated from the code.
+// configKeys returns the names and types in the table of a docs/reference/options.md, which is generated from the code.
 func configKeys(t *testing.T, reference string) (keys []string) {
 	t.Helper()
 	page, err := os.ReadFile(reference)
@@ -76,7 +76,7 @@ func configKeys(t *testing.T, reference string) (keys []string) {
 
 func TestReleasedConfigKeysExist(t *testing.T) {
 	forEachRelease(t, func(t *testing.T, folder string) {
-		today := configKeys(t, "../../docs/reference.md")
+		today := configKeys(t, "../../docs/reference/options.md")
 		for _, line := range missingLines(t, filepath.Join(folder, "config-keys.txt"), today) {
 			t.Errorf("e2elit.toml no longer has %s", line)
 		}

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -20,7 +21,7 @@ import (
 // hangLimit only keeps a broken test from hanging.
 const hangLimit = 2 * time.Minute
 
-// A terminal has e2elit running on a pseudo-terminal.
+// A terminal has a command running on a pseudo-terminal.
 type terminal struct {
 	t      *testing.T
 	cmd    *exec.Cmd
@@ -29,10 +30,19 @@ type terminal struct {
 	unread string
 }
 
+// terminalEnv returns the environment of a plain terminal with an empty cache.
+func terminalEnv(t *testing.T, variables ...string) []string {
+	plain := []string{"TERM=dumb", "NO_COLOR=1", "GITHUB_ACTIONS=", "XDG_CACHE_HOME=" + t.TempDir()}
+	return slices.Concat(os.Environ(), plain, variables)
+}
+
 func startOnTerminal(t *testing.T, dir string, args ...string) *terminal {
 	cmd := exec.Command("e2elit", args...)
-	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "TERM=dumb", "NO_COLOR=1", "GITHUB_ACTIONS=", "XDG_CACHE_HOME="+t.TempDir())
+	cmd.Dir, cmd.Env = dir, terminalEnv(t)
+	return startCommand(t, cmd)
+}
+
+func startCommand(t *testing.T, cmd *exec.Cmd) *terminal {
 	file, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 1000, Cols: 200})
 	must(t, err)
 	t.Cleanup(func() {
@@ -69,6 +79,16 @@ func (term *terminal) await(pattern string) (text string) {
 		}
 		term.t.Fatalf("no %q in:\n%s", pattern, term.unread)
 	}
+}
+
+// awaitEnd returns the rest of the output.
+func (term *terminal) awaitEnd() string {
+	defer time.AfterFunc(hangLimit, func() { _ = term.file.Close(); _ = term.cmd.Process.Kill() }).Stop()
+	for chunk := range term.chunks {
+		term.unread += chunk
+	}
+	_ = term.cmd.Wait()
+	return term.unread
 }
 
 func (term *terminal) press(keys string) {

@@ -94,13 +94,13 @@ func TestRules(t *testing.T) {
 			})
 		}
 	}
-	manual, err := os.ReadFile("../../docs/lint.md")
+	manual, err := os.ReadFile("../../docs/reference/lint.md")
 	if err != nil {
 		t.Fatal(err)
 	}
 	for _, rule := range Rules {
 		if !tested[rule.Name] || !strings.Contains(string(manual), "| `"+rule.Name+"` |") {
-			t.Errorf("%s needs a case in testdata and a row in docs/lint.md", rule.Name)
+			t.Errorf("%s needs a case in testdata and a row in docs/reference/lint.md", rule.Name)
 		}
 	}
 }

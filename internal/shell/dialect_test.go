@@ -161,7 +161,7 @@ var asInLit = []example{
 	{"touch a\nnot diff a absent\nnot cat absent\nnot rm absent", pass, ""},
 }
 
-// unlikeLit has scripts for which lit gives another verdict. Each has a row in docs/shell.md.
+// unlikeLit has scripts for which lit gives another verdict. Each has a row in docs/reference/differences.md.
 var unlikeLit = []example{
 	{"env | false", fail, ""},
 	{"not env", fail, ""},

@@ -1,5 +1,5 @@
 // Package shell runs RUN lines: in lit's internal dialect, with its builtins
-// and its trace, or through an external shell. docs/shell.md describes both.
+// and its trace, or through an external shell. docs/reference/shell.md describes both.
 package shell
 
 import (

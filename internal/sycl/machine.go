@@ -2,7 +2,9 @@ package sycl
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
@@ -79,6 +81,10 @@ func (m *Machine) MissingTestTools() (advice []string) {
 func (m *Machine) MissingTool(name string) string {
 	const llvmTools = "it is in Debian's llvm-N-tools and conda-forge's llvmdev"
 	if slices.Contains(toolsOnPath, name) {
+		inToolchain := strings.Join(toolDirs(m.Values), string(filepath.ListSeparator))
+		if path, found := proc.LookPath(name, inToolchain, "."); found {
+			return fmt.Sprintf("%s is not on the tests' PATH; give --path %s", name, filepath.Dir(path))
+		}
 		return fmt.Sprintf("%s is not on the tests' PATH; %s. Give its folder with --path", name, llvmTools)
 	}
 	if !slices.Contains(m.Profile.allTools(), name) {

@@ -126,7 +126,7 @@ func (h *history) count(o outcome) {
 // longestFlake is how many failures in a row can still be chance.
 const longestFlake = 2
 
-// isFlaky applies the rules that docs/triage.md lists.
+// isFlaky applies the rules that docs/reference/triage.md lists.
 func (h *history) isFlaky() bool {
 	episodes := slices.DeleteFunc(slices.Clone(h.episodes), func(e episode) bool { return e.failuresOnDevice == 0 })
 	if h.unsteady || len(episodes) > 2 || slices.ContainsFunc(episodes, h.endedByItself) {

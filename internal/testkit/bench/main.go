@@ -55,7 +55,7 @@ func main() {
 	check(os.RemoveAll(work))
 }
 
-func row(work, beside string, ours sample, result, target string, met bool) {
+func row(work, beside string, ours any, result, target string, met bool) {
 	answer := "**no**"
 	if met {
 		answer = "yes"

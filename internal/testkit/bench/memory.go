@@ -46,8 +46,8 @@ func measureServerMemory(work string) {
 		case s := <-finished:
 			allFast(s, prefixes*testsPerPrefix)
 			title := fmt.Sprintf("The fork servers' peak memory with %d workers and %d prefixes", manyWorkers, prefixes)
-			row(title, "", s, fmt.Sprintf("%d MB", peak>>20), fmt.Sprintf("%d MB, the bound here", bound>>20),
-				peak > 0 && peak <= bound)
+			row(title, "", fmt.Sprintf("%d MB", peak>>20), fmt.Sprintf("%d%% of the bound", 100*peak/bound),
+				fmt.Sprintf("within their bound, here %d MB", bound>>20), peak > 0 && peak <= bound)
 			return
 		}
 	}

@@ -44,6 +44,6 @@ func measureOverhead(work string) {
 	speedUpRow("24,000 unsupported tests", got[0], got[1], 10)
 	peak := peakMB(*e2elit, fmt.Sprint("-j", *workers), suite)
 	litPeak := peakMB(filepath.Join(*toolchain, "bin", "lit"), fmt.Sprint("-j", *workers), suite)
-	row("The same, peak memory", fmt.Sprintf("lit %.0f MB", litPeak), got[1],
-		fmt.Sprintf("%.0f MB", peak), "under 100 MB", peak < 100)
+	row("Peak memory for those 24,000 tests", fmt.Sprintf("lit %.0f MB", litPeak), fmt.Sprintf("%.0f MB", peak),
+		fmt.Sprintf("%.0f%% of lit's", 100*peak/litPeak), "under 100 MB", peak < 100)
 }
