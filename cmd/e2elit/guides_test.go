@@ -63,6 +63,9 @@ func followGuide(t *testing.T, page string, env []string) {
 			cmd := exec.Command("bash", "-c", command[1])
 			cmd.Dir, cmd.Env = dir, env
 			checkCommand(t, cmd, outputs[i])
+			if _, folder, changes := strings.Cut(command[1], "&& cd "); changes {
+				dir = filepath.Join(dir, folder)
+			}
 		}
 	}
 }

@@ -57,8 +57,15 @@ var commonOptions = []string{
 }
 
 func printHelp(command *cobra.Command, _ []string) {
+	var sections []helpSection
 	if command.HasParent() {
-		printSections(command, helpSections(command))
+		sections = helpSections(command)
+	}
+	if command.Flags().Changed("help-all") {
+		sections = append(sections, helpSections(command.Root())...)
+	}
+	if command.HasParent() || len(sections) > 0 {
+		printSections(command, sections)
 		return
 	}
 	common := helpSection{title: "Common options"}

@@ -98,7 +98,9 @@ func (r *reference) commands() {
 		for _, option := range own {
 			r.row(code(option[0]), option[1])
 		}
-		if len(shared) > 0 {
+		if command != root && command.Flags().Lookup("help-all") != nil {
+			r.text("It also takes every option of a run.")
+		} else if len(shared) > 0 {
 			r.text("These options are as for a run: " + code(shared...) + ".")
 		}
 	}
@@ -121,7 +123,8 @@ func (r *reference) features(t *testing.T, profile *sycl.Profile) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r.text("## Features\n\n[The SYCL profile](sycl.md#features) says when each holds.")
+	r.text("## Features\n\n[The SYCL profile](sycl.md#features) says when each holds. " +
+		"`host=None` and `target=None` are what intel/llvm's suite has for lit's host and target triples.")
 	r.table("Kind", "Names")
 	r.row("Features that build-only can decide too", code(features.NewSet(profile.BuildFeatures...).Sorted()...))
 	r.row("Features of a run on devices", code(profile.RunFeatures...))
@@ -145,6 +148,8 @@ func (r *reference) substitutions(profile *sycl.Profile) {
 	r.text("## Substitutions\n\nThe rows are in the order in which they apply. " +
 		"Of the rows for one key, the first whose condition holds is taken.\n" +
 		"`{{.name}}` is a [parameter or site value](sycl.md#parameters). " +
+		"The text between `{{if .name}}` or `{{with .name}}` and `{{end}}` is there only if that value is set, " +
+		"and `{{.}}` stands for it.\n" +
 		"[The SYCL profile](sycl.md#run-lines) has `%{run}`, and the keys that depend on the test.")
 	r.table("Key of the sycl profile", "When", "Value")
 	for _, row := range profile.Substitutions {

@@ -20,7 +20,6 @@ type runFlags struct {
 	options                  testrun.Options // Workspace is filled in from the suite flags
 	suite                    suiteFlags
 	showVersion              bool
-	showAllOptions           bool
 	incremental              bool
 	backtrace, watch, bisect bool
 }
@@ -31,7 +30,7 @@ func newRootCommand() *cobra.Command {
 		Use:   "e2elit [options] PATH...",
 		Short: "Run SYCL end-to-end suites, and other lit suites, in place of llvm-lit",
 		Long: `Runs the tests at or below each PATH, which may be a glob. Every option of lit 22 and 23 works,
-in each of its spellings; $LIT_OPTS adds options, and @FILE one argument a line.`,
+in each of its spellings. $LIT_OPTS adds options, and @FILE adds each line of FILE as an argument.`,
 		Example: `  e2elit -sv sycl/test-e2e --param sycl_devices=level_zero:gpu
   e2elit -sv build-e2e --param test-mode=build-only`,
 		Args:                  cobra.ArbitraryArgs,
@@ -56,10 +55,6 @@ in each of its spellings; $LIT_OPTS adds options, and @FILE one argument a line.
 }
 
 func (f *runFlags) run(command *cobra.Command, paths []string) error {
-	if f.showAllOptions {
-		printSections(command, helpSections(command))
-		return nil
-	}
 	if f.showVersion {
 		fmt.Fprintln(standardOutput, versionLine())
 		return nil

@@ -161,7 +161,7 @@ func (f *runFlags) addVerdicts(ours flagGroup) {
 	ours.count("repeat N", "Run each test N times, and give its failure rate.", &o.Runner.Repeat)
 	ours.text("quarantine FILE",
 		"Run and report the tests listed in FILE, but do not fail for them.", &o.QuarantineFile)
-	ours.on("backtrace", "Run a program that crashed again under gdb or lldb, and log its stack.", &f.backtrace)
+	ours.on("backtrace", "Rerun a crashed program under gdb or lldb, and log its stack.", &f.backtrace)
 	ours.on("bisect", "Exit with 125, for `git bisect run`, if the set-up fails or no test is executed.", &f.bisect)
 	lit.on("ignore-fail", "Exit with 0 although tests failed.", &o.IgnoreFail)
 	ours.on("strict",
@@ -251,5 +251,7 @@ func (f *runFlags) addInformation(ours flagGroup) {
 	lit.on("version", "Print the version, and exit.", &f.showVersion)
 	lit.set.BoolP("help", "h", false, "List the common options and the commands, and exit.")
 	lit.set.Lookup("help").Annotations = lit.set.Lookup("version").Annotations
-	ours.on("help-all", "List every option, and exit.", &f.showAllOptions)
+	ours.do("help-all", "List every option, and exit.", func() {
+		_ = lit.set.Set("help", "true") // cobra then calls printHelp, before it asks for arguments
+	})
 }

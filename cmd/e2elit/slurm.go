@@ -88,6 +88,7 @@ var notOnSlurm = map[string]string{
 	"show-tests":         "it runs no test",
 	"show-used-features": "it runs no test",
 	"version":            "it runs no test",
+	"help-all":           "it runs no test",
 	"help":               "it runs no test",
 }
 

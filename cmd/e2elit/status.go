@@ -25,7 +25,7 @@ func asError(status int, err error) error {
 
 // exitStatuses is the text for the manual page and the reference.
 var exitStatuses = []struct{ status, meaning string }{
-	{"0", "Every selected test reached a verdict, and none failed outside a quarantine, or --ignore-fail was given. " +
+	{"0", "Every selected test was finished, and none failed outside a quarantine, or --ignore-fail was given. " +
 		"A run that executes nothing also has this status, with a message, unless it has --strict."},
 	{"1", "A test failed, the run was cut short or skipped a test, or --strict has a finding. " +
 		"For diff, a test newly fails or no longer runs. For triage, a machine's latest run is red. " +

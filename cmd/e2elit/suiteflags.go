@@ -88,9 +88,9 @@ func (f *suiteFlags) addCacheTo(command *cobra.Command) {
 func (f *suiteFlags) addFastCompileTo(command *cobra.Command) {
 	g := groupOf(command, "Compile cache").keptIn(&f.rerun)
 	choice := &f.workspace.Plan.FastCompile
-	g.do("fast-compile", "Run the driver's jobs directly, and parse the headers that tests share only once.",
+	g.do("fast-compile", "Parse the headers that tests share only once, bypassing the compiler driver.",
 		func() { *choice = new(true) })
-	g.do("no-fast-compile", "Build with the driver, although e2elit.toml has fast_compile.",
+	g.do("no-fast-compile", "Build normally, although e2elit.toml has fast_compile.",
 		func() { *choice = new(false) })
 }
 

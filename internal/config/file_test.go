@@ -10,6 +10,7 @@ import (
 func TestReadFileErrorsSayWhereAndWhat(t *testing.T) {
 	for text, want := range map[string]string{
 		"name = 'a'\nsufixes = []":         `:2: unknown key "sufixes"; did you mean "suffixes"?`,
+		"[lint]\ntimeout = 5":              `:2: unknown key "lint.timeout"; to set the suite's timeout, move it above`,
 		"\n[lint]\ndisabled = []":          `:3: unknown key "lint.disabled"`,
 		"\uFEFFsuffixes = '.cpp'":          ":1: suffixes must be a list of strings",
 		"[[rules]]\ntimeout = 'long'":      ":2: rules.timeout must be a number",

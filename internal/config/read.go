@@ -27,7 +27,11 @@ func ReadFile(path string) (*File, error) {
 	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
 		line, _ := unknown.Errors[0].Position()
 		key := strings.Join(unknown.Errors[0].Key(), ".")
-		return nil, fmt.Errorf("%s:%d: unknown key %q%s", path, line, key, diag.Hint(key, keyNames()))
+		hint := diag.Hint(key, keyNames())
+		if name := key[strings.LastIndex(key, ".")+1:]; slices.Contains(keyNames(), name) {
+			hint = "; " + adviceToMove(name)
+		}
+		return nil, fmt.Errorf("%s:%d: unknown key %q%s", path, line, key, hint)
 	}
 	if malformed, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := malformed.Position()
@@ -40,6 +44,22 @@ func ReadFile(path string) (*File, error) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return file, nil
+}
+
+// adviceToMove is for a top-level key that was added at the end of the file, where TOML puts it into the last table.
+func adviceToMove(key string) string {
+	return fmt.Sprintf("to set the suite's %s, move it above the first [table]", key)
+}
+
+// Warnings describes the parameters that are probably misplaced keys. A parameter may have any name, so they are valid.
+func (f *File) Warnings() (warnings []string) {
+	for _, key := range keyNames() {
+		if _, isParam := f.Params[key]; isParam {
+			warnings = append(warnings, fmt.Sprintf("%s: %s is in [params], so it is only a parameter; %s",
+				f.Path, key, adviceToMove(key)))
+		}
+	}
+	return warnings
 }
 
 // explainDecoding describes a wrong type in TOML's terms, where the library would name a Go type.

@@ -5,11 +5,13 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/report/cause"
+	"github.com/e2elit/e2elit/internal/shell"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 	"github.com/e2elit/e2elit/runner"
@@ -126,3 +128,20 @@ func (p *Plan) Compiles() (count int) {
 	}
 	return count
 }
+
+// Refusal describes the first line that parses, but that the shell does not execute, such as one with "&".
+// That is not the plan's verdict, because an earlier line may fail first.
+func (p *Plan) Refusal() string {
+	if p.Verdict != "" || p.Interpreter != runner.InternalShell {
+		return ""
+	}
+	for _, step := range p.Steps {
+		if err := shell.Check(step.Command); err != nil {
+			return fmt.Sprintf("the shell refuses line %d: %v", step.Line, err)
+		}
+	}
+	return ""
+}
+
+// ExcusesFailure predicts whether a failure would count as XFAIL, for the commands that execute nothing.
+func (p *Plan) ExcusesFailure() bool { return p.ExpectFailure && !p.Unexcused && p.Refusal() == "" }

@@ -42,9 +42,6 @@ func (b *Builds) Track(ctx context.Context, run Run) (*Tracker, error) {
 		return nil, errors.New("--archive and --archive-out need a SYCL suite, " +
 			"because no other has separate build and run lines")
 	}
-	if err := RemoveOldArchive(b.archives.Out); err != nil { // the mode may have come from the suite
-		return nil, err
-	}
 	t := &Tracker{
 		builds:    b,
 		recorders: map[*suite.Suite]*buildRecorder{},

@@ -126,6 +126,9 @@ func (f *finder) configureNatively(ctx context.Context, s *Suite, site map[strin
 		if s.File, err = config.ReadFile(path); err != nil {
 			return err
 		}
+		for _, warning := range s.File.Warnings() {
+			f.options.Log.Warnf("%s", warning)
+		}
 	}
 	dir, file := s.seed.Dir, s.File
 	dir.Name = filepath.Base(s.SourceRoot)

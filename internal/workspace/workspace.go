@@ -29,6 +29,8 @@ type Options struct {
 	Variables []string
 	// WillExecute says that the plans will be executed, so they get the private temporary folder.
 	WillExecute bool
+	// WillPack says that the caller replaces Archives.Out. The old one is removed once the suite's mode is known.
+	WillPack bool
 }
 
 // A SavedMachine is a machine that is known from the output of sycl-ls alone.
@@ -100,6 +102,11 @@ func (w *Workspace) describeMachine(ctx context.Context, in sycl.Inputs) (_ *syc
 	}
 	if !w.options.Live.DevicesOnly {
 		if in.Build, err = w.Builds.Load(in); err != nil {
+			return nil, err
+		}
+	}
+	if w.options.WillPack {
+		if err := prebuilt.RemoveOldArchive(w.options.Archives.Out); err != nil {
 			return nil, err
 		}
 	}

@@ -1,5 +1,5 @@
 // Package fastbuild lets the runner and the compile cache tell each other about --fast-compile during one attempt
-// of a test. Neither may import the other, so the attempt's context carries the state.
+// of a test. The shell stands between them and knows nothing of it, so the attempt's context carries the state.
 package fastbuild
 
 import (

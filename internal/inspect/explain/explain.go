@@ -2,12 +2,10 @@
 package explain
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/e2elit/e2elit/internal/base/diag"
 	"github.com/e2elit/e2elit/internal/plan"
-	"github.com/e2elit/e2elit/internal/shell"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
@@ -115,7 +113,7 @@ func (e *explainer) test() *Test {
 		Verdict:        p.Verdict,
 		Reason:         p.Reason,
 		Undecided:      p.Undecided(),
-		ExpectFailure:  p.ExpectFailure && !p.Unexcused,
+		ExpectFailure:  p.ExcusesFailure(),
 		TimeoutSeconds: int(p.Timeout.Seconds()),
 		Retries:        p.Retries,
 		BuildProblems:  p.BuildProblems,
@@ -144,27 +142,10 @@ func (e *explainer) test() *Test {
 		t.Directory = p.Dir
 		t.Environment = p.Env
 	}
-	t.Refusal = firstRefusal(p)
-	if t.Refusal != "" {
-		t.ExpectFailure = false // XFAIL does not cover that
-	}
+	t.Refusal = p.Refusal()
 	t.Script = script(p)
 	t.Notes = e.notes()
 	return t
-}
-
-// firstRefusal finds a line that parses, but that the shell does not execute, such as one with "&".
-// That is not the plan's verdict, because an earlier line may fail first.
-func firstRefusal(p *plan.Plan) string {
-	if p.Interpreter != runner.InternalShell {
-		return ""
-	}
-	for _, step := range p.Steps {
-		if err := shell.Check(step.Command); err != nil {
-			return fmt.Sprintf("the shell refuses line %d: %v", step.Line, err)
-		}
-	}
-	return ""
 }
 
 func (e *explainer) probesOfMentionedFeatures() (probes []sycl.ProbeResult) {

@@ -6,11 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/suite/baseline"
-
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/suite/baseline"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 	"github.com/e2elit/e2elit/runner"
@@ -92,7 +91,7 @@ func planInEachView(views []*view, sources []*suite.Test) []*plan.Plan {
 			continue
 		}
 		plans[i] = planner.PlansFrom(source, read)[0]
-		if machine != nil && plans[i].Verdict == "" && len(plans[i].Branches) == 0 {
+		if machine != nil && plans[i].Verdict == "" && len(plans[i].Branches) == 0 && plans[i].Refusal() == "" {
 			expanded[machine.Mode] = true
 		}
 	}
@@ -129,7 +128,7 @@ func newTest(views []*view, sources []*suite.Test, mode sycl.Mode) Test {
 }
 
 func newCell(machine string, p *plan.Plan, root string) Cell {
-	cell := Cell{Machine: machine, Status: Runs, ExpectFailure: p.ExpectFailure}
+	cell := Cell{Machine: machine, Status: Runs, ExpectFailure: p.ExcusesFailure()}
 	for _, c := range p.Candidates {
 		switch {
 		case p.Verdict == runner.Unresolved:

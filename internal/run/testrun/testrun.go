@@ -73,6 +73,7 @@ func Run(ctx context.Context, options *Options) (record *report.Run, err error) 
 func RemoveOldOutputs(options *Options) error {
 	err := errors.Join(options.Reports.RemoveOld(), report.RemoveOldJournal(options.EventsFile))
 	// In any other mode, --archive-out is probably a slip for --archive, and names an input.
+	// If the mode is the suite's default, the workspace removes the archive when it has read that.
 	if w := options.Workspace; w.Suite.Params["test-mode"] == string(sycl.BuildOnly) && w.Archives.In == "" {
 		err = errors.Join(err, prebuilt.RemoveOldArchive(w.Archives.Out))
 	}
@@ -83,6 +84,7 @@ func run(ctx context.Context, options *Options) (*report.Run, error) {
 	if err := CheckOutputs(options); err != nil { // first, so that a bad path costs no time
 		return nil, err
 	}
+	options.Workspace.WillPack = true
 	s, err := Open(ctx, options)
 	if err != nil {
 		return nil, err
