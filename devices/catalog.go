@@ -50,7 +50,7 @@ func (c *Catalog) FamiliesOf(architecture string) []string {
 	canonical := c.Canonical(architecture)
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.Families)), func(family string) bool {
 		return !slices.ContainsFunc(c.Families[family], func(member string) bool {
-			return c.Canonical(member) == canonical
+			return member == canonical || slices.Contains(c.Aliases[canonical], member)
 		})
 	})
 }

@@ -6,9 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/e2elit/e2elit/internal/suite/baseline"
-
 	"github.com/e2elit/e2elit/internal/base/files"
+	"github.com/e2elit/e2elit/internal/suite/baseline"
 )
 
 func (f Finding) identity() baseline.Entry {

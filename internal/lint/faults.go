@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/suite/baseline"
-
 	"github.com/e2elit/e2elit/internal/directives/runline"
+	"github.com/e2elit/e2elit/internal/suite/baseline"
 	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 )
 

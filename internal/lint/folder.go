@@ -11,8 +11,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/e2elit/e2elit/internal/sycl/revision"
-
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/base/files"
 	"github.com/e2elit/e2elit/internal/base/pyregex"
@@ -21,6 +19,7 @@ import (
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/sycl/revision"
 	"github.com/e2elit/e2elit/internal/sycl/vocabulary"
 	"github.com/e2elit/e2elit/substitutions"
 )

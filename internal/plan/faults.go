@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	"github.com/e2elit/e2elit/internal/suite/baseline"
-
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/internal/sycl/scriptcheck"
 )

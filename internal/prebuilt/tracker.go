@@ -7,10 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/suite/baseline"
-
 	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/suite"
+	"github.com/e2elit/e2elit/internal/suite/baseline"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 )

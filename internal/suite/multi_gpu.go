@@ -3,9 +3,8 @@ package suite
 import (
 	"os"
 
-	"github.com/e2elit/e2elit/internal/sycl/revision"
-
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/sycl/revision"
 )
 
 // checksForSeveralGPUs reports whether the code of a Python file names the multi-GPU feature.

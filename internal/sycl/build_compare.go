@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/sycl/images"
-
 	"github.com/e2elit/e2elit/devices"
+	"github.com/e2elit/e2elit/internal/sycl/images"
 )
 
 // FeatureChanges compares the features that decide what is built.

@@ -7,10 +7,9 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/textmatch"
-
 	"github.com/e2elit/e2elit/internal/base/environ"
 	"github.com/e2elit/e2elit/internal/base/hostinfo"
+	"github.com/e2elit/e2elit/internal/base/textmatch"
 )
 
 // runtimeVariables tell the runtime where its drivers and settings are, so they reach the tests.

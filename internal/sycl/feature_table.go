@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/textmatch"
-
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/textmatch"
 )
 
 // MultiGPUFeature is present if one backend has several GPUs.

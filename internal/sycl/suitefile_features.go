@@ -5,9 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/textmatch"
-
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/textmatch"
 	"github.com/e2elit/e2elit/internal/config"
 )
 

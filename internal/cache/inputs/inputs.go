@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"github.com/e2elit/e2elit/internal/base/environ"
-
 	"github.com/e2elit/e2elit/internal/cache/cmdline"
 	"github.com/e2elit/e2elit/internal/cache/facts"
 	"github.com/e2elit/e2elit/internal/cache/refusal"

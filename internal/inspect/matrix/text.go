@@ -9,9 +9,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/e2elit/e2elit/internal/plan"
-
 	"github.com/e2elit/e2elit/internal/base/words"
+	"github.com/e2elit/e2elit/internal/plan"
 	"github.com/e2elit/e2elit/internal/sycl"
 )
 

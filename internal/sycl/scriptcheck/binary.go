@@ -4,10 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/sycl/images"
-
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/internal/directives/runline"
+	"github.com/e2elit/e2elit/internal/sycl/images"
 	"github.com/e2elit/e2elit/internal/sycl/targetflags"
 )
 

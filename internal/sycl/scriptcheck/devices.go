@@ -5,13 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/sycl/images"
-
-	"github.com/e2elit/e2elit/internal/base/textmatch"
-
 	"github.com/e2elit/e2elit/devices"
 	"github.com/e2elit/e2elit/features"
+	"github.com/e2elit/e2elit/internal/base/textmatch"
 	"github.com/e2elit/e2elit/internal/directives/runline"
+	"github.com/e2elit/e2elit/internal/sycl/images"
 )
 
 // A Device is one that a test runs on.

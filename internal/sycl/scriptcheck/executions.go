@@ -1,16 +1,14 @@
 package scriptcheck
 
 import (
-	"regexp"
+	"path"
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/sycl/images"
-
 	"github.com/e2elit/e2elit/internal/base/textmatch"
-
 	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/sycl/images"
 )
 
 // An execution is a run line's start of a program whose images are known.
@@ -97,8 +95,13 @@ func (b binary) with(other binary) binary {
 	return b
 }
 
-// library matches a word that names an object or a library of the test's own.
-var library = regexp.MustCompile(`(\.(o|obj|a|lib|so|dll|bc|spv|syclbin)|%obj_ext)$|^-L%`)
+var libraryExtensions = []string{".o", ".obj", ".a", ".lib", ".so", ".dll", ".bc", ".spv", ".syclbin"}
+
+// isLibrary reports whether a word names an object or a library of the test's own.
+func isLibrary(word string) bool {
+	return slices.Contains(libraryExtensions, path.Ext(word)) ||
+		strings.HasSuffix(word, "%obj_ext") || strings.HasPrefix(word, "-L%")
+}
 
 // withInputs adds the images of the objects and libraries among a command's arguments.
 func (built binaries) withInputs(b binary, arguments []runline.Word) binary {
@@ -106,7 +109,7 @@ func (built binaries) withInputs(b binary, arguments []runline.Word) binary {
 		input, isBuilt := built[fileName(word.Text)]
 		// An object for spir64_gen without -device gets its architectures from the link.
 		awaitsLink := isBuilt && slices.Equal(input.images, images.AnyIntelGPU)
-		if !awaitsLink && (isBuilt || library.MatchString(word.Text)) {
+		if !awaitsLink && (isBuilt || isLibrary(word.Text)) {
 			b = b.with(input)
 		}
 	}

@@ -4,9 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/base/textmatch"
-
 	"github.com/e2elit/e2elit/internal/base/pyregex"
+	"github.com/e2elit/e2elit/internal/base/textmatch"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/sycl"

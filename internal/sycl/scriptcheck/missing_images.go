@@ -5,12 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/sycl/images"
-
 	"github.com/e2elit/e2elit/internal/base/textmatch"
-
 	"github.com/e2elit/e2elit/internal/directives/runline"
 	"github.com/e2elit/e2elit/internal/sycl"
+	"github.com/e2elit/e2elit/internal/sycl/images"
 )
 
 // targetClues are parts of the options that name targets.

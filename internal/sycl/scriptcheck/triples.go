@@ -6,9 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/e2elit/e2elit/internal/sycl/targetflags"
-
 	"github.com/e2elit/e2elit/internal/base/diag"
+	"github.com/e2elit/e2elit/internal/sycl/targetflags"
 )
 
 // triples are the usual spellings of the targets that are not named after one GPU.
