@@ -19,7 +19,8 @@ type Entry struct {
 	// Captures makes \1 and \g<name> in Value stand for the groups of Key.
 	Captures bool `json:"captures,omitempty"`
 
-	lazy func() string // if set, computes the value, which is costly and rarely used
+	lazy    func() string // if set, computes the value, which is costly and rarely used
+	matcher *matcher      // set in a table's own copy once it has been applied
 }
 
 // Tool returns the entry that turns a program's bare name into command,
@@ -96,29 +97,35 @@ type matcher struct {
 	pattern *pyregex.Pattern
 }
 
-var matchers sync.Map // key to matcher
+var matchers sync.Map // key to *matcher
 
-func compileKey(entry *Entry) (matcher, error) {
-	if known, ok := matchers.Load(entry.Key); ok && (!entry.Captures || known.(matcher).pattern != nil) {
-		return known.(matcher), nil
+func compileKey(entry *Entry) (*matcher, error) {
+	if known, ok := matchers.Load(entry.Key); ok && (!entry.Captures || known.(*matcher).pattern != nil) {
+		return known.(*matcher), nil
 	}
 	if text, ok := pyregex.Literal(entry.Key); ok && !entry.Captures {
-		matchers.Store(entry.Key, matcher{needle: text})
-		return matcher{needle: text}, nil
+		m := &matcher{needle: text}
+		matchers.Store(entry.Key, m)
+		return m, nil
 	}
 	pattern, err := pyregex.Compile(entry.Key)
 	if err != nil {
-		return matcher{}, fmt.Errorf("a substitution's key is an %w", err)
+		return nil, fmt.Errorf("a substitution's key is an %w", err)
 	}
-	m := matcher{pyregex.RequiredWord(entry.Key), pattern}
+	m := &matcher{pyregex.RequiredWord(entry.Key), pattern}
 	matchers.Store(entry.Key, m)
 	return m, nil
 }
 
-func (e *Entry) apply(line string) (string, error) {
-	m, err := compileKey(e)
-	if err != nil || !strings.Contains(line, m.needle) {
-		return line, err
+func (e *Entry) apply(line string) (_ string, err error) {
+	if e.matcher == nil {
+		if e.matcher, err = compileKey(e); err != nil {
+			return line, err
+		}
+	}
+	m := e.matcher
+	if !strings.Contains(line, m.needle) {
+		return line, nil
 	}
 	value := e.Value
 	if e.lazy != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/e2elit/e2elit/features"
 	"github.com/e2elit/e2elit/internal/directives"
 	"github.com/e2elit/e2elit/internal/shell"
+	"github.com/e2elit/e2elit/internal/suite"
 	"github.com/e2elit/e2elit/internal/sycl"
 	"github.com/e2elit/e2elit/runner"
 	"github.com/e2elit/e2elit/substitutions"
@@ -24,10 +25,10 @@ type syclExpander struct {
 }
 
 func newSYCLExpander(d *draft, machine *sycl.Machine) *syclExpander {
-	e := &syclExpander{draft: d, machine: machine, chosen: d.plan.Chosen(), available: d.test.Dir.Features.With()}
+	e := &syclExpander{draft: d, machine: machine, chosen: d.plan.Chosen()}
+	e.available = featuresOfLines(d.test, e.chosen)
 	var chosenDevices []*sycl.Device
 	for _, c := range e.chosen {
-		e.available.Add("target-" + c.Target)
 		if c.Device != nil {
 			chosenDevices = append(chosenDevices, c.Device)
 		}
@@ -36,6 +37,39 @@ func newSYCLExpander(d *draft, machine *sycl.Machine) *syclExpander {
 	e.table.OnUnknown = e.warnOfUnknownKey
 	e.table.OnCondition = e.branchRecorder(nil, e.available)
 	return e
+}
+
+// featuresOfLines returns what a %if sees on a line without %{run}.
+func featuresOfLines(test *suite.Test, chosen []Candidate) features.Set {
+	available := test.Dir.Features.With()
+	for _, c := range chosen {
+		available.Add("target-" + c.Target)
+	}
+	return available
+}
+
+// BranchesAs reports whether the outline of a test would resolve each %if in a way that an expanded plan of it has.
+func (p *Plan) BranchesAs(expanded *Plan, test *suite.Test) bool {
+	if len(expanded.Branches) == 0 {
+		return true
+	}
+	agrees := func(device *sycl.Device, available features.Set) bool {
+		return !slices.ContainsFunc(expanded.Branches, func(b Branch) bool {
+			if b.Device != device {
+				return false
+			}
+			taken, err := b.Condition.Eval(available)
+			return err != nil || taken != b.Taken
+		})
+	}
+	chosen, earlier := p.Chosen(), expanded.Chosen()
+	for _, c := range chosen {
+		isAlike := func(other Candidate) bool { return other.Device != nil && agrees(other.Device, c.Features) }
+		if c.Device != nil && !slices.ContainsFunc(earlier, isAlike) {
+			return false
+		}
+	}
+	return agrees(nil, featuresOfLines(test, chosen))
 }
 
 func (e *syclExpander) expand(script []directives.Directive) error {

@@ -74,11 +74,11 @@ const notATest = "its folder's configuration does not make it a test"
 // planInEachView returns a plan for each view. sources[i] is the test in view i, or nil if it is absent there.
 //
 // Expanding commands is most of the work, and only their errors matter here. So once a view has expanded the lines
-// of a mode without an error and without a %if, later views skip that.
+// of a mode without an error, later views skip that unless a %if goes another way there.
 func planInEachView(views []*view, sources []*suite.Test) []*plan.Plan {
 	read := plan.ReaderOf(cmp.Or(sources...))
 	plans := make([]*plan.Plan, len(sources))
-	expanded := map[sycl.Mode]bool{}
+	expanded := map[sycl.Mode][]*plan.Plan{}
 	for i, source := range sources {
 		if source == nil {
 			plans[i] = &plan.Plan{Plan: runner.Plan{Verdict: runner.Unsupported, Reason: notATest}}
@@ -86,13 +86,23 @@ func planInEachView(views []*view, sources []*suite.Test) []*plan.Plan {
 		}
 		planner := views[i].workspace.Planner
 		machine := plan.MachineOf(source)
-		if machine != nil && (expanded[sycl.Full] || expanded[machine.Mode]) {
+		var earlier []*plan.Plan
+		if machine != nil {
+			earlier = slices.Concat(expanded[sycl.Full], expanded[machine.Mode])
+		}
+		if len(earlier) > 0 {
 			plans[i] = planner.OutlinesFrom(source, read)[0]
-			continue
+			isAlike := func(other *plan.Plan) bool {
+				// An outline has no commands, so it cannot tell that XFAIL would not cover a refused one.
+				return plans[i].BranchesAs(other, source) && (!plans[i].ExpectFailure || other.Refusal() == "")
+			}
+			if plans[i].Verdict != "" || slices.ContainsFunc(earlier, isAlike) {
+				continue
+			}
 		}
 		plans[i] = planner.PlansFrom(source, read)[0]
-		if machine != nil && plans[i].Verdict == "" && len(plans[i].Branches) == 0 && plans[i].Refusal() == "" {
-			expanded[machine.Mode] = true
+		if machine != nil && plans[i].Verdict == "" {
+			expanded[machine.Mode] = append(expanded[machine.Mode], plans[i])
 		}
 	}
 	return plans
