@@ -132,6 +132,7 @@ func TestPage(t *testing.T) {
 		{"text stays text", textStaysText}, {"no tests", noTests}, {"dark", dark},
 		{"most severe verdict", mostSevereVerdict}, {"one device", oneDevice}, {"phrases", phrases},
 		{"address", address}, {"copy", copyCommand}, {"phone", phone}, {"setup", setup}, {"fleet", fleetPage},
+		{"metrics", metricsTable},
 	} {
 		t.Run(scenario.name, func(t *testing.T) {
 			b.t = t

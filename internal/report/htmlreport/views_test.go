@@ -10,6 +10,7 @@ import (
 	"github.com/e2elit/e2elit/internal/report"
 	"github.com/e2elit/e2elit/internal/report/triage"
 	"github.com/e2elit/e2elit/internal/testkit/fleet"
+	"github.com/e2elit/e2elit/runner"
 )
 
 func oneDevice(b *browser) {
@@ -109,6 +110,25 @@ func phone(b *browser) {
 	b.expect("#detail h2", "")
 	if width := b.eval("document.documentElement.scrollWidth").(float64); width > 390 {
 		b.t.Errorf("the page is %v pixels wide", width)
+	}
+}
+
+func metricsTable(b *browser) {
+	test := result("a.cpp", "", runner.Fail)
+	hash := strings.Repeat("ab", 200)
+	test.Extras = &runner.Extras{Metrics: []runner.Metric{
+		{Name: "<b>size</b>", Text: "12"}, {Name: "compile_time", Text: "1.25"}, {Name: "hash", Text: hash},
+	}}
+	r := &report.Run{}
+	r.Add(test)
+	b.open(r)
+	b.expect("#detail td", "<b>size</b>|12|compile_time|1.25|hash|"+hash)
+	const linesOfName = `(range => {
+		range.selectNodeContents(document.querySelector("#detail tr:nth-child(2) td"));
+		return range.getClientRects().length;
+	})(new Range())`
+	if lines := b.eval(linesOfName); lines != 1.0 {
+		b.t.Errorf("a long value breaks a metric's name into %v lines", lines)
 	}
 }
 
